@@ -1,0 +1,34 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: run test lint bench docs
+
+run: .venv/.installed
+	@$(BIN)/cooee demo
+
+test: .venv/.tools
+	@scripts/install-agents
+	scripts/isolate $(BIN)/pytest -n 3 $(ARGS)
+
+lint: .venv/.tools
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: .venv/.installed
+	$(BIN)/python -m bench $(ARGS)
+
+docs: .venv/.tools
+	$(BIN)/python -m scripts.reference
+
+.venv/.installed: pyproject.toml
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "cooee needs Python 3.11 or later; try make PYTHON=python3.11")'
+	@echo "Setting up .venv (once)..."
+	@$(PYTHON) -m venv .venv
+	@$(BIN)/pip install --quiet --disable-pip-version-check --editable .
+	@touch $@
+
+.venv/.tools: .venv/.installed
+	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[dev]'
+	@touch $@

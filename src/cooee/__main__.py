@@ -1,0 +1,5 @@
+import sys
+
+from cooee.cli.main import main
+
+sys.exit(main())

@@ -1,0 +1,21 @@
+"""One adapter for each agent. To add an agent, add its folder and name it in `ADAPTERS`."""
+
+import os
+from typing import Any
+
+from cooee.agents.adapter import Adapter
+from cooee.agents.claude.adapter import Claude
+from cooee.agents.demo.adapter import Demo
+from cooee.agents.plain import Plain
+from cooee.core.errors import CooeeError
+
+ADAPTERS: dict[str, type[Adapter[Any]]] = {each.NAME: each for each in (Claude, Demo, Plain)}
+
+
+def choose(command: list[str], name: str | None) -> type[Adapter[Any]]:
+    if name is None:
+        program = os.path.basename(command[0])
+        return next((each for each in ADAPTERS.values() if program in each.PROGRAMS), Plain)
+    if name not in ADAPTERS:
+        raise CooeeError(f"no agent {name!r}; choose from {', '.join(ADAPTERS)}")
+    return ADAPTERS[name]

@@ -1,0 +1,86 @@
+"""The interface between the daemon and an agent."""
+
+from abc import ABC, abstractmethod
+from typing import ClassVar, Generic, TypeVar
+
+from msgspec import Struct
+
+from cooee.core.ledger import Ledger
+from cooee.core.model import Answer, Ask, Prompt
+from cooee.core.settings import Settings
+from cooee.core.signals import Result, Signal
+
+M = TypeVar("M", bound=Struct)
+
+# As long as a timer in JavaScript can run.
+HOLD_SECONDS = 2_000_000
+
+
+class Route(Struct):
+    hold: float = 0  # how long a request waits for the daemon's reply
+    default: str = "{}"
+
+
+class EmptyPrompt(Struct):
+    column: int  # of the cursor
+    pattern: str  # matches the cursor's row and the next, with dim text left out
+
+
+class Site(Struct):
+    """Where and how a session is about to run."""
+
+    command: list[str]  # exact, where the session's record has only what is valid UTF-8
+    folder: str  # the session's own
+    env: dict[str, str]
+    settings: Settings
+    mailbox: str  # its URL
+    token: str
+
+
+class Launch(Struct):
+    argv: list[str]
+    env: dict[str, str] = {}  # added to the session's
+    files: dict[str, str] = {}  # written under the session's folder
+
+
+class Adapter(ABC, Generic[M]):
+    """Turns an agent's signals into entries in the ledger, and prompts and answers into orders.
+
+    All that it has to remember goes in `memory`, which is stored with each change.
+    """
+
+    NAME: ClassVar[str]
+    PROGRAMS: ClassVar[tuple[str, ...]] = ()
+    ROUTES: ClassVar[dict[str, Route]] = {}
+    EMPTY_PROMPT: ClassVar[EmptyPrompt | None] = None
+    MEMORY: type[M]
+
+    def __init__(self, ledger: Ledger, memory: M) -> None:
+        self.ledger = ledger
+        self.memory = memory
+
+    @abstractmethod
+    def launch(self, site: Site) -> Launch:
+        """A first prompt is already in the ledger's queue."""
+
+    @abstractmethod
+    def on_signal(self, signal: Signal) -> None: ...
+
+    @abstractmethod
+    def on_result(self, purpose: str, result: Result) -> None: ...
+
+    @abstractmethod
+    def on_timer(self, name: str) -> None: ...
+
+    @abstractmethod
+    def advance(self) -> None:
+        """Called after every change: deliver whatever can be delivered now."""
+
+    @abstractmethod
+    def interrupt(self) -> None: ...
+
+    def check_prompt(self, prompt: Prompt) -> None:
+        """Raise if this agent could not take `prompt` as text."""
+
+    def check_answer(self, ask: Ask, answer: Answer) -> None:
+        """Raise if `answer` could not be delivered."""

@@ -1,0 +1,1 @@
+"""Claude Code, through its hooks and OSC 7501."""

@@ -1,0 +1,67 @@
+"""Getting text into Claude's prompt box as it is."""
+
+import re
+import unicodedata
+
+from cooee.core.errors import CooeeError
+from cooee.core.model import Prompt
+
+# A longer paste, or one of several lines, reaches the model wrapped in <pasted_content>.
+_PASTE = 500
+_ARGUMENT = 100_000  # Linux takes 128 KiB in one
+# Claude trims a prompt before it looks for these, so nothing put in front makes them text.
+_COMMAND = re.compile(r"\s*(/[\w:.-]*(?!\S)|(?:exit|quit|:q!?|:wq!?)\s*\Z)")
+
+
+def check(prompt: Prompt) -> None:
+    if not prompt.raw and (found := _COMMAND.match(_without_invisibles(prompt.text[:1000]))):
+        raise CooeeError(
+            f"Claude Code would run {found[1].strip()[:40]!r} as a command; add --raw if you "
+            "mean that, or begin with another word"
+        )
+
+
+def is_command(prompt: Prompt) -> bool:
+    """Claude confirms no command with a hook."""
+    return prompt.raw and (prompt.text.startswith("!") or bool(_COMMAND.match(prompt.text)))
+
+
+def pastes(prompt: Prompt) -> list[str]:
+    # The space at the end keeps a final backslash, @name or :emoji from taking the Enter, and
+    # Claude trims it. The one in front keeps ! from starting a shell command.
+    text = prompt.text + " "
+    if not prompt.raw and _without_invisibles(text[:1000]).startswith("!"):
+        text = " " + text
+    lines = re.findall(r"[^\n]*\n|[^\n]+", text)
+    return [line[at : at + _PASTE] for line in lines for at in range(0, len(line), _PASTE)]
+
+
+def fits_argv(command: list[str], prompt: Prompt) -> bool:
+    """An argument arrives exactly, tabs too. But one word could name a subcommand, and Claude
+    takes one prompt there, which the person's own arguments may hold."""
+    before = ["", *command[1:]]
+    own_prompt = "--" in command or any(
+        not word.startswith("-") and (not flag.startswith("-") or "=" in flag or " " in word)
+        for flag, word in zip(before, command[1:], strict=False)
+    )
+    return not own_prompt and len(prompt.text.split()) > 1 and len(prompt.text.encode()) < _ARGUMENT
+
+
+def is_same(sent: str, received: str) -> bool:
+    return _letters(sent) in _letters(received)
+
+
+def changes(sent: str, received: str) -> str | None:
+    if sent.strip() == received.strip():
+        return None
+    if sent.strip().replace("\t", "    ") == received.strip():
+        return "Claude Code turned each tab into four spaces"
+    return "Claude Code changed the text; `cooee log --last` shows what it took"
+
+
+def _letters(text: str) -> str:
+    return "".join(filter(str.isalnum, unicodedata.normalize("NFC", text)))
+
+
+def _without_invisibles(text: str) -> str:
+    return "".join(each for each in text if unicodedata.category(each) not in ("Cf", "Mn"))

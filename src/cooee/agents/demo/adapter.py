@@ -1,0 +1,88 @@
+"""The adapter for the demo's scripted agents, which post their news to the mailbox."""
+
+import msgspec
+from msgspec import Struct
+
+from cooee.agents import typist
+from cooee.agents.adapter import HOLD_SECONDS, Adapter, EmptyPrompt, Launch, Route, Site
+from cooee.core.model import Ask, Question
+from cooee.core.records import AskKind, DetailFormat, Outcome
+from cooee.core.signals import Order, Post, Result, Signal
+
+
+class News(Struct):
+    event: str
+    text: str = ""
+    outcome: Outcome = "completed"
+    kind: AskKind = "question"
+    options: list[str] = []
+    detail: str = ""
+    detail_format: DetailFormat = "text"
+    at_terminal: bool = False
+
+
+class Memory(Struct):
+    started: bool = False
+    ask: str = ""
+    request: int | None = None  # the held request, until our answer has gone out
+
+
+class Demo(Adapter[Memory]):
+    NAME = "demo"
+    ROUTES = {"/news": Route(), "/ask": Route(hold=HOLD_SECONDS)}
+    EMPTY_PROMPT = EmptyPrompt(column=2, pattern=r"❯(\n|\Z)")
+    MEMORY = Memory
+
+    def launch(self, site: Site) -> Launch:
+        env = {"COOEE_MAILBOX": site.mailbox, "COOEE_MAILBOX_TOKEN": site.token}
+        return Launch(site.command, env)
+
+    def on_signal(self, signal: Signal) -> None:
+        if not isinstance(signal, Post):
+            return
+        ledger, memory = self.ledger, self.memory
+        match news := msgspec.json.decode(signal.body, type=News):
+            case News(event="ready"):
+                memory.started = True
+                ledger.report("idle")
+            case News(event="prompt"):
+                ledger.start_turn(news.text, sent=typist.typed(ledger))
+                ledger.report("working")
+            case News(event="tool"):
+                ledger.session.doing = news.text
+            case News(event="ask"):
+                ask = Ask(
+                    kind=news.kind, source="hook", questions=[Question(news.text, news.options)]
+                )
+                ask.detail, ask.detail_format = news.detail, news.detail_format
+                memory.ask, memory.request = ledger.asks.open(ask).id, signal.seq
+            case News(event="settled", at_terminal=True):
+                ledger.asks.answered_elsewhere(memory.ask, news.text)
+            case News(event="settled"):
+                ledger.asks.confirm(memory.ask)
+            case News(event="answer"):
+                ledger.asks.abandon(memory.ask)
+                ledger.end_turn(news.outcome, news.text or None)
+                ledger.report("done" if news.outcome == "completed" else "idle")
+
+    def advance(self) -> None:
+        ledger, memory = self.ledger, self.memory
+        if (ask := ledger.asks.live.get(memory.ask)) and ask.given and memory.request:
+            body = msgspec.json.encode({"answer": ask.given.text}).decode()
+            ledger.order("answer", Order(request=memory.request, body=body))
+            memory.request = None
+        hold = None if memory.started else typist.STARTING
+        if ledger.in_turn:
+            hold = typist.DIALOG if ledger.asks.blocking() else "it is in the middle of a turn"
+        typist.advance(ledger, hold, lambda prompt: [prompt.text])
+
+    def on_result(self, purpose: str, result: Result) -> None:
+        if purpose == typist.PURPOSE:
+            typist.on_result(self.ledger, result)
+
+    def on_timer(self, name: str) -> None:
+        """It sets none."""
+
+    def interrupt(self) -> None:
+        if self.ledger.in_turn:
+            self.ledger.order("interrupt", Order(keys="\x1b"))

@@ -1,0 +1,131 @@
+"""Any program. It may report through OSC 7501, and ask through that or the title marker."""
+
+from msgspec import Struct
+
+from cooee.agents import typist
+from cooee.agents.adapter import Adapter, Launch, Site
+from cooee.core import marker, status
+from cooee.core.errors import CooeeError
+from cooee.core.model import Answer, Ask, Question
+from cooee.core.records import AskKind
+from cooee.core.signals import Foreground, Guard, Marker, Order, Result, Signal, Status
+from cooee.core.text import first_control
+from cooee.system import foreground
+
+_KINDS: dict[str, AskKind] = {"permission": "permission", "auth": "screen"}
+_FAILURES = {
+    "draft": "a half-typed line is in the way; attach, then finish it or clear it with Ctrl-U",
+    "unread": "the program is not reading its input; try again when it is",
+    "long_line": "the answer is longer than this program's terminal takes",
+}
+
+
+class Memory(Struct):
+    ask: str | None = None  # for the dialog that stands now, even once it is answered
+    group: int = 0  # the foreground process group that raised it
+    has_marker: bool = False
+    blocked: status.Report | None = None
+
+
+class Plain(Adapter[Memory]):
+    NAME = "plain"
+    MEMORY = Memory
+
+    def launch(self, site: Site) -> Launch:
+        return Launch(site.command)
+
+    def on_signal(self, signal: Signal) -> None:
+        match signal:
+            case Marker():
+                self._on_marker(marker.parse(signal.title or ""), signal.group)
+            case Status() if report := status.parse(signal.body):
+                self._on_report(report, signal.group)
+            case Foreground():
+                self._close()
+                self.memory = Memory()
+                if self.ledger.session.activity == "working":
+                    self.ledger.report("unknown")
+
+    def _on_marker(self, found: marker.Marker | None, group: int) -> None:
+        memory, asks = self.memory, self.ledger.asks
+        if memory.has_marker:
+            self._close()
+        memory.has_marker = found is not None and not foreground.at_shell_prompt(group)
+        if not found or not memory.has_marker:
+            return
+        questions, memory.group = [Question(found.question, found.options)], group
+        if (same := asks.live.get(memory.ask or "")) and same.state == "open":
+            asks.touch(same)  # one dialog through two channels; the marker has the options
+            same.kind, same.questions = "question", questions
+        else:
+            ask = Ask(kind="question", source="title", questions=questions, own_id=found.id)
+            memory.ask = asks.open(ask).id
+
+    def _on_report(self, report: status.Report, group: int) -> None:
+        memory, blocked = self.memory, report.state == "waiting"
+        if memory.blocked and not (blocked and memory.has_marker):
+            self._close()
+        memory.blocked = report if blocked and not foreground.at_shell_prompt(group) else None
+        if memory.blocked and not memory.has_marker:
+            memory.ask, memory.group = None, group
+        self.ledger.report("unknown" if blocked else report.state)
+        self.ledger.session.doing = "" if blocked else report.message
+
+    def _close(self) -> None:
+        """The dialog is gone. An answer that is being typed is settled by its result."""
+        ask, self.memory.ask = self.memory.ask, None
+        self.memory.blocked = None
+        if ask and not self.ledger.ordered(f"answer:{ask}"):
+            self.ledger.asks.withdraw(ask)
+
+    def advance(self) -> None:
+        ledger, memory = self.ledger, self.memory
+        if memory.blocked and not memory.ask and not ledger.asks.blocking():
+            question = Question(memory.blocked.message or "The program is waiting for you")
+            kind = _KINDS.get(memory.blocked.kind, "question")
+            memory.ask = ledger.asks.open(Ask(kind=kind, source="osc7501", questions=[question])).id
+        ask = ledger.asks.live.get(memory.ask or "")
+        if ask and ask.given and not ledger.ordered(f"answer:{ask.id}"):
+            self._type_answer(ask, ask.given)
+        hold = typist.DIALOG if ledger.asks.blocking() else None
+        typist.advance(ledger, hold, lambda prompt: [prompt.text])
+
+    def _type_answer(self, ask: Ask, answer: Answer) -> None:
+        session, group = self.ledger.session, self.memory.group
+        if session.process and (danger := foreground.danger(session.process.pid, group)):
+            self.ledger.asks.reopen(ask.id, f"{danger}; attach to answer it")
+            return
+        guard = Guard(since=session.cursor, draft=False, group=group)
+        order = Order(guard=guard, pastes=[answer.text], keys="\r", must_read=True)
+        self.ledger.order(f"answer:{ask.id}", order)
+
+    def on_result(self, purpose: str, result: Result) -> None:
+        asks = self.ledger.asks
+        kind, _, ask = purpose.partition(":")
+        if kind == typist.PURPOSE and (prompt := typist.on_result(self.ledger, result)):
+            # A program with no adapter confirms nothing, and tells of no answer.
+            self.ledger.start_turn(prompt.text, sent=prompt)
+            self.ledger.end_turn("unknown")
+            if self.ledger.session.activity != "working":
+                self.ledger.report("unknown")
+        elif kind != "answer":
+            return
+        elif result.refused is None:
+            asks.confirm(ask)
+        elif result.refused == "partly_read":
+            asks.abandon(ask)
+        elif ask != self.memory.ask or result.refused == "foreground":
+            asks.withdraw(ask)
+        elif result.refused in _FAILURES:
+            asks.reopen(ask, _FAILURES[result.refused])
+
+    def on_timer(self, name: str) -> None:
+        """It sets none."""
+
+    def interrupt(self) -> None:
+        self.ledger.order("interrupt", Order(keys="\x03"))
+
+    def check_answer(self, ask: Ask, answer: Answer) -> None:
+        # A second line would be left for whoever reads next.
+        if control := first_control(answer.text):
+            raise CooeeError(f"the answer is typed, so it cannot hold {control!r}; use one line")

@@ -1,0 +1,49 @@
+"""Typing queued prompts at an agent: one at a time, and never over a draft."""
+
+from collections.abc import Callable
+
+from cooee.core.ledger import Ledger
+from cooee.core.model import Prompt
+from cooee.core.signals import Guard, Order, Result
+
+PURPOSE = "prompt"
+DIALOG = "it is waiting for an answer"
+STARTING = "it is still starting"
+_DRAFT = "a draft or a menu is in the way"
+_FAILURES = {
+    "unread": "the program is not reading its input; look with `cooee peek`",
+    "long_line": "a line is longer than this program's terminal takes; split it",
+}
+
+
+def advance(ledger: Ledger, hold: str | None, pastes: Callable[[Prompt], list[str]]) -> None:
+    """Type the oldest prompt, unless there is a reason to `hold` it."""
+    if not ledger.prompts:
+        return
+    session = ledger.session
+    hold = hold or (_DRAFT if session.obstacle == "draft" else None)
+    for prompt in ledger.prompts:
+        if prompt.state == "queued":
+            ledger.mark(prompt, "queued", hold)
+    first = ledger.prompts[0]
+    if first.state == "queued" and not hold and not session.obstacle:
+        guard = Guard(since=session.cursor, still=True, draft=False)
+        ledger.order(PURPOSE, Order(guard=guard, pastes=pastes(first), keys="\r"))
+        ledger.mark(first, "typing")
+
+
+def on_result(ledger: Ledger, result: Result) -> Prompt | None:
+    """The prompt, if it has now been typed."""
+    prompt = next((each for each in ledger.prompts if each.state == "typing"), None)
+    if prompt is None:
+        return None
+    if result.refused in _FAILURES:
+        ledger.mark(prompt, "failed", _FAILURES[result.refused])
+    else:
+        ledger.mark(prompt, "queued" if result.refused else "typed")
+    return None if result.refused else prompt
+
+
+def typed(ledger: Ledger) -> Prompt | None:
+    """The prompt that waits for the agent to confirm it."""
+    return next((each for each in ledger.prompts if each.state == "typed"), None)

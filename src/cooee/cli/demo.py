@@ -1,0 +1,90 @@
+"""`cooee demo`: scripted agents as real sessions, in a home that is thrown away afterwards."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import shutil
+import signal
+import sys
+import tempfile
+from collections.abc import Iterator
+
+from cooee.agents.demo.stories import STORIES
+from cooee.cli.asks import describe
+from cooee.cli.output import BOLD, DIM, indent, style
+from cooee.cli.parsing import Arguments, Parser
+from cooee.cli.sessions import table
+from cooee.client.api import Client
+from cooee.client.connection import stop_daemon
+from cooee.core.text import visible
+from cooee.system.paths import Paths
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from cooee.cli.parsing import Action
+    from cooee.core.records import Ask
+
+_STEP_WAIT = 60
+
+
+def demo(parser: Parser) -> Action:
+    parser.epilog = "With no terminal, it answers for you and prints the story."
+
+    def action(args: Arguments) -> None:
+        interactive = os.isatty(0) and os.isatty(1)
+        with cast(pace=1 if interactive else 0.02) as client:
+            _play(client, interactive)
+
+    return action
+
+
+@contextlib.contextmanager
+def cast(pace: float) -> Iterator[Client]:
+    home = tempfile.mkdtemp(prefix="cooee-demo-")
+    client = Client(home)
+    for number in (signal.SIGTERM, signal.SIGHUP):  # leave through the clean-up below
+        signal.signal(number, lambda number, _: sys.exit(128 + number))
+    try:
+        os.mkdir(project := os.path.join(home, "shop"))
+        for name, (prompt, _) in STORIES.items():
+            command = [sys.executable, "-P", "-m", "cooee.agents.demo.program", name, str(pace)]
+            client.start(command, cwd=project, name=name, prompt=prompt, agent="demo")
+        yield client
+    finally:
+        for number in (signal.SIGTERM, signal.SIGHUP, signal.SIGINT):
+            signal.signal(number, signal.SIG_IGN)
+        for session in client.sessions(all=True):
+            client.remove(session["id"])
+        stop_daemon(paths := Paths(home))
+        for folder in (paths.sockets, home):
+            shutil.rmtree(folder, ignore_errors=True)
+
+
+def _command(text: str) -> None:
+    print("\n" + style(f"$ {text}", BOLD))
+
+
+def _play(client: Client, interactive: bool) -> None:
+    print("Three scripted agents run as real sessions. They call no model and run no command.")
+    while True:
+        for name in STORIES:
+            client.wait(name, "waiting", "done", timeout=_STEP_WAIT)
+        _command("cooee ls")
+        print(table(client.sessions()))
+        if not (asks := client.asks()):
+            break
+        for ask in asks:
+            _command(f"cooee asks {ask['id']}")
+            print(describe(ask))
+            _answer(client, ask)
+    for name in STORIES:
+        _command(f"cooee log --last '{name}'")
+        print(indent(visible(client.turns(name)[-1]["answer"] or "")))
+    print(style("\nThat is all of the demo. For a real agent, run `cooee claude`.", DIM))
+
+
+def _answer(client: Client, ask: Ask) -> None:
+    _command(f"cooee answer {ask['id']} --choice 1")
+    settled = client.answer(ask["id"], choices=[1])
+    print(f"{settled['state']}: {settled['answer']}")

@@ -1,0 +1,97 @@
+"""The `cooee` command: picks a command from the table, runs it, and turns errors into one line."""
+
+from __future__ import annotations
+
+import os
+import sys
+from importlib import import_module
+
+from cooee import __version__
+from cooee.cli.output import warn
+from cooee.cli.parsing import Parser, UsageError
+from cooee.core.errors import TIMED_OUT, CooeeError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from cooee.cli.parsing import Action
+
+# Each command's module and summary. Only the one that is run gets imported.
+COMMANDS = {
+    "claude": ("start", "Start Claude Code here, attached, with its own arguments untouched"),
+    "run": ("start", "Start any program in the background, and print the session's id"),
+    "attach": ("start", "Use a session's terminal as if it ran here"),
+    "ls": ("sessions", "List sessions, those that wait first"),
+    "status": ("sessions", "Print one line of counts for a prompt or status bar; starts nothing"),
+    "peek": ("sessions", "Print a session's screen, also after it has ended"),
+    "log": ("sessions", "Print a session's turns"),
+    "send": ("sessions", "Send a prompt"),
+    "wait": ("sessions", "Wait until a session is in some state"),
+    "interrupt": ("sessions", "End the running turn"),
+    "stop": ("sessions", "End a session's process"),
+    "rm": ("sessions", "Stop a session and forget it"),
+    "rename": ("sessions", "Give a session another name"),
+    "asks": ("asks", "List what needs you, or show one ask in full"),
+    "answer": ("asks", "Answer an ask"),
+    "ask": ("asks", "From a script: ask the person, wait, and print the answer"),
+    "events": ("events", "Follow the event stream"),
+    "demo": ("demo", "Try cooee on three scripted agents, with no account"),
+    "daemon": ("daemon", "Show, stop or restart the daemon; sessions run on"),
+    "api": ("daemon", "Call any method of the API"),
+}
+
+
+def build(name: str) -> tuple[Parser, Action]:
+    module, summary = COMMANDS[name]
+    parser = Parser(prog=f"cooee {name}", description=summary + ".", allow_abbrev=False)
+    return parser, getattr(import_module(f"cooee.cli.{module}"), name)(parser)
+
+
+def overview() -> str:
+    rows = "\n".join(f"  {name:<10} {summary}" for name, (_, summary) in COMMANDS.items())
+    return (
+        "cooee keeps coding agents running in the background, and calls you when one needs you.\n\n"
+        f"usage: cooee [COMMAND]\n\n{rows}\n\n"
+        "S is a session's name, its id or the beginning of that. `cooee COMMAND --help` says more."
+    )
+
+
+def _run(argv: list[str]) -> int:
+    name, *rest = argv or ["ls"]
+    if name == "help" and rest and rest[0] in COMMANDS:
+        print(build(rest[0])[0].format_help(), end="")
+    elif name in ("-h", "--help", "help"):
+        print(overview())
+    elif name in ("-V", "--version"):
+        print(f"cooee {__version__}")
+    elif name in COMMANDS:
+        parser, action = build(name)
+        return action(parser.read(rest)) or 0
+    else:
+        from difflib import get_close_matches
+
+        close = get_close_matches(name, COMMANDS, 1)
+        hint = f"did you mean `cooee {close[0]}`?" if close else "`cooee --help` lists them"
+        raise UsageError(f"no command {name[:80]!r}; {hint}")
+    return 0
+
+
+def main() -> int:
+    sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
+    try:
+        status = _run(sys.argv[1:])
+        sys.stdout.flush()
+    except UsageError as error:
+        warn(str(error))
+        return 2
+    except CooeeError as error:
+        warn(str(error))
+        return 3 if error.code == TIMED_OUT else 1
+    except KeyboardInterrupt:
+        return 130
+    except BrokenPipeError:  # as under `| head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+        return 141
+    except OSError as error:
+        warn(f"{error.filename or 'the current folder or terminal'}: {error.strerror}")
+        return 1
+    return status

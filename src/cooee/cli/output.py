@@ -1,0 +1,58 @@
+"""Printing for people and for scripts."""
+
+from __future__ import annotations
+
+import json
+import os
+import sys
+
+from cooee.core.text import one_line
+
+BOLD, DIM, RED, GREEN, YELLOW, CYAN = "1", "2", "31", "32", "33", "36"
+
+
+def warn(message: str) -> None:
+    print(f"cooee: {one_line(message)}", file=sys.stderr)
+
+
+def print_json(value: object) -> None:
+    print(json.dumps(value, indent=2 if sys.stdout.isatty() else None))
+
+
+def style(text: str, code: str) -> str:
+    if not code or not sys.stdout.isatty() or os.environ.get("NO_COLOR"):
+        return text
+    return f"\x1b[{code}m{text}\x1b[0m"
+
+
+def columns() -> int:
+    """Output that is not for a terminal is never cut."""
+    return (os.get_terminal_size(1).columns or 80) if sys.stdout.isatty() else sys.maxsize
+
+
+def width(text: str) -> int:
+    if text.isascii():
+        return len(text)
+    from unicodedata import combining, east_asian_width
+
+    return sum(
+        0 if combining(each) else 2 if east_asian_width(each) in "WF" else 1 for each in text
+    )
+
+
+def cut(text: str, cells: int) -> str:
+    if width(text) <= cells:
+        return text
+    text = text[: max(cells, 0)]
+    while text and width(text) >= cells:
+        text = text[:-1]
+    return text + "…" if cells > 0 else ""
+
+
+def pad(text: str, cells: int) -> str:
+    text = cut(text, cells)
+    return text + " " * (cells - width(text))
+
+
+def indent(text: str, prefix: str = "  ") -> str:
+    return "\n".join(prefix + line if line else "" for line in text.split("\n"))

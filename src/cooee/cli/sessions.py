@@ -1,0 +1,191 @@
+"""Commands that show sessions and act on them."""
+
+from __future__ import annotations
+
+import sys
+import time
+
+from cooee.cli import output
+from cooee.cli.output import BOLD, CYAN, DIM, GREEN, RED, YELLOW, print_json, style, warn
+from cooee.cli.parsing import Arguments, Parser, positive, text_or_stdin
+from cooee.client.api import Client
+from cooee.client.connection import call_if_running
+from cooee.core.text import age, one_line, visible
+from cooee.system.paths import Paths
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from cooee.cli.parsing import Action
+    from cooee.core.records import Session, Turn
+
+_COLOURS = {
+    "waiting": YELLOW,
+    "working": CYAN,
+    "done": GREEN,
+    "failed": RED,
+    "idle": "",
+    "stopped": DIM,
+    "unknown": DIM,
+}
+
+
+def ls(parser: Parser) -> Action:
+    parser.add_argument(
+        "--all", "-a", action="store_true", help="also those that ended over a day ago"
+    )
+    parser.json()
+
+    def action(args: Arguments) -> None:
+        sessions = Client().sessions(all=args.all)
+        if args.json:
+            print_json(sessions)
+        elif sessions:
+            print(table(sessions))
+        else:
+            print("No sessions. Start one with `cooee claude`, or try `cooee demo`.")
+
+    return action
+
+
+def table(sessions: list[Session]) -> str:
+    room, now = output.columns(), time.time()
+    name_width = min(max(4, *(output.width(each["name"]) for each in sessions)), max(12, room // 3))
+    header = f"{'ID':<8}  {'NAME':<{name_width}}  {'STATE':<7}  {'AGE':>3}  {'AGENT':<6}  LATEST"
+    lines = [style(header[:room], DIM)]
+    for each in sessions:
+        summary = "; ".join(filter(None, (each["summary"], each["note"])))
+        rest = f"{age(now - each['changed_at']):>3}  {each['agent']:<6}  {one_line(summary)}"
+        name, state = output.pad(each["name"], name_width), f"{each['state']:<7}"
+        rest = output.cut(rest.rstrip(), room - name_width - 21)
+        lines.append(
+            f"{each['id']}  {name}  {style(state, _COLOURS.get(each['state'], ''))}  {rest}"
+        )
+    return "\n".join(lines)
+
+
+def status(parser: Parser) -> Action:
+    parser.epilog = "With nothing to tell, it prints nothing."
+    parser.json()
+
+    def action(args: Arguments) -> None:
+        counts = dict.fromkeys(_COLOURS, 0) | (call_if_running(Paths(), "session/counts") or {})
+        if args.json:
+            print_json(counts)
+        elif told := [state for state in ("waiting", "working", "done", "failed") if counts[state]]:
+            print(" · ".join(f"{counts[state]} {state}" for state in told))
+
+    return action
+
+
+def peek(parser: Parser) -> Action:
+    parser.session()
+    parser.add_argument(
+        "--lines", "-n", type=positive, metavar="N", help="the last N lines, scrollback included"
+    )
+    parser.json()
+
+    def action(args: Arguments) -> None:
+        text = Client().peek(args.session, lines=args.lines)
+        if args.json:
+            print_json({"text": text})
+        else:
+            print(visible(text))
+
+    return action
+
+
+def log(parser: Parser) -> Action:
+    parser.session()
+    parser.add_argument("--last", action="store_true", help="only the latest turn")
+    parser.json()
+
+    def action(args: Arguments) -> None:
+        turns = Client().turns(args.session, last=1 if args.last else None)
+        if args.json:
+            print_json(turns)
+        else:
+            print("\n\n".join(map(_turn, turns)) or "No turns yet.")
+
+    return action
+
+
+def _turn(turn: Turn) -> str:
+    facts = [time.strftime("%b %d %H:%M", time.localtime(turn["started_at"])), turn["origin"]]
+    if turn["outcome"] not in ("completed", "unknown"):
+        facts.append(turn["outcome"])
+    lines = [
+        style(" · ".join(facts), DIM),
+        style(output.indent(visible(turn["prompt"]), "> "), BOLD),
+    ]
+    return "\n".join([*lines, visible(turn["answer"])] if turn["answer"] else lines)
+
+
+def send(parser: Parser) -> Action:
+    parser.epilog = "Prints submitted, or queued while a dialog or a draft is in the way."
+    parser.add_argument(
+        "--raw", action="store_true", help="let a leading ! or / act as the agent's command"
+    )
+    parser.session()
+    parser.add_argument("text", metavar="TEXT", help="the prompt; - reads stdin")
+    parser.json()
+
+    def action(args: Arguments) -> None:
+        sent = Client().send(args.session, text_or_stdin(args.text, "the prompt"), raw=args.raw)
+        if args.json:
+            print_json(sent)
+            return
+        print(sent["status"], flush=True)
+        if sent["note"] and (sent["status"] == "submitted" or sys.stderr.isatty()):
+            warn(sent["note"])
+
+    return action
+
+
+def wait(parser: Parser) -> Action:
+    parser.epilog = "Prints the state. Fails if the session ends in another."
+    parser.session()
+    parser.add_argument(
+        "--for", dest="states", required=True, metavar="STATE[,STATE]", help=", ".join(_COLOURS)
+    )
+    parser.timeout()
+    parser.json()
+
+    def action(args: Arguments) -> None:
+        states = [each.strip() for each in args.states.split(",")]
+        for state in set(states) - set(_COLOURS):
+            parser.error(f"no state {state!r}; choose from {', '.join(_COLOURS)}")
+        session = Client().wait(args.session, *states, timeout=args.timeout)
+        if args.json:
+            print_json(session)
+        else:
+            print(session["state"])
+
+    return action
+
+
+def _silent(parser: Parser, method: str) -> Action:
+    parser.session()
+
+    def action(args: Arguments) -> None:
+        Client().call(method, session=args.session)
+
+    return action
+
+
+def interrupt(parser: Parser) -> Action:
+    return _silent(parser, "session/interrupt")
+
+
+def stop(parser: Parser) -> Action:
+    parser.epilog = "SIGTERM, then SIGKILL after 5 seconds. The session stays listed."
+    return _silent(parser, "session/stop")
+
+
+def rm(parser: Parser) -> Action:
+    return _silent(parser, "session/remove")
+
+
+def rename(parser: Parser) -> Action:
+    parser.session()
+    parser.add_argument("name", metavar="NAME", help="one that is taken gets a number")
+    return lambda args: print(Client().rename(args.session, args.name)["name"])

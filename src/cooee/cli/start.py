@@ -1,0 +1,106 @@
+"""Commands that start a session or attach to one."""
+
+from __future__ import annotations
+
+import argparse
+import os
+
+from cooee.cli.output import DIM, print_json, style, warn
+from cooee.cli.parsing import Arguments, Parser, text_or_stdin
+from cooee.client.api import Client
+from cooee.core.errors import CooeeError
+from cooee.core.text import one_line
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from cooee.cli.parsing import Action
+    from cooee.core.records import Attachment, Started
+
+
+def _start(command: list[str], cwd: str, attached: bool, **options: str | None) -> Started:
+    size = None
+    if attached:
+        from cooee.client.attach import require_terminal
+        from cooee.system.terminal import get_size
+
+        require_terminal()
+        size = get_size(0)
+    started: Started = Client().call(
+        "session/start",
+        command=command,
+        cwd=os.path.abspath(cwd),
+        env=dict(os.environ),
+        size=size,
+        attached=attached,
+        **options,
+    )
+    for warning in started["warnings"]:
+        warn(warning)
+    return started
+
+
+def _attach(session: str, read_only: bool = False, warned: bool = False) -> int:
+    from cooee.client.attach import attach, require_terminal
+
+    target: Attachment = Client().call("session/attach", session=session, read_only=read_only)
+    require_terminal()
+    for warning in [] if warned else target["warnings"]:
+        warn(warning)
+    parting, name = attach(target, read_only), one_line(target["session"]["name"])
+    if parting.reason == "lost":
+        raise CooeeError(f"lost the holder of {name!r}; `cooee ls` shows how it ended")
+    if parting.reason in ("detach", "left"):
+        print(
+            style(f"[{name} runs on; `cooee attach {target['session']['id']}` returns to it]", DIM)
+        )
+    return parting.code or 0
+
+
+def claude(parser: Parser) -> Action:
+    parser.untouched = True
+    parser.add_argument("arguments", nargs="*", metavar="ARGS", help="passed to claude")
+    return lambda args: _attach(_start(["claude", *args.arguments], ".", True)["id"], warned=True)
+
+
+def run(parser: Parser) -> Action:
+    parser.usage = "%(prog)s [OPTIONS] -- COMMAND..."
+    parser.add_argument(
+        "--name", help="by default the prompt's first words, else the program's name"
+    )
+    parser.add_argument("--cwd", default=".", metavar="DIR", help="the folder to run in")
+    parser.add_argument("--prompt", metavar="TEXT", help="the first prompt; - reads stdin")
+    parser.add_argument(
+        "--agent", help="claude or plain; by default the command's file name decides"
+    )
+    parser.add_argument("--attach", action="store_true", help="attach at once")
+    parser.json()
+    parser.add_argument(
+        "command", nargs=argparse.REMAINDER, metavar="COMMAND", help="the program and its arguments"
+    )
+
+    def action(args: Arguments) -> int:
+        command = args.command[1:] if args.command[:1] == ["--"] else args.command
+        if not command:
+            parser.error("give a command, as in `cooee run -- claude`")
+        prompt = None if args.prompt is None else text_or_stdin(args.prompt, "the prompt")
+        started = _start(
+            command, args.cwd, args.attach, name=args.name, prompt=prompt, agent=args.agent
+        )
+        if args.attach:
+            return _attach(started["id"], warned=True)
+        if args.json:
+            print_json(started)
+        else:
+            print(started["id"])
+        return 0
+
+    return action
+
+
+def attach(parser: Parser) -> Action:
+    parser.epilog = "Ctrl-\\ detaches, and so does ← on an agent's empty prompt."
+    parser.session()
+    parser.add_argument(
+        "--read-only", action="store_true", help="watch, without typing or resizing"
+    )
+    return lambda args: _attach(args.session, args.read_only)

@@ -1,0 +1,133 @@
+"""The typed client."""
+
+from __future__ import annotations
+
+import os
+import time
+
+from cooee.client import connection
+from cooee.core.errors import TIMED_OUT, CooeeError
+from cooee.system.paths import Paths
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping, Sequence
+    from typing import Any
+
+    from cooee.core.records import Ask, Sent, Session, Started, State, Turn
+
+
+class Client:
+    """Talks to the daemon of `home` (by default COOEE_HOME, or the user's), and starts it if
+    need be. Records are dicts, and every failure is a `CooeeError`. Threads may share one."""
+
+    def __init__(self, home: str | os.PathLike[str] | None = None) -> None:
+        self._paths = Paths(None if home is None else os.fspath(home))
+
+    def call(self, method: str, /, **params: object) -> Any:
+        """Any method of the API. Parameters that are None are left out."""
+        given = {name: value for name, value in params.items() if value is not None}
+        return connection.call(self._paths, method, given)
+
+    def start(
+        self,
+        command: Sequence[str],
+        *,
+        cwd: str | os.PathLike[str] = ".",
+        name: str | None = None,
+        prompt: str | None = None,
+        agent: str | None = None,
+        env: Mapping[str, str] | None = None,
+    ) -> Started:
+        """Start a session, by default with this process's folder and environment."""
+        started: Started = self.call(
+            "session/start",
+            command=list(command),
+            cwd=os.path.abspath(cwd),
+            name=name,
+            prompt=prompt,
+            agent=agent,
+            env=dict(os.environ if env is None else env),
+        )
+        return started
+
+    def sessions(self, *, all: bool = False) -> list[Session]:
+        """Sessions, those that wait first."""
+        return list(self.call("session/list", all=all))
+
+    def session(self, session: str) -> Session:
+        """One session, by its id, a unique beginning of that, or its name."""
+        return self._on_session("get", session)
+
+    def send(self, session: str, text: str, *, raw: bool = False) -> Sent:
+        """Send a prompt."""
+        sent: Sent = self.call("session/send", session=session, text=text, raw=raw)
+        return sent
+
+    def wait(self, session: str, *states: State, timeout: float | None = None) -> Session:
+        """Wait for one of `states`, with no sent prompt outstanding."""
+        return self._on_session("wait", session, states=states, timeout=timeout)
+
+    def turns(self, session: str, *, last: int | None = None) -> list[Turn]:
+        """The session's turns, oldest first."""
+        return list(self.call("session/log", session=session, last=last))
+
+    def peek(self, session: str, *, lines: int | None = None) -> str:
+        """The screen as text."""
+        return str(self.call("session/peek", session=session, lines=lines)["text"])
+
+    def interrupt(self, session: str) -> Session:
+        """End the running turn."""
+        return self._on_session("interrupt", session)
+
+    def stop(self, session: str) -> Session:
+        """End the process."""
+        return self._on_session("stop", session)
+
+    def rename(self, session: str, name: str) -> Session:
+        """Give the session another name."""
+        return self._on_session("rename", session, name=name)
+
+    def remove(self, session: str) -> None:
+        """Stop the session and forget it."""
+        self.call("session/remove", session=session)
+
+    def asks(self, *, all: bool = False, session: str | None = None) -> list[Ask]:
+        """Open asks: blocking ones first, oldest first."""
+        return list(self.call("ask/list", all=all, session=session))
+
+    def answer(
+        self,
+        ask: str,
+        text: str | None = None,
+        *,
+        choices: Sequence[int] | None = None,
+        answers: Sequence[Sequence[str]] | None = None,
+    ) -> Ask:
+        """Answer an ask. `choices` count from 1."""
+        settled: Ask = self.call("ask/answer", ask=ask, text=text, choices=choices, answers=answers)
+        return settled
+
+    def ask(
+        self, question: str, options: Sequence[str] = (), *, timeout: float | None = None
+    ) -> str:
+        """Ask the person, and block until they answer."""
+        deadline = None if timeout is None else time.monotonic() + timeout
+        ask = self.call("ask/create", question=question, options=list(options), timeout=timeout)
+        try:
+            left = None if deadline is None else max(0, deadline - time.monotonic())
+            ask = self.call("ask/wait", ask=ask["id"], timeout=left)
+        except KeyboardInterrupt:
+            self.call("ask/close", ask=ask["id"], received=False)
+            raise
+        received = ask["state"] == "delivering"
+        self.call("ask/close", ask=ask["id"], received=received)
+        if received:
+            return str(ask["answer"])
+        if deadline is not None and time.monotonic() >= deadline - 0.5:
+            raise CooeeError(f"nobody answered within {timeout:g} s", TIMED_OUT)
+        raise CooeeError("the ask was withdrawn before anyone answered")
+
+    def _on_session(self, verb: str, session: str, **params: object) -> Session:
+        record: Session = self.call(f"session/{verb}", session=session, **params)
+        return record

@@ -1,0 +1,119 @@
+"""Lending this terminal to a session's holder until the person leaves."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import os
+import select
+import signal
+import socket
+import termios
+import tty
+from collections.abc import Iterator
+
+from cooee.client.connection import dial
+from cooee.core import modes
+from cooee.core.errors import CooeeError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from cooee.core.records import Attachment
+
+_LEAVE_ON = (signal.SIGTERM, signal.SIGHUP, signal.SIGINT, signal.SIGQUIT, signal.SIGTSTP)
+
+
+class Parting:
+    """Why an attach ended: "detach", "left" (the arrow key), "exit" with its `code`, or "lost"."""
+
+    def __init__(self, reason: str, code: int | None = None) -> None:
+        self.reason, self.code = reason, code
+
+
+def require_terminal() -> None:
+    if not (os.isatty(0) and os.isatty(1)):
+        raise CooeeError("attaching needs a terminal; use `cooee run` and `cooee peek` without one")
+
+
+def attach(target: Attachment, read_only: bool = False) -> Parting:
+    require_terminal()
+    if not (holder := dial(target["socket"])):
+        return Parting("lost")
+    key = target["detach_key"]
+    request = {
+        "op": "attach",
+        "read_only": read_only,
+        "detach_key": key,
+        "left_arrow": target["left_arrow"],
+        "hint": f"cooee: Ctrl-{key.upper()} detaches" + (" (read-only)" if read_only else ""),
+    }
+    with holder, _raw_terminal() as (fd, cooked), _signals() as woken:
+        request["termios"] = [*cooked[:6], [c if isinstance(c, int) else ord(c) for c in cooked[6]]]
+        try:
+            socket.send_fds(holder, [_line(request)], [fd])
+            bye = _converse(holder, woken)
+        except ConnectionError:
+            bye = None
+        rest = (
+            bye["rest"].encode("latin-1") if bye else modes.RESET_BLIND + modes.POP_TITLE + b"\r\n"
+        )
+        with contextlib.suppress(OSError), open(1, "wb", closefd=False) as out:
+            os.set_blocking(fd, True)
+            out.write(rest)
+    return Parting(bye["reason"], bye["code"]) if bye else Parting("lost")
+
+
+def _line(message: dict[str, Any]) -> bytes:
+    return json.dumps(message).encode() + b"\n"
+
+
+def _converse(holder: socket.socket, woken: int) -> dict[str, Any] | None:
+    received = b""
+    while True:
+        ready = select.select([holder.fileno(), woken], [], [])[0]
+        if holder.fileno() not in ready:
+            resized = set(os.read(woken, 256)) == {signal.SIGWINCH}
+            holder.sendall(_line({"op": "resize" if resized else "detach"}))
+            continue
+        if not (data := holder.recv(1 << 20)):
+            return None
+        *lines, received = (received + data).split(b"\n")
+        for message in map(json.loads, lines):
+            if message["type"] == "bye":
+                return dict(message)
+
+
+@contextlib.contextmanager
+def _raw_terminal() -> Iterator[tuple[int, list[Any]]]:
+    try:
+        # Opened afresh, since the holder makes it non-blocking, which the shell must not share.
+        fd = os.open(os.ttyname(0), os.O_RDWR | os.O_NOCTTY)
+    except OSError:  # after `su`, it is another user's
+        fd = os.dup(0)
+    cooked = termios.tcgetattr(fd)
+    tty.setraw(fd, termios.TCSADRAIN)
+    try:
+        yield fd, cooked
+    finally:
+        with contextlib.suppress(termios.error):
+            termios.tcsetattr(fd, termios.TCSADRAIN, cooked)
+        os.close(fd)
+
+
+@contextlib.contextmanager
+def _signals() -> Iterator[int]:
+    """A descriptor that gives the number of each signal that we handle."""
+    woken, wake = os.pipe()
+    os.set_blocking(wake, False)
+    earlier_fd = signal.set_wakeup_fd(wake, warn_on_full_buffer=False)
+    earlier = {each: signal.signal(each, lambda *_: None) for each in (signal.SIGWINCH, *_LEAVE_ON)}
+    try:
+        yield woken
+    finally:
+        for number, handler in earlier.items():
+            signal.signal(number, handler)
+        signal.set_wakeup_fd(earlier_fd)
+        os.close(woken)
+        os.close(wake)

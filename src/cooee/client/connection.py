@@ -1,0 +1,153 @@
+"""Reaching the daemon, starting it if need be, and calling it through a restart."""
+
+from __future__ import annotations
+
+import json
+import os
+import socket
+import time
+
+from cooee import __version__
+from cooee.core import limits
+from cooee.core.errors import TIMED_OUT, UNAVAILABLE, CooeeError
+from cooee.system.paths import Paths
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+_START_WAIT = 30.0
+_ATTEMPTS = 5  # in quick succession, at a daemon that dies each time
+
+
+def dial(path: str) -> socket.socket | None:
+    connection = socket.socket(socket.AF_UNIX)
+    try:
+        connection.connect(path)
+    except OSError:
+        connection.close()
+        return None
+    return connection
+
+
+def reach(
+    paths: Paths, path: str, revive: bool = True, until: float | None = None
+) -> socket.socket:
+    """A connection to one of the daemon's sockets. Unless `revive`, a daemon that was stopped on
+    purpose is not started but waited for, at most `until` that monotonic time."""
+    paths.check_sockets()
+    deadline, pause, starts = time.monotonic() + _START_WAIT, 0.01, 0
+    while not (connection := dial(path)):
+        if not revive and os.path.exists(paths.stopped):
+            if until is not None and time.monotonic() > until:
+                raise CooeeError("timed out while the daemon was stopped", TIMED_OUT)
+            deadline = time.monotonic() + _START_WAIT
+        elif time.monotonic() > deadline:
+            raise CooeeError(f"the daemon does not answer; see {paths.log}", UNAVAILABLE)
+        elif _start(paths):
+            if connection := dial(path):
+                break
+            if (starts := starts + 1) == _ATTEMPTS:
+                raise CooeeError(f"the daemon fails to start; see {paths.log}", UNAVAILABLE)
+        time.sleep(pause := min(pause * 1.3, 1))
+    return connection
+
+
+def _start(paths: Paths) -> bool:
+    """False if another process is starting or stopping the daemon."""
+    from cooee.core.environment import without_identity
+    from cooee.system.launch import start_daemon
+
+    paths.prepare()
+    try:
+        ready = start_daemon(paths, without_identity(os.environ))
+    except OSError as error:
+        raise CooeeError(f"cannot start the daemon: {error}", UNAVAILABLE) from None
+    if ready is None:
+        return False
+    with open(ready, "rb") as pipe:
+        if reason := pipe.read().decode(errors="replace"):
+            raise CooeeError(reason, UNAVAILABLE)
+    return True
+
+
+def _numbers(version: str) -> list[int]:
+    return [int(part) for part in version.split(".") if part.isdigit()]
+
+
+def _is_outdated(paths: Paths) -> bool:
+    try:
+        with open(paths.info, "rb") as file:
+            return _numbers(json.load(file)["version"]) < _numbers(__version__)
+    except (OSError, ValueError):
+        return False
+
+
+def _exchange(connection: socket.socket, method: str, params: dict[str, Any]) -> Any:
+    request = json.dumps(
+        {"jsonrpc": "2.0", "id": 1, "method": method, "params": params}, ensure_ascii=False
+    )
+    line = request.encode(errors="backslashreplace") + b"\n"
+    if len(line) > limits.API_MESSAGE:
+        raise limits.too_large("the request", limits.API_MESSAGE)
+    connection.sendall(line)
+    chunks = [b""]
+    while not chunks[-1].endswith(b"\n"):
+        chunks.append(connection.recv(1 << 18))
+        if not chunks[-1]:
+            raise ConnectionResetError
+    reply = json.loads(b"".join(chunks))
+    if "error" in reply:
+        raise CooeeError(reply["error"]["message"], reply["error"]["code"])
+    return reply["result"]
+
+
+def call_if_running(paths: Paths, method: str) -> Any:
+    """None if no daemon runs."""
+    paths.check_sockets()
+    if not (connection := dial(paths.api_socket)):
+        return None
+    with connection:
+        try:
+            return _exchange(connection, method, {})
+        except ConnectionError:
+            return None
+
+
+def stop_daemon(paths: Paths) -> bool:
+    """Returns once it is gone. False if none ran."""
+    paths.check_sockets()
+    if not (connection := dial(paths.api_socket)):
+        return False
+    with connection:
+        try:
+            _exchange(connection, "daemon/stop", {})
+            connection.recv(1)
+        except ConnectionError:
+            pass
+    from cooee.system.launch import wait_for_daemon_exit
+
+    wait_for_daemon_exit(paths)
+    return True
+
+
+def call(paths: Paths, method: str, params: dict[str, Any]) -> Any:
+    """If the connection drops, the call is made again, and its request id makes it count once."""
+    params = {"request_id": os.urandom(16).hex(), **params}
+    timeout = params.get("timeout")
+    deadline = time.monotonic() + timeout if isinstance(timeout, int | float) else None
+    if _is_outdated(paths):
+        stop_daemon(paths)
+    failures, revive = 0, True
+    while failures < _ATTEMPTS:
+        with reach(paths, paths.api_socket, revive, deadline) as connection:
+            began = time.monotonic()
+            try:
+                return _exchange(connection, method, params)
+            except ConnectionError:
+                failures = 1 if time.monotonic() - began > 1 else failures + 1
+        # A call that only waits must not undo `cooee daemon stop`.
+        revive = not method.endswith("/wait")
+        if deadline is not None:
+            params["timeout"] = max(0, deadline - time.monotonic())
+    raise CooeeError(f"the daemon keeps failing; see {paths.log}", UNAVAILABLE)

@@ -1,0 +1,170 @@
+"""One session's state and the rules that change it. Adapters write here; the daemon stores it."""
+
+import secrets
+from collections.abc import Iterable
+
+from cooee.core import limits, names
+from cooee.core.asks import AskBook
+from cooee.core.errors import TOO_LARGE, CooeeError
+from cooee.core.model import Ask, Prompt, PromptState, Session, Turn
+from cooee.core.records import Origin, Outcome, State
+from cooee.core.signals import Order
+from cooee.core.text import first_control, one_line
+
+
+class Ledger:
+    def __init__(
+        self,
+        session: Session,
+        asks: AskBook,
+        turn: Turn | None = None,
+        prompts: Iterable[Prompt] = (),
+    ) -> None:
+        self.session = session
+        self.asks = asks
+        self.turn = turn  # the latest
+        self.prompts = list(prompts)  # not yet submitted, oldest first
+        self.changed_turns: dict[int, Turn] = {}
+        self.changed_prompts: dict[str, Prompt] = {}
+
+    @property
+    def now(self) -> float:
+        return self.asks.now
+
+    @property
+    def in_turn(self) -> bool:
+        return self.turn is not None and self.turn.outcome == "running"
+
+    # State
+
+    def report(self, activity: State) -> None:
+        """The agent's own word on what it is doing."""
+        session = self.session
+        if activity != session.activity:
+            session.activity, session.seen = activity, False
+        if activity != "working":
+            session.doing = ""
+
+    def exited(self, code: int | None) -> None:
+        """The process is gone. None: its holder died too, and took the exit status along."""
+        session = self.session
+        session.ended, session.exit_code, session.attached = True, code, 0
+        session.process = session.holder = session.obstacle = None
+        session.doing = ""
+        session.orders.clear()
+        session.timers.clear()
+        if self.in_turn:
+            self.end_turn("interrupted" if session.stopping or code == 0 else "failed")
+        for prompt in list(self.prompts):
+            self.mark(prompt, "failed", "the session ended before it took the prompt")
+        for ask in list(self.asks.live.values()):
+            if not ask.asker:  # a script's ask lives as long as the script
+                self.asks.abandon(ask.id)
+
+    def refresh(self) -> None:
+        """Work out the state, once all of a change is in."""
+        session = self.session
+        state = "idle" if session.activity == "done" and session.seen else session.activity
+        if session.ended:
+            state = (
+                "stopped" if session.stopping else "done" if session.exit_code == 0 else "failed"
+            )
+        elif self.asks.blocking():
+            state = "waiting"
+        if state != session.state:
+            session.state, session.changed_at = state, self.now
+
+    def summary(self) -> str:
+        """One line: the question, the current tool or the last answer."""
+        session = self.session
+        if ask := next(iter(self.asks.blocking() or self.asks.live.values()), None):
+            text = headline(ask)
+        elif session.state == "working":
+            text = session.doing or (self.turn.prompt if self.turn and self.in_turn else "")
+        elif session.state == "failed" and session.exit_code:
+            text = f"exited with status {session.exit_code}"
+        else:
+            text = session.doing or (self.turn and self.turn.answer) or ""
+        return one_line(text[:1000])[:200]
+
+    # Turns
+
+    def start_turn(
+        self,
+        text: str,
+        origin: Origin = "person",
+        sent: Prompt | None = None,
+        note: str | None = None,
+    ) -> None:
+        """The agent took a prompt: `sent`, if it was one of ours."""
+        if sent:
+            origin = sent.origin
+            self.mark(sent, "submitted", note)
+        if self.in_turn:
+            self.end_turn("joined")
+        if origin != "job":
+            self.name_after(text)
+        number = self.turn.number + 1 if self.turn else 1
+        self.session.seen = False
+        self.turn = Turn(number=number, prompt=text, origin=origin, started_at=self.now)
+        self.changed_turns[number] = self.turn
+
+    def end_turn(self, outcome: Outcome, answer: str | None = None) -> None:
+        """Also for a turn that has ended once: a hook of the user's can make it go on."""
+        if turn := self.turn:
+            turn.outcome, turn.answer, turn.ended_at = outcome, answer, self.now
+            self.changed_turns[turn.number] = turn
+
+    def name_after(self, prompt: str) -> None:
+        if not self.session.named and (name := names.from_prompt(prompt)):
+            self.session.name, self.session.named = name, True
+
+    # Prompts
+
+    def enqueue(self, prompt: Prompt) -> None:
+        if len(self.prompts) >= limits.QUEUED_PROMPTS:
+            raise CooeeError(
+                f"the limit of {limits.QUEUED_PROMPTS} queued prompts is reached; "
+                "attach to see what holds them up",
+                TOO_LARGE,
+            )
+        self.prompts.append(prompt)
+        self.changed_prompts[prompt.id] = prompt
+
+    def mark(self, prompt: Prompt, state: PromptState, note: str | None = None) -> None:
+        if (prompt.state, prompt.note) == (state, note):
+            return
+        prompt.state, prompt.note = state, note
+        self.changed_prompts[prompt.id] = prompt
+        if state in ("submitted", "failed"):
+            self.prompts = [each for each in self.prompts if each.id != prompt.id]
+
+    # Work for the daemon
+
+    def order(self, purpose: str, order: Order) -> None:
+        """`purpose` comes back, before the "#", in the `op` of the order's result."""
+        self.session.orders[f"{purpose}#{secrets.token_hex(6)}"] = order
+
+    def ordered(self, purpose: str) -> bool:
+        return any(op.startswith(purpose + "#") for op in self.session.orders)
+
+    def set_timer(self, name: str, seconds: float) -> None:
+        """A timer that is already running keeps its time."""
+        self.session.timers.setdefault(name, self.now + seconds)
+
+    def cancel_timer(self, name: str) -> None:
+        self.session.timers.pop(name, None)
+
+
+def headline(ask: Ask) -> str:
+    """An ask in brief. A command says more than the question about it."""
+    question = ask.questions[0].question
+    return f"{question} {ask.detail}" if ask.detail_format == "command" else question
+
+
+def check_prompt(text: str) -> None:
+    limits.check_text("the prompt", text, limits.PROMPT)
+    if not text.strip():
+        raise CooeeError("the prompt is empty; give some text")
+    if control := first_control(text, allowed="\n\t"):
+        raise CooeeError(f"the text holds {control!r}, which would act as a key; remove it")

@@ -1,0 +1,111 @@
+"""What the store keeps. A new field needs a default, so that older rows still load."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from cooee.core.records import AskKind, AskState, DetailFormat, Origin, Outcome, State
+from cooee.core.signals import Order
+
+# "typing": ordered from the holder. "typed": written, and not yet confirmed by the agent.
+PromptState = Literal["queued", "typing", "typed", "submitted", "failed"]
+
+
+class Process(Struct, frozen=True):
+    """A pid is reused; with its start time it names one process."""
+
+    pid: int
+    started: float
+
+
+class Question(Struct):
+    question: str
+    options: list[str] = []
+    hints: list[str] = []  # one for each option, or none at all
+    multiple: bool = False
+
+
+class Answer(Struct):
+    """An answer that fits its ask."""
+
+    text: str  # as the record shows it
+    picks: list[list[str]]  # for each question, its labels or free text
+    reason: str = ""  # why a permission is denied
+    by: str = ""
+    origin: Origin = "person"
+    attempt: str = ""  # the request that gave it, so that a retry is known as one
+
+
+class Ask(Struct, kw_only=True):
+    kind: AskKind
+    source: str
+    questions: list[Question]
+    detail: str = ""
+    detail_format: DetailFormat = "text"
+    id: str = ""
+    own_id: str | None = None  # what a title marker called it
+    session: str | None = None
+    state: AskState = "open"
+    given: Answer | None = None
+    answer: str | None = None
+    answered_by: str | None = None
+    failure: str | None = None  # why the last answer did not get through
+    asker: Process | None = None  # a `cooee ask` that waits for it
+    deadline: float | None = None
+    created_at: float = 0
+    settled_at: float | None = None
+
+    @property
+    def live(self) -> bool:
+        return self.state in ("open", "delivering")
+
+    @property
+    def blocking(self) -> bool:
+        return self.kind != "next_step"
+
+
+class Turn(Struct, kw_only=True):
+    number: int
+    prompt: str
+    origin: Origin
+    answer: str | None = None
+    outcome: Outcome = "running"
+    started_at: float
+    ended_at: float | None = None
+
+
+class Prompt(Struct, kw_only=True):
+    id: str
+    text: str
+    origin: Origin
+    raw: bool = False
+    state: PromptState = "queued"
+    note: str | None = None  # why it waits or failed, or how the agent changed it
+
+
+class Session(Struct, kw_only=True):
+    id: str
+    terminal: int
+    name: str
+    named: bool  # by a person or a prompt, rather than after the program
+    agent: str
+    command: list[str]
+    cwd: str
+    created_at: float
+    changed_at: float  # when `state` last changed
+    state: State = "unknown"
+    activity: State = "unknown"  # the agent's last report; asks and the exit outrank it
+    seen: bool = False  # by a person, since that report
+    doing: str = ""
+    note: str | None = None
+    conversation: str | None = None
+    process: Process | None = None
+    holder: Process | None = None
+    ended: bool = False
+    exit_code: int | None = None
+    stopping: bool = False
+    attached: int = 0  # clients that can type
+    cursor: int = 0  # the last signal of the holder's journal that is stored
+    orders: dict[str, Order] = {}  # sent to the holder, with no result yet
+    obstacle: str | None = None  # what stops typing until the holder says that it is ready
+    timers: dict[str, float] = {}

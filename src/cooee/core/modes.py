@@ -1,0 +1,42 @@
+"""The terminal modes that a session may set on a person's terminal, and how to undo them."""
+
+# DEC private modes with their usual values.
+DEFAULTS = {
+    1: False,  # application cursor keys
+    5: False,  # reverse video
+    6: False,  # origin
+    7: True,  # autowrap
+    25: True,  # cursor shown
+    **dict.fromkeys((9, 1000, 1002, 1003, 1005, 1015, 1006, 1016), False),  # mouse
+    1004: False,  # focus reports
+    2004: False,  # bracketed paste
+    2031: False,  # colour scheme reports
+    2048: False,  # size reports
+}
+ORIGIN = 6
+KEYPAD = 66
+PASTE = 2004
+
+# CAN and ST end a sequence that was cut short.
+CANCEL = b"\x18\x1b\\"
+PUSH_TITLE = b"\x1b[22;0t"
+POP_TITLE = b"\x1b[23;0t"
+LEAVE_ALTERNATE = b"\x1b[?1049l"
+# Each screen has its own stack of kitty keyboard flags.
+RESET_KITTY = b"\x1b[<99u\x1b[=0;1u"
+
+
+def set_mode(number: int, on: bool) -> bytes:
+    return b"\x1b[?%d%c" % (number, b"h" if on else b"l")
+
+
+# Origin mode and the scroll region home the cursor, so it is saved around them.
+RESET = b"".join(
+    [
+        b"\x1b[?2026l\x1b7\x1b[r\x1b8",
+        *(set_mode(number, on) for number, on in DEFAULTS.items() if number != ORIGIN),
+        b"\x1b>\x1b[4l\x1b[>4m\x1b[0 q\x1b[0m\x1b(B\x0f\x1b]8;;\x1b\\",
+    ]
+)
+# For a terminal whose state nobody knows.
+RESET_BLIND = CANCEL + RESET_KITTY + LEAVE_ALTERNATE + RESET_KITTY + set_mode(ORIGIN, False) + RESET

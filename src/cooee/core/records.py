@@ -1,0 +1,97 @@
+"""What the API returns. These field names are public."""
+
+from typing import Literal, TypedDict
+
+State = Literal["working", "waiting", "done", "idle", "failed", "stopped", "unknown"]
+AskKind = Literal["permission", "question", "screen", "next_step"]
+AskState = Literal["open", "delivering", "answered", "unconfirmed", "withdrawn"]
+DetailFormat = Literal["text", "command", "diff", "markdown"]
+Origin = Literal["person", "agent", "job"]
+Outcome = Literal["running", "completed", "joined", "interrupted", "failed", "unknown"]
+
+
+class Session(TypedDict):
+    id: str
+    name: str
+    agent: str
+    state: State
+    cwd: str
+    pid: int | None
+    holder_pid: int | None
+    exit_code: int | None
+    terminal: int
+    conversation: str | None
+    origin: str
+    hibernated: bool
+    host: str | None
+    command: list[str]
+    summary: str
+    note: str | None
+    queued: int
+    created_at: float
+    changed_at: float
+
+
+class Started(Session):
+    warnings: list[str]
+
+
+class Turn(TypedDict):
+    prompt: str
+    origin: Origin
+    answer: str | None
+    outcome: Outcome
+    started_at: float
+    ended_at: float | None
+
+
+class Question(TypedDict):
+    question: str
+    options: list[str]
+    hints: list[str]
+    multiple: bool
+
+
+class Ask(TypedDict):
+    id: str
+    session: str | None
+    session_name: str | None
+    kind: AskKind
+    source: str
+    question: str
+    detail: str
+    detail_format: DetailFormat
+    shortened: bool
+    options: list[str]
+    questions: list[Question]
+    state: AskState
+    answer: str | None
+    answered_by: str | None
+    elapsed_seconds: int
+
+
+class Sent(TypedDict):
+    status: Literal["submitted", "queued"]
+    note: str | None
+
+
+class Screen(TypedDict):
+    text: str
+
+
+class Attachment(TypedDict):
+    """How this version's `cooee attach` reaches a holder. Not public."""
+
+    session: Session
+    socket: str
+    detach_key: str
+    left_arrow: bool
+    warnings: list[str]
+
+
+class Daemon(TypedDict):
+    pid: int
+    version: str
+    api_socket: str
+    wire_socket: str
+    seq: int

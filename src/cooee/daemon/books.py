@@ -1,0 +1,132 @@
+"""Changing state: in memory, then committed, then published. A failed change leaves no trace."""
+
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Container, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from msgspec import json
+
+from cooee.agents import ADAPTERS
+from cooee.agents.adapter import Adapter
+from cooee.core import names
+from cooee.core.asks import AskBook
+from cooee.core.ledger import Ledger
+from cooee.core.model import Session
+from cooee.daemon import present
+from cooee.daemon.hub import Hub
+from cooee.daemon.store import Store
+from cooee.daemon.watch import Watch
+from cooee.wire import events
+
+
+class Book(ABC):
+    """Something that asks belong to."""
+
+    asks: AskBook
+    terminal: int | None = None
+
+    def __init__(self, store: Store, hub: Hub) -> None:
+        self.watch = Watch()
+        self.after_change: Callable[[], None] = lambda: None
+        self._store, self._hub = store, hub
+
+    @contextmanager
+    def change(self) -> Iterator[None]:
+        """Nothing inside may await."""
+        self.asks.now = time.time()
+        try:
+            yield
+            with self._store.transaction():
+                frames = self._hub.record(self.terminal, self._save())
+        except BaseException:
+            self._load()
+            raise
+        self._hub.publish(frames)
+        self.after_change()
+        self.watch.notify()
+
+    def _save_asks(self) -> list[events.Event]:
+        for ask in self.asks.changed.values():
+            self._store.save_ask(ask)
+        news = list(present.ask_events(self.asks))
+        self.asks.changed.clear()
+        self.asks.was.clear()
+        return news
+
+    @abstractmethod
+    def _load(self) -> None: ...
+
+    @abstractmethod
+    def _save(self) -> list[events.Event]: ...
+
+
+class LooseBook(Book):
+    """The asks of scripts that run in no session."""
+
+    def __init__(self, store: Store, hub: Hub) -> None:
+        super().__init__(store, hub)
+        self._load()
+
+    def _load(self) -> None:
+        self.asks = AskBook(None, self._store.live_asks(None), self._store.ask)
+
+    def _save(self) -> list[events.Event]:
+        return self._save_asks()
+
+
+class SessionBook(Book):
+    ledger: Ledger
+    adapter: Adapter[Any]
+
+    def __init__(
+        self, store: Store, hub: Hub, session_id: str, other_names: Callable[[str], Container[str]]
+    ) -> None:
+        super().__init__(store, hub)
+        self.id = session_id
+        self.removed = False
+        self._other_names = other_names
+        self._load()
+        self.terminal = self.session.terminal
+
+    @property
+    def session(self) -> Session:
+        return self.ledger.session
+
+    def _load(self) -> None:
+        store = self._store
+        session, memory = store.session(self.id)
+        self.asks = AskBook(self.id, store.live_asks(self.id), store.ask)
+        turn = next(iter(store.turns(self.id, last=1)), None)
+        self.ledger = Ledger(session, self.asks, turn, store.live_prompts(self.id))
+        adapter = ADAPTERS[session.agent]
+        self.adapter = adapter(self.ledger, json.decode(memory, type=adapter.MEMORY))
+        self._stored = json.encode((session, self.adapter.memory))
+        self._shown = present.session(self.ledger)
+        self._running = not session.ended
+
+    def _save(self) -> list[events.Event]:
+        ledger, session, shown = self.ledger, self.session, self._shown
+        if session.process:
+            self.adapter.advance()
+        ledger.refresh()
+        if session.name != shown["name"]:
+            session.name = names.unique(session.name, self._other_names(self.id))
+        if (stored := json.encode((session, self.adapter.memory))) != self._stored:
+            self._store.save_session(session, self.adapter.memory)
+            self._stored = stored
+        for turn in ledger.changed_turns.values():
+            self._store.save_turn(self.id, turn)
+        for prompt in ledger.changed_prompts.values():
+            self._store.save_prompt(self.id, prompt)
+        news = self._save_asks()
+        self._shown = present.session(ledger)
+        if self._shown != shown or ledger.changed_turns:
+            news.append(events.SessionChanged(self.id, session.name, session.state))
+        ledger.changed_turns.clear()
+        ledger.changed_prompts.clear()
+        if session.ended and self._running:
+            news.append(events.Closed(session.exit_code))
+        self._running = not session.ended
+        return news

@@ -1,0 +1,98 @@
+"""Starting a holder, and reading what one leaves behind."""
+
+import asyncio
+import importlib.util
+import json
+import os
+import socket
+import sys
+from typing import Any
+
+import msgspec
+
+import cooee
+from cooee.core.errors import CooeeError
+from cooee.core.signals import AnySignal, Signal
+from cooee.holder import FILES
+from cooee.system.paths import remove, write_private
+
+# Without `site`, a holder starts faster and smaller, and finds this package by its path.
+_BOOT = (
+    "import sys; sys.path.append(sys.argv[1]); "
+    "from cooee.holder.main import main; main(*sys.argv[2:])"
+)
+LINE_LIMIT = 512 << 20  # the largest post, with each byte escaped
+
+
+class Remains(msgspec.Struct):
+    signals: list[dict[str, Any]] = []
+    error: str | None = None
+
+
+def library_path() -> str:
+    """Importing pyghostty would take 400 ms, and only its library is needed."""
+    spec = importlib.util.find_spec("pyghostty")
+    if spec is None or spec.origin is None:
+        raise CooeeError("the pyghostty package is missing; reinstall cooee")
+    name = "libghostty-vt.dylib" if sys.platform == "darwin" else "libghostty-vt.so"
+    return os.path.join(os.path.dirname(spec.origin), "_lib", name)
+
+
+def listen(path: str) -> socket.socket:
+    remove(path)
+    listener = socket.socket(socket.AF_UNIX)
+    listener.bind(path)
+    os.chmod(path, 0o600)
+    listener.listen(512)
+    return listener
+
+
+async def spawn(folder: str, spec: dict[str, Any], mailbox: socket.socket | None) -> None:
+    """The sockets are bound here, so that they can be used before the holder has started."""
+    spec = {"format": FILES, "library": library_path(), **spec}
+    write_private(os.path.join(folder, "launch.json"), json.dumps(spec).encode())
+    root = os.path.dirname(os.path.dirname(cooee.__file__))
+    with listen(spec["socket"]) as listener:
+        fds = [listener.fileno(), *([mailbox.fileno()] if mailbox else [])]
+        argv = [sys.executable, "-I", "-S", "-c", _BOOT, root, folder, *map(str, fds)]
+        starter = await asyncio.create_subprocess_exec(*argv, pass_fds=fds, start_new_session=True)
+    await starter.wait()
+
+
+def to_signal(message: dict[str, Any]) -> Signal:
+    """One that this version does not know becomes a bare signal, which only takes its number."""
+    try:
+        signal: Signal = msgspec.convert(message, AnySignal)
+    except msgspec.ValidationError:
+        return Signal(seq=message.get("seq", 0))
+    return signal
+
+
+def remains(folder: str) -> Remains | None:
+    try:
+        with open(os.path.join(folder, "exit.json"), "rb") as file:
+            return msgspec.json.decode(file.read(), type=Remains)
+    except (FileNotFoundError, msgspec.DecodeError):
+        return None
+
+
+async def screen(socket_path: str, folder: str, scrollback: bool) -> str | None:
+    """The text from the holder, or else the last that it saved."""
+    try:
+        reader, writer = await asyncio.open_unix_connection(socket_path, limit=LINE_LIMIT)
+        try:
+            writer.write(msgspec.json.encode({"op": "screen", "scrollback": scrollback}) + b"\n")
+            async for line in reader:
+                if (message := json.loads(line))["type"] == "screen":
+                    return str(message["text"])
+        finally:
+            writer.close()
+    except (OSError, ValueError):
+        pass
+    try:
+        with open(
+            os.path.join(folder, "scrollback.txt" if scrollback else "screen.txt"), "rb"
+        ) as file:
+            return file.read().decode(errors="replace")
+    except FileNotFoundError:
+        return None

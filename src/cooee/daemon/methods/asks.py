@@ -1,0 +1,132 @@
+"""Methods about asks."""
+
+import time
+from typing import Annotated
+
+from msgspec import Meta
+
+from cooee.core import answers, limits, records
+from cooee.core.asks import too_late
+from cooee.core.errors import TOO_LARGE, CooeeError
+from cooee.core.model import Ask, Question
+from cooee.core.text import clean
+from cooee.daemon.methods.table import Call, Params, Seconds, method
+from cooee.system import processes
+
+_LISTED_SETTLED = 1000
+
+
+class One(Params):
+    ask: str
+
+
+class List(Params):
+    all: bool = False
+    session: str | None = None
+
+
+@method("ask/list")
+async def list_asks(call: Call, params: List) -> list[records.Ask]:
+    """Open asks: blocking ones first, oldest first. `all` adds the latest 1,000 settled ones."""
+    services = call.services
+    asks = services.asks.live() + (
+        services.store.settled_asks(_LISTED_SETTLED) if params.all else []
+    )
+    if params.session is not None:
+        session = services.sessions.find(params.session).id
+        asks = [ask for ask in asks if ask.session == session]
+    return [services.asks.show(ask) for ask in asks]
+
+
+@method("ask/get")
+async def get(call: Call, params: One) -> records.Ask:
+    """One ask, by its id or a unique beginning of that, with nothing shortened."""
+    return call.services.asks.show(call.services.asks.find(params.ask), whole=True)
+
+
+class AnswerParams(One):
+    text: str | None = None
+    choices: list[int] | None = None
+    answers: list[list[str]] | None = None
+    via: Annotated[str, Meta(pattern=r"^[a-z][a-z0-9-]{0,31}$")] = "api"
+
+
+@method("ask/answer", changes=True)
+async def answer(call: Call, params: AnswerParams) -> records.Ask:
+    """Answers with one of `text`, `choices` (counted from 1) or `answers` (a list for each
+    question), and waits for the agent to show that it has the answer. `via` names the caller's
+    program in `answered_by`."""
+    asks, caller = call.services.asks, call.caller
+    ask = asks.find(params.ask)
+    if ask.state != "open" and not (ask.given and ask.given.attempt == call.key):
+        raise too_late(ask)
+    if ask.kind == "permission":
+        caller.require_person("answer a permission")
+    given = answers.read(ask, params.text, params.choices, params.answers)
+    given.attempt, given.origin = call.key, caller.origin
+    given.by = params.via if caller.origin == "person" else "agent"
+    return asks.show(await asks.answer(ask, given))
+
+
+class Create(Params):
+    question: str
+    options: list[str] = []
+    timeout: Seconds | None = None
+
+
+@method("ask/create", changes=True, public=False)
+async def create(call: Call, params: Create) -> records.Ask:
+    """It lives as long as the calling process, or until `timeout`."""
+    asks, question = call.services.asks, clean(params.question)
+    if known := call.services.store.ask(call.key[:8]):
+        return asks.show(known)
+    limits.check_text("the question", question, limits.QUESTION)
+    if len(params.options) > limits.OPTIONS:
+        raise CooeeError(
+            f"there are over the limit of {limits.OPTIONS} options; drop some", TOO_LARGE
+        )
+    for option in params.options:
+        limits.check_text("an option", option, limits.OPTION)
+    if not all(text.strip() for text in (question, *params.options)):
+        raise CooeeError("the question or an option is empty; give some text")
+    if not (asker := processes.identify(call.caller.pid)):
+        raise CooeeError("the daemon cannot see the asking process; ask from outside its container")
+    ask = Ask(
+        id=call.key[:8],
+        kind="question",
+        source="script",
+        questions=[Question(question, params.options)],
+    )
+    ask.asker, ask.deadline = (
+        asker,
+        None if params.timeout is None else time.time() + params.timeout,
+    )
+    return asks.show(asks.open_for_script(call.caller.inside or asks.loose, ask))
+
+
+class Wait(One):
+    timeout: Seconds | None = None
+
+
+@method("ask/wait", public=False)
+async def wait(call: Call, params: Wait) -> records.Ask:
+    """Returns once the ask is no longer open, or the time is up."""
+    asks = call.services.asks
+    ask = asks.find(params.ask)
+    await asks.book_of(ask).watch.until(lambda: asks.current(ask).state != "open", params.timeout)
+    return asks.show(asks.current(ask))
+
+
+class Close(One):
+    received: bool
+
+
+@method("ask/close", changes=True, public=False)
+async def close(call: Call, params: Close) -> None:
+    """The asker has its answer, or waits no longer."""
+    ask = call.services.asks.find(params.ask)
+    if not ask.asker or ask.asker.pid != call.caller.pid:
+        raise CooeeError("only the process that asked can close an ask")
+    book = call.services.asks.book_of(ask)
+    with book.change():
+        (book.asks.confirm if params.received else book.asks.withdraw)(ask.id)

@@ -1,0 +1,275 @@
+"""Methods about sessions."""
+
+import time
+from collections import Counter
+from typing import Annotated
+
+from msgspec import Meta
+
+from cooee.core import names, records
+from cooee.core.errors import NOT_FOUND, TIMED_OUT, CooeeError
+from cooee.core.ledger import check_prompt
+from cooee.core.model import Prompt
+from cooee.core.text import clean
+from cooee.daemon import configuration, holders, present
+from cooee.daemon.books import SessionBook
+from cooee.daemon.methods.table import Call, Params, Seconds, method
+from cooee.daemon.sessions import Start
+from cooee.system import processes
+
+_LISTED_FOR = 24 * 3600  # after it has ended
+_SEND_WAIT = 20.0
+_INTERRUPT_WAIT = 5.0
+_ORDER: tuple[records.State, ...] = (
+    "waiting",
+    "working",
+    "failed",
+    "done",
+    "idle",
+    "unknown",
+    "stopped",
+)
+
+Count = Annotated[int, Meta(ge=1, le=10**9)]
+Cells = Annotated[int, Meta(ge=1, le=1000)]
+
+
+class One(Params):
+    session: str
+
+
+def _running(call: Call, wanted: str) -> SessionBook:
+    book = call.services.sessions.find(wanted)
+    if book.session.ended:
+        raise CooeeError(
+            f"{book.session.name!r} has ended; `cooee peek {book.id}` shows its last screen"
+        )
+    return book
+
+
+class List(Params):
+    all: bool = False
+
+
+@method("session/list")
+async def list_sessions(call: Call, params: List) -> list[records.Session]:
+    """Sessions, those that wait first. Without `all`, none that ended over a day ago."""
+    since = 0 if params.all else time.time() - _LISTED_FOR
+    books = call.services.sessions.books.values()
+    shown = [book for book in books if not book.session.ended or book.session.changed_at >= since]
+    shown.sort(key=lambda book: (_ORDER.index(book.session.state), _rank(book)))
+    return [present.session(book.ledger) for book in shown]
+
+
+def _rank(book: SessionBook) -> float:
+    """The longest wait first; otherwise the latest news first."""
+    return book.session.changed_at * (1 if book.session.state == "waiting" else -1)
+
+
+@method("session/get")
+async def get(call: Call, params: One) -> records.Session:
+    """One session, by its id, a unique beginning of that, or its name."""
+    return present.session(call.services.sessions.find(params.session).ledger)
+
+
+class StartParams(Params):
+    command: Annotated[list[str], Meta(min_length=1)]
+    cwd: str | None = None
+    name: str | None = None
+    prompt: str | None = None
+    agent: str | None = None
+    env: dict[str, str] | None = None
+    size: tuple[Cells, Cells] = (120, 40)
+    attached: bool = False
+
+
+@method("session/start", changes=True)
+async def start(call: Call, params: StartParams) -> records.Started:
+    """Starts a session. `cwd` and `env` default to the calling process's; `size` is columns and
+    rows. With `attached`, its output waits up to 3 s for a terminal to attach."""
+    sessions, pid = call.services.sessions, call.caller.pid
+    cwd = params.cwd if params.cwd is not None else processes.folder(pid)
+    settings = configuration.load(call.services.paths, cwd)
+    session_id, prompt = call.key[:8], None
+    if params.attached:
+        call.caller.require_person("attach")
+    if params.prompt is not None:
+        prompt = Prompt(id=call.key, text=clean(params.prompt), origin=call.caller.origin)
+    book = sessions.books.get(session_id) or await sessions.start(
+        Start(
+            id=session_id,
+            command=params.command,
+            cwd=cwd,
+            env=processes.environment(pid) if params.env is None else params.env,
+            settings=settings,
+            name=params.name,
+            agent=params.agent,
+            prompt=prompt,
+            size=params.size,
+            attached=params.attached,
+        )
+    )
+    return {**present.session(book.ledger), "warnings": settings.warnings}
+
+
+class Send(One):
+    text: str
+    raw: bool = False
+
+
+@method("session/send", changes=True)
+async def send(call: Call, params: Send) -> records.Sent:
+    """Sends a prompt. `note` says why it is queued, or how the agent changed its text."""
+    store, book = call.services.store, call.services.sessions.find(params.session)
+    if store.prompt(call.key) is None:
+        _running(call, book.id)
+        prompt = Prompt(
+            id=call.key, text=clean(params.text), origin=call.caller.origin, raw=params.raw
+        )
+        if params.raw:
+            call.caller.require_person("send with --raw")
+        check_prompt(prompt.text)
+        book.adapter.check_prompt(prompt)
+        with book.change():
+            book.ledger.enqueue(prompt)
+
+    def decided() -> bool:
+        waiting = next((each for each in book.ledger.prompts if each.id == call.key), None)
+        return waiting is None or waiting.note is not None
+
+    await book.watch.until(decided, _SEND_WAIT)
+    sent = store.prompt(call.key)
+    if sent is None or sent.state == "failed":
+        raise CooeeError(f"not sent: {sent.note if sent else 'the session was removed'}")
+    if sent.state == "submitted":
+        return {"status": "submitted", "note": sent.note}
+    return {"status": "queued", "note": sent.note or "the agent has not confirmed it yet"}
+
+
+class Wait(One):
+    states: Annotated[list[records.State], Meta(min_length=1)]
+    timeout: Seconds | None = None
+
+
+@method("session/wait")
+async def wait(call: Call, params: Wait) -> records.Session:
+    """Returns when the session is in one of `states` with no sent prompt outstanding; a prompt
+    that is queued behind an ask does not count. Fails if it ends in another state."""
+    book = call.services.sessions.find(params.session)
+    reached: list[records.Session] = []
+
+    def over() -> bool:
+        state = book.session.state
+        if state in params.states and (state == "waiting" or not book.ledger.prompts):
+            reached.append(present.session(book.ledger))
+        return bool(reached) or book.session.ended
+
+    if not await book.watch.until(over, params.timeout):
+        raise CooeeError(f"timed out: {book.session.name!r} is {book.session.state}", TIMED_OUT)
+    if not reached:
+        raise CooeeError(
+            f"{book.session.name!r} has ended, as {book.session.state}; see `cooee peek {book.id}`"
+        )
+    return reached[0]
+
+
+class Log(One):
+    last: Count | None = None
+
+
+@method("session/log")
+async def turns(call: Call, params: Log) -> list[records.Turn]:
+    """The session's turns, oldest first; with `last`, only so many."""
+    book = call.services.sessions.find(params.session)
+    return [present.turn(turn) for turn in call.services.store.turns(book.id, params.last)]
+
+
+class Peek(One):
+    lines: Count | None = None
+
+
+@method("session/peek")
+async def peek(call: Call, params: Peek) -> records.Screen:
+    """The screen as text, also after the process has ended. `lines` reaches into scrollback."""
+    book, paths = call.services.sessions.find(params.session), call.services.paths
+    text = await holders.screen(
+        paths.holder_socket(book.id), paths.session(book.id), bool(params.lines)
+    )
+    if text is None:
+        raise CooeeError(
+            f"no screen of {book.session.name!r} was kept: {book.session.note}", NOT_FOUND
+        )
+    return {"text": "\n".join(text.split("\n")[-(params.lines or 0) :])}
+
+
+class Attach(One):
+    read_only: bool = False
+
+
+@method("session/attach", public=False)
+async def attach(call: Call, params: Attach) -> records.Attachment:
+    book = _running(call, params.session)
+    if not params.read_only:
+        call.caller.require_person("attach, except with --read-only")
+    if call.caller.inside is book:
+        raise CooeeError("a session cannot attach to itself; use another terminal")
+    settings = configuration.load(call.services.paths, book.session.cwd)
+    return {
+        "session": present.session(book.ledger),
+        "socket": call.services.paths.holder_socket(book.id),
+        "detach_key": settings.detach_key.lower()[-1],
+        "left_arrow": settings.left_arrow_opens_agents,
+        "warnings": settings.warnings,
+    }
+
+
+@method("session/interrupt", changes=True)
+async def interrupt(call: Call, params: One) -> records.Session:
+    """Ends the running turn, if there is one. A plain program gets Ctrl-C."""
+    book = _running(call, params.session)
+    turn = book.ledger.turn
+    with book.change():
+        book.adapter.interrupt()
+
+    def ended() -> bool:
+        running = book.ledger.in_turn and book.ledger.turn == turn
+        return not running and not book.ledger.ordered("interrupt")
+
+    if not await book.watch.until(ended, _INTERRUPT_WAIT):
+        raise CooeeError(f"the turn has not ended yet; look with `cooee peek {book.id}`", TIMED_OUT)
+    return present.session(book.ledger)
+
+
+@method("session/stop", changes=True)
+async def stop(call: Call, params: One) -> records.Session:
+    """Ends the process: SIGTERM, then SIGKILL after 5 s. The session stays listed."""
+    book = call.services.sessions.find(params.session)
+    await call.services.sessions.stop(book)
+    return present.session(book.ledger)
+
+
+@method("session/remove", changes=True)
+async def remove(call: Call, params: One) -> None:
+    """Stops the session and forgets it. The agent's own conversation file stays."""
+    await call.services.sessions.remove(call.services.sessions.find(params.session))
+
+
+class Rename(One):
+    name: str
+
+
+@method("session/rename", changes=True)
+async def rename(call: Call, params: Rename) -> records.Session:
+    """Renames the session. A name that is taken gets a number."""
+    book, name = call.services.sessions.find(params.session), names.checked(params.name)
+    with book.change():
+        book.session.name, book.session.named = name, True
+    return present.session(book.ledger)
+
+
+@method("session/counts")
+async def counts(call: Call, params: Params) -> dict[str, int]:
+    """How many listed sessions are in each state. An ask from outside any counts as `waiting`."""
+    counted = Counter(each["state"] for each in await list_sessions(call, List()))
+    counted["waiting"] += len(call.services.asks.loose.asks.live)
+    return {state: counted[state] for state in _ORDER}

@@ -1,0 +1,89 @@
+"""What a method is, and what it is given."""
+
+import asyncio
+import inspect
+from collections.abc import Awaitable, Callable
+from functools import cached_property
+from typing import Annotated, Any, TypeVar
+
+from msgspec import Meta, Struct
+
+from cooee.core.errors import CooeeError
+from cooee.core.records import Origin
+from cooee.daemon.asks import Asks
+from cooee.daemon.books import SessionBook
+from cooee.daemon.sessions import Sessions
+from cooee.daemon.store import Store
+from cooee.system import processes
+from cooee.system.paths import Paths
+
+Seconds = Annotated[float, Meta(ge=0, le=10**9)]
+
+
+class Params(Struct, forbid_unknown_fields=True, kw_only=True):
+    pass
+
+
+class Services(Struct):
+    paths: Paths
+    store: Store
+    sessions: Sessions
+    asks: Asks
+    shutdown: asyncio.Event
+
+
+class Caller:
+    """Who is at the other end of a connection, by the system's word rather than their own."""
+
+    def __init__(self, pid: int, sessions: Sessions) -> None:
+        self.pid = pid
+        self._sessions = sessions
+
+    @cached_property
+    def inside(self) -> SessionBook | None:
+        return self._sessions.around(self.pid) if self.pid else None
+
+    @cached_property
+    def origin(self) -> Origin:
+        # One that left before it could be looked at does not pass for a person.
+        return (
+            "agent" if self.inside or (self.pid and not processes.identify(self.pid)) else "person"
+        )
+
+    def require_person(self, action: str) -> None:
+        if self.origin != "person":
+            raise CooeeError(
+                f"a process inside a session cannot {action}; do it from your own terminal"
+            )
+
+
+class Call(Struct):
+    services: Services
+    caller: Caller
+    # The same for a repeat of the request. What the call creates is named by it, so a repeat
+    # finds its work even if the daemon died before it could store the result.
+    key: str
+
+
+Handler = TypeVar("Handler", bound=Callable[[Call, Any], Awaitable[object]])
+
+
+class Method(Struct):
+    run: Callable[[Call, Any], Awaitable[object]]
+    params: type[Params]
+    changes: bool
+    public: bool
+
+
+METHODS: dict[str, Method] = {}
+
+
+def method(
+    name: str, *, changes: bool = False, public: bool = True
+) -> Callable[[Handler], Handler]:
+    def register(handler: Handler) -> Handler:
+        params = list(inspect.signature(handler).parameters.values())[1].annotation
+        METHODS[name] = Method(handler, params, changes, public)
+        return handler
+
+    return register

@@ -1,0 +1,106 @@
+"""The store's records as the API and the wire show them."""
+
+from collections.abc import Iterator
+
+from cooee.core import limits, records
+from cooee.core.asks import AskBook
+from cooee.core.ledger import Ledger, headline
+from cooee.core.model import Ask, Question, Turn
+from cooee.core.text import shorten
+from cooee.wire import events
+
+
+def session(ledger: Ledger) -> records.Session:
+    it = ledger.session
+    return {
+        "id": it.id,
+        "name": it.name,
+        "agent": it.agent,
+        "state": it.state,
+        "cwd": it.cwd,
+        "pid": it.process.pid if it.process else None,
+        "holder_pid": it.holder.pid if it.holder else None,
+        "exit_code": it.exit_code,
+        "terminal": it.terminal,
+        "conversation": it.conversation,
+        "origin": "run",
+        "hibernated": False,
+        "host": None,
+        "command": it.command,
+        "summary": ledger.summary(),
+        "note": it.note,
+        "queued": len(ledger.prompts),
+        "created_at": it.created_at,
+        "changed_at": it.changed_at,
+    }
+
+
+def turn(it: Turn) -> records.Turn:
+    return {
+        "prompt": it.prompt,
+        "origin": it.origin,
+        "answer": it.answer,
+        "outcome": it.outcome,
+        "started_at": it.started_at,
+        "ended_at": it.ended_at,
+    }
+
+
+def _question(it: Question, whole: bool) -> records.Question:
+    return {
+        "question": it.question if whole else shorten(it.question, limits.QUESTION),
+        "options": it.options if whole else [shorten(each, limits.OPTION) for each in it.options],
+        "hints": it.hints or [""] * len(it.options),
+        "multiple": it.multiple,
+    }
+
+
+def _elapsed(it: Ask, now: float) -> int:
+    return max(0, int((it.settled_at or now) - it.created_at))
+
+
+def ask(it: Ask, session_name: str | None, now: float, whole: bool = False) -> records.Ask:
+    questions = [_question(each, whole) for each in it.questions]
+    detail = it.detail if whole else shorten(it.detail, limits.LISTED_DETAIL)
+    return {
+        "id": it.id,
+        "session": it.session,
+        "session_name": session_name,
+        "kind": it.kind,
+        "source": it.source,
+        "question": questions[0]["question"],
+        "detail": detail,
+        "detail_format": it.detail_format,
+        "shortened": (detail, questions) != (it.detail, [_question(q, True) for q in it.questions]),
+        "options": questions[0]["options"],
+        "questions": questions,
+        "state": it.state,
+        "answer": it.answer,
+        "answered_by": it.answered_by,
+        "elapsed_seconds": _elapsed(it, now),
+    }
+
+
+def asked(it: Ask, now: float) -> events.Asked:
+    return events.Asked(
+        id=it.id if it.own_id is None else it.own_id,
+        question=shorten(headline(it), limits.QUESTION),
+        suggestions=_question(it.questions[0], whole=False)["options"][: limits.OPTIONS],
+        elapsed_seconds=_elapsed(it, now),
+        ask_id=it.id,
+    )
+
+
+def ask_events(book: AskBook) -> Iterator[events.Event]:
+    """What has happened to the book's asks since it was last stored."""
+    for it in book.changed.values():
+        was = book.was[it.id]
+        if was is None:
+            yield asked(it, book.now)
+        if was is None and it.state == "open":
+            continue
+        settles = not it.live and was in (None, "open", "delivering")
+        kind = events.AskSettled if settles else events.AskChanged
+        yield kind(
+            it.id, it.state, it.answer and shorten(it.answer, limits.QUESTION), it.answered_by
+        )

@@ -1,0 +1,215 @@
+"""All the sessions: starting, finding, stopping and removing them."""
+
+import asyncio
+import contextlib
+import os
+import secrets
+import shutil
+import socket
+import time
+
+from msgspec import Struct, to_builtins
+
+from cooee import agents
+from cooee.agents.adapter import Site
+from cooee.core import environment, limits, names
+from cooee.core.errors import TOO_LARGE, CooeeError
+from cooee.core.ledger import check_prompt
+from cooee.core.model import Prompt, Session
+from cooee.core.settings import Settings
+from cooee.core.text import well_formed
+from cooee.daemon import holders
+from cooee.daemon.books import SessionBook
+from cooee.daemon.hub import Hub
+from cooee.daemon.store import Store
+from cooee.daemon.supervisor import Supervisor
+from cooee.daemon.tasks import Tasks
+from cooee.system import processes
+from cooee.system.paths import Paths, write_private
+from cooee.wire import events
+
+_CATCH_UP_WAIT = 3.0
+_START_WAIT = 30.0
+
+
+class Start(Struct, kw_only=True):
+    id: str
+    command: list[str]
+    cwd: str
+    env: dict[str, str]
+    settings: Settings
+    name: str | None
+    agent: str | None
+    prompt: Prompt | None
+    size: tuple[int, int]
+    attached: bool
+
+
+class Sessions:
+    def __init__(self, paths: Paths, store: Store, hub: Hub, tasks: Tasks) -> None:
+        self._paths, self._store, self._hub, self._tasks = paths, store, hub, tasks
+        self._supervisors: dict[str, Supervisor] = {}
+        self.books: dict[str, SessionBook] = {}
+
+    async def recover(self) -> None:
+        """Take up the stored sessions, and catch up with their holders before anyone calls."""
+        for session_id in self._store.session_ids():
+            self._supervise(self._add(session_id))
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout(_CATCH_UP_WAIT):
+                for supervisor in self._supervisors.values():
+                    await _caught_up(supervisor)
+
+    def _add(self, session_id: str) -> Supervisor:
+        book = self.books[session_id] = SessionBook(
+            self._store, self._hub, session_id, self._other_names
+        )
+        self._supervisors[session_id] = Supervisor(book, self._paths, self._hub)
+        return self._supervisors[session_id]
+
+    def _supervise(self, supervisor: Supervisor) -> None:
+        if not supervisor.book.session.ended:
+            self._tasks.start(supervisor.run())
+
+    def _other_names(self, session_id: str) -> set[str]:
+        return {book.session.name for book in self.books.values() if book.id != session_id}
+
+    def find(self, wanted: str) -> SessionBook:
+        if wanted in self.books:
+            return self.books[wanted]
+        return self.books[
+            names.find(wanted, {key: book.session.name for key, book in self.books.items()})
+        ]
+
+    def around(self, pid: int) -> SessionBook | None:
+        """The session that a process is inside: by descent, else by what it inherited."""
+        holders = {
+            book.session.holder.pid: book for book in self.books.values() if book.session.holder
+        }
+        for ancestor in processes.ancestors(pid):
+            if ancestor in holders:
+                return holders[ancestor]
+        return self.books.get(processes.environment(pid).get(environment.SESSION_VARIABLE, ""))
+
+    async def start(self, start: Start) -> SessionBook:
+        env = environment.for_session(start.env, start.settings.env_allow, start.settings.env_deny)
+        self._check(start, env)
+        adapter = agents.choose(start.command, start.agent)
+        name = names.checked(start.name) if start.name is not None else None
+        command = [well_formed(each) for each in start.command]
+        session = Session(
+            id=start.id,
+            terminal=self._store.next_terminal(),
+            name=names.unique(name or names.of_program(command[0]), self._other_names(start.id)),
+            named=name is not None,
+            agent=adapter.NAME,
+            command=command,
+            cwd=start.cwd,
+            created_at=time.time(),
+            changed_at=time.time(),
+        )
+        with self._store.transaction():
+            self._store.save_session(session, adapter.MEMORY())
+            spawned = self._hub.record(session.terminal, [events.Spawned()])
+        self._hub.publish(spawned)
+        supervisor = self._add(session.id)
+        try:
+            await self._launch(supervisor, start, env)
+            self._supervise(supervisor)
+            await asyncio.wait_for(_caught_up(supervisor), _START_WAIT)
+            if supervisor.start_error:
+                raise CooeeError(
+                    f"cannot run {command[0]!r}: {supervisor.start_error}; check the command"
+                )
+        except CooeeError:
+            self._discard(supervisor.book)
+            raise
+        return supervisor.book
+
+    def _check(self, start: Start, env: dict[str, str]) -> None:
+        if sum(not book.session.ended for book in self.books.values()) >= limits.LIVE_SESSIONS:
+            raise CooeeError(
+                f"the limit of {limits.LIVE_SESSIONS} live sessions is reached; stop one", TOO_LARGE
+            )
+        if not os.path.isabs(start.cwd) or not os.path.isdir(start.cwd):
+            raise CooeeError(f"no folder {start.cwd!r}; give one that exists")
+        program = start.command[0]
+        path = os.path.join(start.cwd, program) if os.sep in program else program
+        if "\0" in program or not shutil.which(path, path=env.get("PATH", os.defpath)):
+            raise CooeeError(f"no command {program[:200]!r}; check its name and your PATH")
+        if start.prompt:
+            check_prompt(start.prompt.text)
+
+    async def _launch(self, supervisor: Supervisor, start: Start, env: dict[str, str]) -> None:
+        book, folder, token = supervisor.book, supervisor.folder, secrets.token_hex(24)
+        routes = book.adapter.ROUTES
+        try:
+            with (
+                socket.create_server(("127.0.0.1", 0))
+                if routes
+                else contextlib.nullcontext() as port
+            ):
+                url = f"http://127.0.0.1:{port.getsockname()[1]}" if port else ""
+                with book.change():
+                    if start.prompt:
+                        book.adapter.check_prompt(start.prompt)
+                        book.ledger.enqueue(start.prompt)
+                        book.ledger.name_after(start.prompt.text)
+                    site = Site(start.command, folder, env, start.settings, url, token)
+                    launch = book.adapter.launch(site)
+                for name, content in launch.files.items():
+                    write_private(os.path.join(folder, name), content.encode())
+                identity = {environment.SESSION_VARIABLE: book.id, "PWD": start.cwd}
+                if self._paths.home:
+                    identity["COOEE_HOME"] = self._paths.home
+                spec = {
+                    "argv": launch.argv,
+                    "cwd": start.cwd,
+                    "env": env | launch.env | identity,
+                    "size": start.size,
+                    "attached": start.attached,
+                    "socket": supervisor.socket,
+                    "grace": processes.STOP_GRACE,
+                    "prompt": to_builtins(book.adapter.EMPTY_PROMPT),
+                    "mailbox": {"token": token, "routes": to_builtins(routes)},
+                }
+                await holders.spawn(folder, spec, port)
+        except OSError as error:
+            raise CooeeError(f"cannot start a session: {error}") from None
+
+    async def stop(self, book: SessionBook) -> None:
+        """Ends the program, then whatever it started and left behind."""
+        if book.session.ended:
+            return
+        started = processes.descendants(book.session.process.pid) if book.session.process else []
+        with book.change():
+            book.session.stopping = True
+        if not await book.watch.until(lambda: book.session.ended, 2 * processes.STOP_GRACE):
+            # The holder does not respond.
+            await processes.end(filter(None, (book.session.process, book.session.holder)))
+            await book.watch.until(lambda: book.session.ended)
+        await processes.end(started)
+
+    async def remove(self, book: SessionBook) -> None:
+        await self.stop(book)
+        if not book.removed:
+            self._discard(book)
+
+    def _discard(self, book: SessionBook) -> None:
+        with book.change():
+            if not book.session.ended:
+                book.ledger.exited(None)
+            for ask in list(book.asks.live):
+                book.asks.abandon(ask)
+        with self._store.transaction():
+            self._store.remove_session(book.id)
+            removed = self._hub.record(book.terminal, [events.SessionRemoved(book.id)])
+        book.removed = True
+        del self.books[book.id], self._supervisors[book.id]
+        self._hub.publish(removed)
+        book.watch.notify()
+        shutil.rmtree(self._paths.session(book.id), ignore_errors=True)
+
+
+async def _caught_up(supervisor: Supervisor) -> None:
+    await supervisor.book.watch.until(lambda: supervisor.synced or supervisor.book.session.ended)

@@ -1,0 +1,198 @@
+"""The SQLite store. Each row holds one record of `core.model` as JSON."""
+
+import os
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, TypeVar
+
+from msgspec import json
+
+from cooee.core.errors import CooeeError
+from cooee.core.model import Ask, Prompt, Session, Turn
+from cooee.system.paths import private
+
+T = TypeVar("T")
+
+# The store's version is the number of these that have run. Never change one that is released.
+MIGRATIONS = [
+    """
+    CREATE TABLE identity (id BLOB NOT NULL);
+    INSERT INTO identity VALUES (randomblob(16));
+    CREATE TABLE sessions (
+        terminal INTEGER PRIMARY KEY AUTOINCREMENT,
+        id TEXT NOT NULL UNIQUE, data TEXT NOT NULL, memory TEXT NOT NULL
+    );
+    CREATE TABLE turns (
+        session TEXT NOT NULL REFERENCES sessions (id) ON DELETE CASCADE,
+        number INTEGER NOT NULL, data TEXT NOT NULL, PRIMARY KEY (session, number)
+    );
+    CREATE TABLE prompts (
+        id TEXT NOT NULL UNIQUE,
+        session TEXT NOT NULL REFERENCES sessions (id) ON DELETE CASCADE,
+        live INTEGER NOT NULL, data TEXT NOT NULL
+    );
+    CREATE INDEX prompts_of_session ON prompts (session, live);
+    CREATE TABLE asks (
+        id TEXT NOT NULL UNIQUE,
+        session TEXT REFERENCES sessions (id) ON DELETE CASCADE,
+        live INTEGER NOT NULL, data TEXT NOT NULL
+    );
+    CREATE INDEX asks_of_session ON asks (session, live);
+    CREATE TABLE events (seq INTEGER PRIMARY KEY, terminal INTEGER, frame BLOB NOT NULL);
+    CREATE TABLE requests (id TEXT NOT NULL UNIQUE, method TEXT NOT NULL, result TEXT NOT NULL);
+    """
+]
+KEPT_EVENTS = 10_000
+KEPT_REQUESTS = 10_000
+
+
+def _text(record: object) -> str:
+    return json.encode(record).decode()
+
+
+class Store:
+    def __init__(self, path: str) -> None:
+        os.close(private(path, os.O_RDWR | os.O_CREAT))
+        self._db = sqlite3.connect(path, isolation_level=None)
+        version = self._one("PRAGMA user_version")
+        if version > len(MIGRATIONS):
+            self._db.close()
+            raise CooeeError(
+                f"{path} is store version {version}, and this cooee knows {len(MIGRATIONS)}; "
+                "upgrade cooee"
+            )
+        self._db.executescript(
+            "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL; PRAGMA foreign_keys=ON"
+        )
+        for number, script in enumerate(MIGRATIONS[version:], version + 1):
+            self._db.executescript(f"BEGIN; {script}; PRAGMA user_version={number}; COMMIT")
+        self.identity: bytes = self._one("SELECT id FROM identity")
+
+    def close(self) -> None:
+        self._db.close()
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        self._db.execute("BEGIN")
+        with self._db:
+            yield
+
+    def _one(self, query: str, *values: object) -> Any:
+        row = self._db.execute(query, values).fetchone()
+        return row[0] if row else None
+
+    def _records(self, kind: type[T], query: str, *values: object) -> list[T]:
+        return [json.decode(row[0], type=kind) for row in self._db.execute(query, values)]
+
+    # Sessions
+
+    def next_terminal(self) -> int:
+        return int(self._one("SELECT seq FROM sqlite_sequence WHERE name = 'sessions'") or 0) + 1
+
+    def session_ids(self) -> list[str]:
+        return [row[0] for row in self._db.execute("SELECT id FROM sessions ORDER BY terminal")]
+
+    def session(self, session_id: str) -> tuple[Session, str]:
+        """A session, and its adapter's memory."""
+        query = "SELECT data, memory FROM sessions WHERE id = ?"
+        data, memory = self._db.execute(query, (session_id,)).fetchone()
+        return json.decode(data, type=Session), memory
+
+    def save_session(self, session: Session, memory: object) -> None:
+        self._db.execute(
+            "INSERT INTO sessions VALUES (?1, ?2, ?3, ?4) "
+            "ON CONFLICT (id) DO UPDATE SET data = ?3, memory = ?4",
+            (session.terminal, session.id, _text(session), _text(memory)),
+        )
+
+    def remove_session(self, session_id: str) -> None:
+        self._db.execute("DELETE FROM sessions WHERE id = ?", (session_id,))
+
+    # Turns and prompts
+
+    def turns(self, session_id: str, last: int | None = None) -> list[Turn]:
+        query = "SELECT data FROM turns WHERE session = ? ORDER BY number DESC LIMIT ?"
+        return self._records(Turn, query, session_id, -1 if last is None else last)[::-1]
+
+    def save_turn(self, session_id: str, turn: Turn) -> None:
+        self._db.execute(
+            "REPLACE INTO turns VALUES (?, ?, ?)", (session_id, turn.number, _text(turn))
+        )
+
+    def live_prompts(self, session_id: str) -> list[Prompt]:
+        query = "SELECT data FROM prompts WHERE session = ? AND live = 1 ORDER BY rowid"
+        return self._records(Prompt, query, session_id)
+
+    def prompt(self, prompt_id: str) -> Prompt | None:
+        return next(
+            iter(self._records(Prompt, "SELECT data FROM prompts WHERE id = ?", prompt_id)), None
+        )
+
+    def save_prompt(self, session_id: str, prompt: Prompt) -> None:
+        self._save(
+            "prompts", prompt.id, session_id, prompt.state not in ("submitted", "failed"), prompt
+        )
+
+    def _save(
+        self, table: str, key: str, session_id: str | None, live: bool, record: object
+    ) -> None:
+        self._db.execute(
+            f"INSERT INTO {table} VALUES (?1, ?2, ?3, ?4) "
+            "ON CONFLICT (id) DO UPDATE SET live = ?3, data = ?4",
+            (key, session_id, live, _text(record)),
+        )
+
+    # Asks
+
+    def live_asks(self, session_id: str | None) -> list[Ask]:
+        query = "SELECT data FROM asks WHERE session IS ? AND live = 1 ORDER BY rowid"
+        return self._records(Ask, query, session_id)
+
+    def settled_asks(self, limit: int) -> list[Ask]:
+        """The newest, newest first."""
+        return self._records(
+            Ask, "SELECT data FROM asks WHERE NOT live ORDER BY rowid DESC LIMIT ?", limit
+        )
+
+    def ask(self, ask_id: str) -> Ask | None:
+        return next(iter(self._records(Ask, "SELECT data FROM asks WHERE id = ?", ask_id)), None)
+
+    def asks_beginning(self, prefix: str, limit: int) -> list[Ask]:
+        query = "SELECT data FROM asks WHERE id >= ?1 AND id < ?1 || x'7f' ORDER BY id LIMIT ?2"
+        return self._records(Ask, query, prefix, limit)
+
+    def save_ask(self, ask: Ask) -> None:
+        self._save("asks", ask.id, ask.session, ask.live, ask)
+
+    # The event journal
+
+    def event_range(self) -> tuple[int, int]:
+        """The first number that is kept, and the last."""
+        last = self._one("SELECT max(seq) FROM events") or 0
+        return self._one("SELECT min(seq) FROM events") or 1, last
+
+    def add_event(self, seq: int, terminal: int | None, frame: bytes) -> None:
+        self._db.execute("INSERT INTO events VALUES (?, ?, ?)", (seq, terminal, frame))
+        if seq % 100 == 0:
+            self._db.execute("DELETE FROM events WHERE seq <= ?", (seq - KEPT_EVENTS,))
+
+    def events_after(self, seq: int) -> list[tuple[int | None, bytes]]:
+        query = "SELECT terminal, frame FROM events WHERE seq > ? ORDER BY seq"
+        return self._db.execute(query, (seq,)).fetchall()
+
+    # Results of requests, for their repeats
+
+    def request(self, request_id: str) -> tuple[str, object] | None:
+        query = "SELECT method, result FROM requests WHERE id = ?"
+        row = self._db.execute(query, (request_id,)).fetchone()
+        return (row[0], json.decode(row[1])) if row else None
+
+    def save_request(self, request_id: str, method: str, result: object) -> None:
+        with self.transaction():
+            row = self._db.execute(
+                "INSERT INTO requests VALUES (?, ?, ?)", (request_id, method, _text(result))
+            )
+            self._db.execute(
+                "DELETE FROM requests WHERE rowid <= ?", ((row.lastrowid or 0) - KEPT_REQUESTS,)
+            )

@@ -1,0 +1,128 @@
+"""A small event loop and its streams. asyncio would cost each holder 6 MiB."""
+
+import os
+import select
+import time
+from collections.abc import Callable
+from selectors import EVENT_READ, EVENT_WRITE
+
+from cooee.system import terminal
+
+_CHUNK = 65536
+_LONGEST_WAIT = 86400.0  # the system's limit is under 25 days
+
+
+class Loop:
+    def __init__(self) -> None:
+        self.selector = terminal.selector()
+        self.timers: dict[object, tuple[float, Callable[[], None]]] = {}
+
+    def watch(self, fd: int, on_readable: Callable[[], None]) -> None:
+        self.selector.register(fd, EVENT_READ, lambda _events: on_readable())
+
+    def later(self, seconds: float, action: Callable[[], None]) -> None:
+        """An action that is already due keeps its time."""
+        if action not in self.timers:
+            self.timers[action] = time.monotonic() + seconds, action
+
+    def cancel(self, action: Callable[[], None]) -> None:
+        self.timers.pop(action, None)
+
+    def step(self) -> None:
+        wait = None
+        if self.timers:
+            now = time.monotonic()
+            due, action = min(self.timers.values(), key=lambda timer: timer[0])
+            wait = min(max(due - now, 0), _LONGEST_WAIT)
+            if due <= now:
+                del self.timers[action]
+                action()
+        for key, events in self.selector.select(wait):
+            key.data(events)
+
+
+class Stream:
+    """A descriptor that never blocks: what cannot be written yet waits in `queue`."""
+
+    def __init__(
+        self,
+        loop: Loop,
+        fd: int,
+        on_data: Callable[[bytes], None],
+        on_close: Callable[[], None],
+        on_drain: Callable[[], None] = lambda: None,
+    ) -> None:
+        self.fd = fd
+        self.queue = bytearray()
+        self.closed = False
+        self._loop = loop
+        self._on_data, self._on_close, self._on_drain = on_data, on_close, on_drain
+        os.set_blocking(fd, False)
+        loop.selector.register(fd, EVENT_READ, self._ready)
+
+    def receive(self) -> bytes:
+        data = os.read(self.fd, _CHUNK)
+        # A terminal gives 4 KiB at most. In a flood, gather more before doing work on it.
+        try:
+            more = data
+            while len(more) >= 1024 and len(data) < _CHUNK:
+                data += (more := os.read(self.fd, _CHUNK))
+        except OSError:  # nothing more, or an end that the next read reports again
+            pass
+        return data
+
+    def read(self) -> bool:
+        """Whether there was anything to read."""
+        if self.closed:
+            return False
+        try:
+            data = self.receive()
+        except BlockingIOError:
+            return False
+        except OSError:
+            data = b""
+        if data:
+            self._on_data(data)
+        else:
+            self.close()
+            self._on_close()
+        return bool(data)
+
+    def write(self, data: bytes) -> None:
+        if self.closed:
+            return
+        if not self.queue:
+            if (sent := self._send(data)) == len(data):
+                return
+            data = data[sent:]
+            self._loop.selector.modify(self.fd, EVENT_READ | EVENT_WRITE, self._ready)
+        self.queue += data
+
+    def flush(self, deadline: float) -> None:
+        """Block until all is written, at the latest until `deadline`."""
+        while self.queue and not self.closed and (left := deadline - time.monotonic()) > 0:
+            select.select([], [self.fd], [], left)
+            del self.queue[: self._send(self.queue)]
+
+    def close(self) -> None:
+        if not self.closed:
+            self.closed = True
+            self._loop.selector.unregister(self.fd)
+            os.close(self.fd)
+
+    def _send(self, data: bytes | bytearray) -> int:
+        try:
+            return os.write(self.fd, data)
+        except BlockingIOError:
+            return 0
+        except OSError:  # the other end is gone, which the next read reports
+            return len(data)
+
+    def _ready(self, events: int) -> None:
+        if events & EVENT_WRITE and not self.closed:
+            del self.queue[: self._send(self.queue)]
+            if not self.queue:
+                self._loop.selector.modify(self.fd, EVENT_READ, self._ready)
+                self._on_drain()
+        if events & EVENT_READ:
+            self.read()

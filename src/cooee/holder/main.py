@@ -1,0 +1,178 @@
+"""The holder's process: puts its parts together, and leaves when the program has."""
+
+from __future__ import annotations
+
+import gc
+import json
+import os
+import signal
+import socket
+import sys
+import time
+
+from cooee.holder import FILES, PROTOCOL
+from cooee.holder.journal import Journal
+from cooee.holder.link import Link
+from cooee.holder.loop import Loop
+from cooee.holder.mailbox import Mailbox
+from cooee.holder.orders import Orders
+from cooee.holder.program import Program
+from cooee.holder.signals import Signals
+from cooee.holder.viewers import Viewers
+from cooee.system.paths import Paths, remove, write_private
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from cooee.holder.link import Message
+
+# A session that is started attached waits this long for its terminal, which should answer the
+# program's first queries.
+_ATTACH_WAIT = 3.0
+_REPLY_BACKLOG = 64 * 1024
+_FAREWELL_WAIT = 2.0
+
+
+class Holder:
+    def __init__(
+        self, folder: str, spec: Message, listener: socket.socket, port: socket.socket | None
+    ) -> None:
+        self._folder, self._spec, self._listener = folder, spec, listener
+        self._links: list[Link] = []
+        self._code: int | None = None
+        self._loop = loop = Loop()
+        self._watch_signals()
+        self._journal = journal = Journal(loop, Paths())
+        self._program = program = Program(loop, spec)
+        mailbox = Mailbox(loop, journal, port, spec["mailbox"], program.catch_up) if port else None
+        self._signals = Signals(loop, journal, program)
+        self._orders = Orders(loop, journal, program, mailbox)
+        self._viewers = Viewers(loop, journal, program, self._orders.poke)
+        listener.setblocking(False)
+        loop.watch(listener.fileno(), self._accept)
+
+    def run(self) -> None:
+        self._loop.later(_ATTACH_WAIT if self._spec["attached"] else 0, self._start_reading)
+        while self._code is None or self._program.stream is None:
+            self._loop.step()
+        self._finish(self._code)
+
+    def _watch_signals(self) -> None:
+        self._signal_pipe, wake = os.pipe()
+        os.set_blocking(wake, False)
+        signal.set_wakeup_fd(wake, warn_on_full_buffer=False)
+        for number in (signal.SIGCHLD, signal.SIGTERM, signal.SIGHUP, signal.SIGINT):
+            signal.signal(number, lambda *_: None)
+        self._loop.watch(self._signal_pipe, self._on_signal)
+
+    def _on_signal(self) -> None:
+        numbers = os.read(self._signal_pipe, 256)
+        if self._code is None:
+            if signal.SIGTERM in numbers:
+                self._program.stop(self._spec["grace"])
+            self._code = self._program.reap()
+
+    def _start_reading(self) -> None:
+        self._loop.cancel(self._start_reading)
+        if self._program.stream is None:
+            self._program.start_reading(self._output)
+
+    def _output(self, data: bytes) -> None:
+        program, viewers = self._program, self._viewers
+        for viewer in viewers.all:
+            viewer.forward(data)
+        program.output_at = time.monotonic()
+        program.screen.feed(data)
+        self._signals.output(data)
+        if replies := program.screen.replies:
+            if not viewers.answerer() and program.backlog < _REPLY_BACKLOG:
+                program.write(bytes(replies))
+            replies.clear()
+        for viewer in viewers.all:
+            viewer.after_output()
+        viewers.passed_status = self._signals.reported
+        self._orders.poke()
+
+    def _accept(self) -> None:
+        try:
+            connection, _ = self._listener.accept()
+        except OSError:
+            return
+        link = Link(self._loop, connection, self._handle, self._lose)
+        self._links.append(link)
+        pids = {"pid": self._program.pid, "holder_pid": os.getpid()}
+        link.send({"type": "hello", "protocol": PROTOCOL, **pids})
+
+    def _lose(self, link: Link) -> None:
+        self._links.remove(link)
+        self._journal.disconnect(link)
+        self._viewers.lose(link)
+        while link.fds:
+            os.close(link.fds.pop())
+
+    def _handle(self, link: Link, message: Message) -> None:
+        op = message["op"]
+        if op == "follow":
+            self._journal.connect(link, message["after"])
+            self._signals.greet_daemon()
+        elif op == "ack":
+            self._journal.acknowledge(message["seq"])
+        elif op == "order":
+            self._program.catch_up()
+            self._signals.check_foreground()
+            self._orders.run(message["id"], message["order"])
+        elif op == "stop":
+            self._program.stop(self._spec["grace"])
+        elif op == "screen":
+            self._program.catch_up()
+            link.send({"type": "screen", "text": self._program.screen.text(message["scrollback"])})
+        elif op == "attach":
+            self._viewers.attach(link, message, self._signals.title)
+            self._start_reading()
+        else:
+            self._viewers.handle(link, message)
+
+    def _finish(self, code: int) -> None:
+        self._program.catch_up(reads=64)
+        self._orders.finish()
+        self._viewers.end(code)
+        self._journal.release()
+        self._journal.add("exit", code=code)
+        signals = [json.loads(line) for _, line in self._journal.entries]
+        try:
+            for name, scrollback in (("scrollback.txt", True), ("screen.txt", False)):
+                text = self._program.screen.text(scrollback)
+                write_private(os.path.join(self._folder, name), text.encode())
+            _write_exit(self._folder, signals=signals)
+        except OSError as error:  # a daemon that is connected still gets the journal
+            print(f"cooee holder: cannot write to {self._folder}: {error}", file=sys.stderr)
+        self._listener.close()
+        remove(self._spec["socket"])
+        deadline = time.monotonic() + _FAREWELL_WAIT
+        for link in self._links:
+            link.flush(deadline)
+        self._journal.wake_daemon()
+
+
+def _write_exit(folder: str, **fields: object) -> None:
+    write_private(
+        os.path.join(folder, "exit.json"), json.dumps({"format": FILES, **fields}).encode()
+    )
+
+
+def main(folder: str, *fds: str) -> None:
+    """`fds` are the sockets that the daemon bound: ours, and perhaps the mailbox's."""
+    if os.fork():  # so that the daemon is not our parent
+        os._exit(0)
+    listener, *port = (socket.socket(fileno=int(fd)) for fd in fds)
+    for each in (listener, *port):
+        each.set_inheritable(False)
+    with open(os.path.join(folder, "launch.json"), "rb") as file:
+        spec = json.load(file)
+    try:
+        holder = Holder(folder, spec, listener, port[0] if port else None)
+    except OSError as error:
+        _write_exit(folder, signals=[], error=str(error))
+        remove(spec["socket"])
+        return
+    gc.freeze()
+    holder.run()

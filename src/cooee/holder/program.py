@@ -1,0 +1,115 @@
+"""The session's program: its terminal, its screen and its end."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import re
+import signal
+import time
+from collections.abc import Callable
+
+from cooee.holder import ghostty
+from cooee.holder.loop import Loop, Stream
+from cooee.holder.screen import Screen
+from cooee.system import terminal
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from cooee.holder.link import Message
+
+_INPUT_BACKLOG = 8 << 20
+# How long a key takes to show on the screen: usually, and at worst.
+_ECHO, _SLOW_ECHO = 0.25, 1.0
+
+
+class Program:
+    def __init__(self, loop: Loop, spec: Message) -> None:
+        columns, rows = spec["size"]
+        self.screen = Screen(ghostty.load(spec["library"]), columns, rows)
+        self.pid, self.master, self.slave = terminal.spawn(
+            spec["argv"], spec["cwd"], spec["env"], (columns, rows)
+        )
+        self.stream: Stream | None = None
+        self.output_at = 0.0
+        self.key_at = float("-inf")
+        self.half_typed = False  # a person has typed since the last Enter
+        self._prompt: Message | None = spec["prompt"]
+        self._loop = loop
+
+    def start_reading(self, on_output: Callable[[bytes], None]) -> None:
+        self.stream = Stream(self._loop, self.master, on_output, lambda: None)
+
+    def catch_up(self, reads: int = 4) -> None:
+        """Take in what the program has already written."""
+        for _ in range(reads):
+            if not (self.stream and self.stream.read()):
+                break
+
+    @property
+    def backlog(self) -> int:
+        return len(self.stream.queue) if self.stream else 0
+
+    def write(self, data: bytes) -> None:
+        if self.stream and len(self.stream.queue) < _INPUT_BACKLOG:
+            self.stream.write(data)
+
+    def resize(self, size: tuple[int, int]) -> None:
+        if size != self.screen.size:
+            self.catch_up()  # that was drawn for the old size
+            self.screen.resize(*size)
+            with contextlib.suppress(OSError):
+                terminal.set_size(self.master, *size)
+
+    def foreground(self) -> int:
+        try:
+            return os.tcgetpgrp(self.master)
+        except OSError:
+            return 0
+
+    def is_still(self) -> bool:
+        """Whether the screen can be trusted to show the person's last key."""
+        age = time.monotonic() - self.key_at
+        return age > (_ECHO if self.output_at > self.key_at else _SLOW_ECHO)
+
+    def has_draft(self) -> bool:
+        return not self.at_empty_prompt() if self._prompt else self.half_typed
+
+    def at_empty_prompt(self) -> bool:
+        """By the adapter's pattern. Dim text is a placeholder, and so is the cell that leads it."""
+        x, y = self.screen.cursor
+        if not self._prompt or x != self._prompt["column"]:
+            return False
+        rows = []
+        for row in range(y, min(y + 2, self.screen.rows)):
+            cells = list(self.screen.characters(row))
+            if row == y:
+                cells[x:] = [(" " if dim else text, dim) for text, dim in cells[x:]]
+                if any(dim for _, dim in cells[x + 1 : x + 2]):
+                    cells[x] = " ", True
+            rows.append("".join(text for text, _ in cells).rstrip(" "))
+        return re.match(self._prompt["pattern"], "\n".join(rows)) is not None
+
+    def stop(self, grace: float) -> None:
+        self._signal(signal.SIGTERM)
+        self._signal(signal.SIGCONT)
+        self._loop.later(grace, self._kill)
+
+    def _kill(self) -> None:
+        self._signal(signal.SIGKILL)
+
+    def _signal(self, number: int) -> None:
+        for group in {self.pid, self.foreground()} - {0}:
+            with contextlib.suppress(OSError):
+                os.killpg(group, number)
+
+    def reap(self) -> int | None:
+        """The exit status once there is one, as a shell would give it."""
+        pid, status = os.waitpid(self.pid, os.WNOHANG | os.WUNTRACED)
+        if pid and os.WIFSTOPPED(status):
+            # Ctrl-Z: no shell stands behind a session to bring it back.
+            self._signal(signal.SIGCONT)
+        elif pid:
+            code = os.waitstatus_to_exitcode(status)
+            return code if code >= 0 else 128 - code
+        return None

@@ -1,0 +1,124 @@
+"""Turns a program's output into signals for the daemon."""
+
+import time
+
+from cooee.holder.journal import Journal
+from cooee.holder.loop import Loop
+from cooee.holder.program import Program
+from cooee.holder.scanner import Scanner
+
+_QUIET = 0.5
+# A title is passed on once it has stood this long, so a spinner costs the daemon nothing.
+_TITLE_REST = 1.5
+_ALERTS_A_SECOND = 5
+_COMPRESS_AFTER = 256 * 1024
+_MARKER = "phux-ask"
+
+
+class Signals:
+    def __init__(self, loop: Loop, journal: Journal, program: Program) -> None:
+        self.title = ""
+        self.reported = False  # any OSC 7501 at all
+        self._loop, self._journal, self._program = loop, journal, program
+        self._scanner = Scanner()
+        self._dirty = False
+        self._uncompressed = 0
+        self._title_at = float("-inf")
+        self._sent_title = ""
+        self._marker: str | None = None
+        self._status = ""
+        self._group = 0  # that raised the standing marker or status
+        self._alerts = 0, 0  # a second, and how many fell in it
+
+    def output(self, data: bytes) -> None:
+        program = self._program
+        self._uncompressed += len(data)
+        if not self._dirty:
+            self._dirty = True
+            self._journal.notice("dirty")
+            self._loop.later(_QUIET, self._check_quiet)
+        if self._group:
+            self.check_foreground()
+        for sequence in self._scanner.feed(data):
+            number, _, body = sequence.decode(errors="replace").partition(";")
+            if number in ("0", "2"):
+                self._retitle(body)
+            elif number == "7501":
+                self._report(body)
+            elif number == "9" and not body.partition(";")[0].isdigit():  # those are ConEmu's
+                self._alert("notify", title="", body=body)
+            elif number == "777" and body.startswith("notify;"):
+                title, _, body = body.removeprefix("notify;").partition(";")
+                self._alert("notify", title=title, body=body)
+        if program.screen.rang:
+            program.screen.rang = False
+            self._alert("bell")
+
+    def check_foreground(self) -> None:
+        if self._group and self._group != self._program.foreground():
+            self._group, self._marker, self._status = 0, None, ""
+            self._journal.add_latest("foreground")
+
+    def greet_daemon(self) -> None:
+        if not self._dirty:
+            self._tell_quiet()
+
+    def _claim(self, kind: str, **fields: object) -> None:
+        self._group = self._program.foreground()
+        self._journal.add_latest(kind, group=self._group, **fields)
+
+    def _report(self, body: str) -> None:
+        if body == "?":
+            self._program.write(b"\x1b]7501;?\x1b\\")
+            return
+        self.reported = True
+        fields = [field for field in body.split(":") if not field.startswith("progress=")]
+        is_child = any(field.startswith("id=") and field != "id=" for field in fields)
+        if not is_child and (status := ":".join(fields)) != self._status:
+            self._status = status
+            self._claim("status", body=status)
+
+    def _retitle(self, title: str) -> None:
+        marker = title if title.startswith(_MARKER) else None
+        if marker != self._marker:
+            self._marker = marker
+            self._claim("marker", title=marker)
+        if title != self.title:
+            self.title, rested = title, time.monotonic() - self._title_at > _TITLE_REST
+            self._title_at = time.monotonic()
+            if rested:
+                self._send_title()
+            else:
+                self._loop.later(_TITLE_REST, self._check_title)
+
+    def _check_title(self) -> None:
+        if (left := self._title_at + _TITLE_REST - time.monotonic()) > 0:
+            self._loop.later(left, self._check_title)
+        else:
+            self._send_title()
+
+    def _send_title(self) -> None:
+        if self.title != self._sent_title:
+            self._sent_title = self.title
+            self._journal.notice("title", title=self.title)
+
+    def _alert(self, kind: str, **fields: str) -> None:
+        second = int(time.monotonic())
+        self._alerts = second, self._alerts[1] + 1 if self._alerts[0] == second else 1
+        if self._alerts[1] <= _ALERTS_A_SECOND:
+            self._journal.notice(kind, **fields)
+
+    def _check_quiet(self) -> None:
+        if (left := self._program.output_at + _QUIET - time.monotonic()) > 0:
+            self._loop.later(left, self._check_quiet)
+            return
+        self._dirty = False
+        self.check_foreground()
+        self._tell_quiet()
+        if self._uncompressed > _COMPRESS_AFTER:
+            self._uncompressed = 0
+            self._program.screen.compress()
+
+    def _tell_quiet(self) -> None:
+        blank = not self._program.screen.text(scrollback=False)
+        self._journal.notice("quiet", blank=blank, prompt_empty=self._program.at_empty_prompt())

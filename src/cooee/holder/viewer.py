@@ -1,0 +1,200 @@
+"""One attached terminal. The client passes its descriptor, so bytes take no hop through it."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import termios
+from collections.abc import Callable
+
+from cooee.core import modes
+from cooee.holder import paint
+from cooee.holder.keys import Keys
+from cooee.holder.link import Link
+from cooee.holder.loop import Loop, Stream
+from cooee.holder.screen import Screen
+from cooee.system import terminal
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from cooee.holder.link import Message
+
+_BACKLOG = 1 << 20
+_FRAME = 0.05
+_HINT_SECONDS = 4.0
+
+
+class Viewer:
+    """A `live` terminal gets the program's own bytes. One that fell behind, or whose size is not
+    the session's, gets pictures of the screen until it can be live again."""
+
+    def __init__(
+        self,
+        loop: Loop,
+        screen: Screen,
+        link: Link,
+        request: Message,
+        on_input: Callable[[Viewer, list[tuple[str, bytes]]], None],
+        on_hangup: Callable[[Link], None],
+    ) -> None:
+        self.link = link
+        self.read_only: bool = request["read_only"]
+        self.left_arrow: bool = request["left_arrow"]
+        self.has_typed = False
+        self.live = False
+        self._loop, self._screen, self._on_input = loop, screen, on_input
+        self._keys = Keys(request["detach_key"])
+        self._hint: str = request["hint"]
+        self._hint_drawn = False
+        self._asides = b""
+        self._aligned = True  # whether its primary screen has the session's rows where we do
+        self._switched: bytes | None = None  # the modes of the last picture; None if unknown
+        self._used_kitty = False
+        self._limit = _BACKLOG
+        self._cooked = request["termios"]
+        self.size = terminal.get_size(fd := link.fds[-1])
+        self._raw = termios.tcgetattr(fd)
+        self.tty = Stream(loop, link.fds.pop(), self._read, lambda: on_hangup(link), self._drained)
+
+    def start(self, title: str) -> None:
+        screen, rows = self._screen, self.size[1]
+        out = modes.PUSH_TITLE
+        if title:
+            out += b"\x1b]2;%s\x1b\\" % "".join(filter(str.isprintable, title)).encode()
+        if self.size != screen.size:
+            self._switched = paint.switch(screen)
+            self.tty.write(
+                out + (b"" if screen.alternate else paint.make_room(rows)) + self._switched
+            )
+            self._picture()
+        else:
+            # With nothing on the primary screen, the program carries on below the person's own
+            # lines, as if they had run it directly.
+            history = paint.primary(screen)
+            self.live, self._aligned = True, bool(history)
+            if history:
+                out += paint.make_room(rows) + history
+            elif not screen.alternate:
+                out += b"\x1b[2m%s\x1b[0m\r\n" % self._hint.encode()
+            self.tty.write(out + paint.over_primary(screen, self._aligned))
+            self._limit += len(self.tty.queue)
+            self.after_output()
+        self._loop.later(_HINT_SECONDS, self.drop_hint)
+
+    # Output
+
+    def forward(self, data: bytes) -> None:
+        """Call before the screen takes in `data`, and `after_output` once it has."""
+        if not self.live:
+            self._loop.later(_FRAME, self._picture)
+        elif len(self.tty.queue) > self._limit:
+            self.tty.queue.clear()
+            self.fall_out()
+        elif self._hint_drawn:
+            self._hint_drawn = False
+            self.tty.write(paint.erase_overlay(self._screen) + data)
+        else:
+            self.tty.write(data)
+
+    def after_output(self) -> None:
+        screen = self._screen
+        if not (self._hint or self._asides) or not self.live or not paint.can_overlay(screen):
+            return
+        asides, self._asides = self._asides, b""
+        self.tty.write(asides)
+        if self._hint and (self._aligned or screen.alternate):
+            self._hint_drawn = True
+            self.tty.write(paint.overlay(screen, self._hint))
+
+    def aside(self, data: bytes) -> None:
+        """Bytes of the client's own, such as an alert, put between the program's sequences."""
+        self._asides += data
+        if self.live:
+            self.after_output()
+        else:
+            self._loop.later(0, self._picture)
+
+    def drop_hint(self) -> None:
+        if not self._hint:
+            return
+        self._hint = ""
+        if not self.live:
+            self._loop.later(0, self._picture)
+        elif self._hint_drawn:
+            self.tty.write(paint.erase_overlay(self._screen))
+        self._hint_drawn = False
+
+    def fall_out(self) -> None:
+        """This terminal no longer shows what the screen holds."""
+        if self.live:
+            self.live, self._switched, self._hint_drawn = False, None, False
+        self._loop.later(0, self._picture)
+
+    def catch_up(self) -> None:
+        if not self.live:
+            self._picture()
+
+    def _drained(self) -> None:
+        self._limit = _BACKLOG
+        if not self.live:
+            self._loop.later(_FRAME, self._picture)
+
+    def _picture(self) -> None:
+        if self.live or self.tty.queue or self.tty.closed:
+            return
+        screen, out = self._screen, b""
+        if (switched := paint.switch(screen)) != self._switched:
+            out, self._switched = modes.RESET_BLIND + switched, switched
+            self._used_kitty = True
+        out += self._asides + b"\x1b[?2026h\x1b[H\x1b[J" + paint.rows(screen, *self.size)
+        self._asides = b""
+        self.live = self.size == screen.size
+        self._aligned = self._aligned or not screen.alternate
+        if self._hint and not self.live:
+            out += b"\x1b7\x1b[H\x1b[7m %s \x1b8" % self._hint[: self.size[0] - 2].encode()
+        self.tty.write(out + b"\x1b[?2026l" + (paint.resume(screen) if self.live else b""))
+
+    # Input
+
+    def _read(self, data: bytes) -> None:
+        self._on_input(self, self._keys.feed(data))
+        self._loop.cancel(self._flush)
+        if patience := self._keys.patience:
+            self._loop.later(patience, self._flush)
+
+    def _flush(self) -> None:
+        self._on_input(self, self._keys.flush())
+
+    # Leaving
+
+    def farewell(self, finish: bool) -> bytes:
+        """What gives the terminal back. With `finish`, after all that it has not been sent yet."""
+        self.drop_hint()
+        out = bytes(self.tty.queue) if finish else b""
+        if self.live and (finish or not self.tty.queue):
+            out += paint.undo(self._screen, self._used_kitty)
+        else:
+            if finish and not self._screen.alternate:
+                out += modes.RESET_BLIND + paint.rows(self._screen, *self.size)
+            out += modes.RESET_BLIND
+            if not self._screen.alternate:
+                out += b"\x1b[%d;1H\n" % self.size[1]
+            elif self._switched is not None:  # it was on the alternate screen, so this is its place
+                out += b"\x1b8"
+        self.tty.queue.clear()
+        return out + modes.POP_TITLE
+
+    def rescue(self, farewell: bytes) -> None:
+        """The client was killed, so restore its terminal for it."""
+        if self.tty.closed:
+            return
+        with contextlib.suppress(OSError, termios.error):
+            if termios.tcgetattr(self.tty.fd) == self._raw:  # else its shell has been there
+                termios.tcsetattr(self.tty.fd, termios.TCSANOW, self._cooked)
+            os.write(self.tty.fd, farewell)
+            os.set_blocking(self.tty.fd, True)
+
+    def close(self) -> None:
+        self.tty.close()
+        for action in (self._picture, self._flush, self.drop_hint):
+            self._loop.cancel(action)

@@ -1,0 +1,147 @@
+"""The attached terminals together: who sets the size, who answers queries, who leaves."""
+
+from __future__ import annotations
+
+import contextlib
+import time
+from collections.abc import Callable
+
+from cooee.holder import keys
+from cooee.holder.journal import Journal
+from cooee.holder.link import Link
+from cooee.holder.loop import Loop
+from cooee.holder.program import Program
+from cooee.holder.viewer import Viewer
+from cooee.system import terminal
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from cooee.holder.link import Message
+
+
+class Viewers:
+    def __init__(
+        self, loop: Loop, journal: Journal, program: Program, on_key: Callable[[], None]
+    ) -> None:
+        self.all: list[Viewer] = []  # oldest first
+        self.passed_status = False  # whether their terminals have had OSC 7501 reports
+        self._loop, self._journal, self._program, self._on_key = loop, journal, program, on_key
+        self._sizer: Viewer | None = None
+        self._typed_seq = -1
+
+    def answerer(self) -> Viewer | None:
+        """The one terminal that answers the program's queries. With none, the holder does."""
+        for viewer in self.all:
+            if viewer.live and not viewer.read_only:
+                return viewer
+        return None
+
+    def attach(self, link: Link, request: Message, title: str) -> None:
+        viewer = Viewer(self._loop, self._program.screen, link, request, self._input, self.lose)
+        if not viewer.read_only and not (self._sizer and self._sizer.has_typed):
+            self._take_size(viewer)
+        viewer.start(title)
+        self.all.append(viewer)
+        self._count(viewer)
+
+    def handle(self, link: Link, message: Message) -> None:
+        if not (viewer := self._find(link)):
+            return
+        if message["op"] == "detach":
+            self._leave(viewer, "detach")
+        elif message["op"] == "aside":
+            viewer.aside(message["text"].encode())
+        elif message["op"] == "resize":
+            viewer.drop_hint()
+            with contextlib.suppress(OSError):
+                viewer.size = terminal.get_size(viewer.tty.fd)
+            if viewer is self._sizer:
+                self._take_size(viewer)
+            elif not viewer.live or viewer.size != self._program.screen.size:
+                viewer.fall_out()
+
+    def lose(self, link: Link) -> None:
+        """The client or its terminal is gone."""
+        if viewer := self._find(link):
+            viewer.rescue(self._farewell(viewer, finish=False))
+            self._remove(viewer)
+            link.send({"type": "bye", "reason": "hangup", "code": None, "rest": ""})
+
+    def end(self, code: int) -> None:
+        for viewer in list(self.all):
+            self._leave(viewer, "exit", code)
+
+    def _find(self, link: Link) -> Viewer | None:
+        return next((viewer for viewer in self.all if viewer.link is link), None)
+
+    def _farewell(self, viewer: Viewer, finish: bool) -> bytes:
+        cleared = b"\x1b]7501;state=clear\x1b\\" if self.passed_status else b""
+        return viewer.farewell(finish) + cleared
+
+    def _leave(self, viewer: Viewer, reason: str, code: int | None = None) -> None:
+        # The client writes these last bytes, since it can wait for a slow terminal.
+        rest = self._farewell(viewer, finish=reason == "exit").decode("latin-1")
+        self._remove(viewer)
+        viewer.link.send({"type": "bye", "reason": reason, "code": code, "rest": rest})
+
+    def _remove(self, viewer: Viewer) -> None:
+        viewer.close()
+        self.all.remove(viewer)
+        self._count(viewer)
+        if viewer is self._sizer:
+            self._sizer = None
+            if heirs := [each for each in self.all if not each.read_only]:
+                self._take_size(heirs[-1])
+
+    def _count(self, changed: Viewer) -> None:
+        if not changed.read_only:
+            self._journal.add("clients", typing=sum(not each.read_only for each in self.all))
+
+    def _take_size(self, viewer: Viewer) -> None:
+        self._sizer = viewer
+        self._program.resize(viewer.size)
+        for each in self.all:
+            if each.size != viewer.size:
+                each.fall_out()
+            else:
+                each.catch_up()
+
+    def _input(self, viewer: Viewer, tokens: list[tuple[str, bytes]]) -> None:
+        program, out, pressed, leaving = self._program, b"", False, None
+        for kind, data in tokens:
+            if kind == keys.DETACH:
+                leaving = "detach"
+            elif kind == keys.LEFT and viewer.left_arrow and not pressed and self._left_leaves():
+                leaving = "left"
+            elif viewer.read_only:
+                continue
+            elif kind == keys.REPLY:
+                # The holder always answers for OSC 7501 itself.
+                if viewer is self.answerer() and not data.startswith(b"\x1b]7501;"):
+                    out += data
+            else:
+                out += data
+                pressed = pressed or kind != keys.PASSIVE
+                if kind in (keys.KEY, keys.ENTER):
+                    program.half_typed = kind == keys.KEY
+            if leaving:
+                break
+        if pressed and viewer is not self._sizer:
+            self._take_size(viewer)
+        if out:
+            program.write(out)
+        if pressed:
+            self._pressed(viewer)
+        if leaving and viewer in self.all:
+            self._leave(viewer, leaving)
+
+    def _left_leaves(self) -> bool:
+        return self._program.is_still() and self._program.at_empty_prompt()
+
+    def _pressed(self, viewer: Viewer) -> None:
+        viewer.has_typed = True
+        viewer.drop_hint()
+        self._program.key_at = time.monotonic()
+        if self._typed_seq != self._journal.last_news:
+            self._typed_seq = self._journal.add("typed")
+        self._on_key()

@@ -1,0 +1,1 @@
+"""Paths, locks and processes: all that differs between Linux and macOS."""

@@ -1,0 +1,58 @@
+"""Who would read what is typed at a session's terminal."""
+
+import glob
+import os
+import re
+
+import psutil
+
+from cooee.core import shells
+from cooee.system.processes import descendants
+
+# Where Linux parks a thread that waits for a timer, a child, a pipe or a signal.
+_WAITS_ELSEWHERE = re.compile(
+    r"nanosleep|do_wait\b|kernel_wait|pipe_|sigsuspend|pause|sigtimedwait"
+)
+
+
+def _argv(pid: int) -> list[str]:
+    try:
+        return psutil.Process(pid).cmdline()
+    except psutil.Error:
+        return []
+
+
+def _in_group(pid: int, group: int) -> bool:
+    try:
+        return os.getpgid(pid) == group
+    except OSError:
+        return False
+
+
+def _may_read(pid: int) -> bool:
+    """False only where the system shows that every thread waits for something else."""
+    try:
+        places = []
+        for path in glob.glob(f"/proc/{pid}/task/*/wchan"):
+            with open(path) as file:
+                places.append(file.read())
+    except OSError:
+        return True
+    return not places or not all(map(_WAITS_ELSEWHERE.search, places))
+
+
+def at_shell_prompt(group: int) -> bool:
+    return group > 0 and shells.is_interactive(_argv(group))
+
+
+def danger(leader: int, group: int) -> str | None:
+    """Why text typed for `group`, in the session that `leader` runs, could become a command."""
+    everyone = {pid: _argv(pid) for pid in (leader, *(each.pid for each in descendants(leader)))}
+    members = [pid for pid in everyone if _in_group(pid, group)]
+    for pid in (*members, *(each.pid for member in members for each in descendants(member))):
+        argv = everyone.get(pid, [])
+        if shells.is_interactive(argv) or (pid in members and shells.is_relay(argv)):
+            return f"{os.path.basename(argv[0])} has the terminal, and could run the answer"
+    if any(map(shells.is_interactive, everyone.values())) and not any(map(_may_read, members)):
+        return "the program is not reading, so the shell behind it would get the answer"
+    return None

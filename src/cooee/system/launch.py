@@ -1,0 +1,76 @@
+"""Starting the daemon, from a client or a holder.
+
+Whoever takes the lock starts the daemon and hands the lock over, and the daemon holds it for
+life. So there is never a second daemon, and only the lock's holder clears a stale socket.
+"""
+
+import fcntl
+import os
+import sys
+import time
+
+from cooee.system.paths import Paths, private
+
+LOCK_FD = 3
+# The daemon closes this once it listens, after writing the reason if it cannot.
+READY_FD = 4
+_LOG_LIMIT = 1024 * 1024
+
+
+def start_daemon(paths: Paths, env: dict[str, str]) -> int | None:
+    """The daemon's ready pipe, or None if the lock is taken."""
+    lock = private(paths.lock, os.O_RDWR | os.O_CREAT)
+    try:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            return None
+        if os.path.exists(paths.log) and os.path.getsize(paths.log) > _LOG_LIMIT:
+            os.replace(paths.log, paths.log + ".1")
+        log = private(paths.log, os.O_WRONLY | os.O_CREAT | os.O_APPEND)
+        null = os.open(os.devnull, os.O_RDWR)
+        ready, ready_end = os.pipe()
+        if paths.home:
+            env = {**env, "COOEE_HOME": paths.home}
+        try:
+            argv = [sys.executable, "-P", "-m", "cooee.daemon"]
+            _spawn_orphan(argv, env, [null, log, log, lock, ready_end])
+        finally:
+            for fd in (log, null, ready_end):
+                os.close(fd)
+        return ready
+    finally:
+        os.close(lock)
+
+
+def wait_for_daemon_exit(paths: Paths) -> None:
+    """Call after asking it to stop. Another client may start the next one at any moment."""
+    lock = private(paths.lock, os.O_RDWR | os.O_CREAT)
+    try:
+        while os.path.exists(paths.stopped):
+            try:
+                return fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
+            except BlockingIOError:
+                time.sleep(0.01)
+    finally:
+        os.close(lock)
+
+
+def _spawn_orphan(argv: list[str], env: dict[str, str], fds: list[int]) -> None:
+    """Run a program as nobody's child, with `fds` as its descriptors from 0 up and no others."""
+    if pid := os.fork():
+        os.waitpid(pid, 0)
+        return
+    try:
+        os.setsid()
+        if os.fork() == 0:
+            # Copied out of the way first, since one of them may sit where another has to go.
+            for target, fd in enumerate([fcntl.fcntl(fd, fcntl.F_DUPFD, len(fds)) for fd in fds]):
+                os.dup2(fd, target)
+            for name in os.listdir("/dev/fd"):
+                if int(name) >= len(fds):
+                    os.closerange(int(name), int(name) + 1)
+            os.chdir("/")
+            os.execve(argv[0], argv, env)
+    finally:
+        os._exit(0)

@@ -1,0 +1,83 @@
+"""Where cooee keeps things. No `platformdirs` or `pathlib`: every command pays for this import."""
+
+import os
+import stat
+import sys
+
+from cooee.core.errors import CooeeError
+
+# A socket's path holds 103 bytes on macOS, and its file name takes up to 20 of them.
+_SOCKET_FOLDER_LIMIT = 82
+
+
+class Paths:
+    def __init__(self, home: str | None = None) -> None:
+        home = home or os.environ.get("COOEE_HOME")
+        self.home = os.path.realpath(os.path.expanduser(home)) if home else None
+        self.config = os.path.join(self.home or _user_folder("CONFIG", ".config"), "config.toml")
+        self.state = self.home or _user_folder("STATE", ".local/state")
+        self.store = os.path.join(self.state, "cooee.db")
+        self.log = os.path.join(self.state, "daemon.log")
+        self.lock = os.path.join(self.state, "daemon.lock")
+        self.info = os.path.join(self.state, "daemon.json")
+        self.stopped = os.path.join(self.state, "daemon.stopped")
+        # Not XDG_RUNTIME_DIR: it differs between logins, and sessions outlive it.
+        self.sockets = os.path.join(self.state, "run")
+        if len(os.fsencode(self.sockets)) > _SOCKET_FOLDER_LIMIT:
+            import zlib
+
+            self.sockets = f"/tmp/cooee-{os.getuid()}-{zlib.crc32(os.fsencode(self.state)):08x}"
+        self.api_socket = os.path.join(self.sockets, "api.sock")
+        self.wire_socket = os.path.join(self.sockets, "wire.sock")
+
+    def session(self, session_id: str) -> str:
+        return os.path.join(self.state, "sessions", session_id)
+
+    def holder_socket(self, session_id: str) -> str:
+        return os.path.join(self.sockets, session_id + ".sock")
+
+    def prepare(self) -> None:
+        try:
+            for folder in (self.state, os.path.join(self.state, "sessions"), self.sockets):
+                os.makedirs(folder, 0o700, exist_ok=True)
+        except OSError as error:
+            raise CooeeError(
+                f"cannot create {error.filename}: {error.strerror}; "
+                "set COOEE_HOME to a folder of yours"
+            ) from None
+        self.check_sockets()
+
+    def check_sockets(self) -> None:
+        """Under /tmp, another user could have made the folder first."""
+        try:
+            found = os.lstat(self.sockets)
+        except OSError:
+            return
+        if not stat.S_ISDIR(found.st_mode) or found.st_uid != os.getuid() or found.st_mode & 0o077:
+            raise CooeeError(f"{self.sockets} is not a private folder of yours; remove it")
+
+
+def _user_folder(kind: str, default: str) -> str:
+    base = os.environ.get(f"XDG_{kind}_HOME", "")
+    if not os.path.isabs(base):
+        default = "Library/Application Support" if sys.platform == "darwin" else default
+        base = os.path.join(os.path.expanduser("~"), default)
+    return os.path.join(base, "cooee")
+
+
+def private(path: str, flags: int) -> int:
+    """An `opener` for files that only the user may read."""
+    return os.open(path, flags, 0o600)
+
+
+def write_private(path: str, data: bytes) -> None:
+    """Readers see all of the file or none of it."""
+    os.makedirs(os.path.dirname(path), 0o700, exist_ok=True)
+    with open(path + ".new", "wb", opener=private) as file:
+        file.write(data)
+    os.replace(path + ".new", path)
+
+
+def remove(path: str) -> None:
+    if os.path.lexists(path):
+        os.unlink(path)

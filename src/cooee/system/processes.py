@@ -1,0 +1,138 @@
+"""Knowing, watching and ending other processes."""
+
+import asyncio
+import contextlib
+import glob
+import os
+import select
+import signal
+import socket
+import struct
+import sys
+from collections.abc import Iterable
+
+import psutil
+
+from cooee.core.model import Process
+
+STOP_GRACE = 5.0  # between SIGTERM and SIGKILL: enough for an agent's closing hooks
+
+
+def identify(pid: int) -> Process | None:
+    """The process that has this pid now, unless it has ended."""
+    try:
+        if sys.platform == "linux":
+            # Ticks since boot. psutil's start time moves when the clock is set.
+            with open(f"/proc/{pid}/stat", "rb") as file:
+                fields = file.read().rpartition(b")")[2].split()
+            return None if fields[0] in b"ZX" else Process(pid, float(fields[19]))
+        process = psutil.Process(pid)
+        if process.status() == psutil.STATUS_ZOMBIE:
+            return None
+        return Process(pid, process.create_time())
+    except (OSError, IndexError, psutil.Error):
+        return None
+
+
+def alive(process: Process) -> bool:
+    return identify(process.pid) == process
+
+
+def peer_pid(connection: socket.socket) -> int:
+    """0 if the peer is in a process namespace that we cannot see."""
+    if sys.platform == "darwin":
+        sol_local, local_peerpid = 0, 2
+        return connection.getsockopt(sol_local, local_peerpid)
+    credentials = connection.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, 12)
+    return int(struct.unpack("3i", credentials)[0])
+
+
+def peer_reads(connection: socket.socket) -> bool:
+    """After the end of its input: whether the peer only finished writing, as `nc` does."""
+    try:
+        os.write(connection.fileno(), b"")
+    except BlockingIOError:
+        return True
+    except OSError:
+        return False
+    return True
+
+
+def ancestors(pid: int) -> list[int]:
+    found: list[int] = []
+    with contextlib.suppress(psutil.Error):
+        while pid > 1 and (pid := psutil.Process(pid).ppid()) not in found:
+            found.append(pid)
+    return found
+
+
+def environment(pid: int) -> dict[str, str]:
+    try:
+        return psutil.Process(pid).environ()
+    except psutil.Error:
+        return {}
+
+
+def folder(pid: int) -> str:
+    try:
+        return psutil.Process(pid).cwd()
+    except psutil.Error:
+        return ""
+
+
+def descendants(pid: int) -> list[Process]:
+    return [found for child in _descendant_pids(pid) if (found := identify(child))]
+
+
+def _descendant_pids(pid: int) -> list[int]:
+    if not os.path.exists("/proc/thread-self/children"):  # psutil reads every process to find them
+        try:
+            return [child.pid for child in psutil.Process(pid).children(recursive=True)]
+        except psutil.Error:
+            return []
+    found = [pid]
+    for parent in found:
+        for path in glob.glob(f"/proc/{parent}/task/*/children"):
+            with contextlib.suppress(OSError), open(path) as file:
+                found += map(int, file.read().split())
+    return found[1:]
+
+
+async def wait_for_exit(process: Process) -> None:
+    with contextlib.ExitStack() as stack:
+        try:
+            fd = _exit_descriptor(process.pid, stack)
+        except (OSError, AttributeError):  # it is gone, or the kernel is older than Linux 5.3
+            while alive(process):
+                await asyncio.sleep(0.5)
+            return
+        if alive(process):
+            loop, ended = asyncio.get_running_loop(), asyncio.Event()
+            loop.add_reader(fd, ended.set)
+            stack.callback(loop.remove_reader, fd)
+            await ended.wait()
+
+
+def _exit_descriptor(pid: int, stack: contextlib.ExitStack) -> int:
+    """A descriptor that turns readable when the process ends."""
+    if sys.platform == "darwin":
+        queue = stack.enter_context(contextlib.closing(select.kqueue()))
+        queue.control([select.kevent(pid, select.KQ_FILTER_PROC, fflags=select.KQ_NOTE_EXIT)], 0)
+        return queue.fileno()
+    fd = os.pidfd_open(pid)
+    stack.callback(os.close, fd)
+    return fd
+
+
+async def end(processes: Iterable[Process]) -> None:
+    """SIGTERM, then SIGKILL for any that stay."""
+    remaining = list(processes)
+    for number in (signal.SIGTERM, signal.SIGKILL):
+        remaining = [process for process in remaining if alive(process)]
+        for process in remaining:
+            with contextlib.suppress(ProcessLookupError, PermissionError):
+                os.kill(process.pid, number)
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout(STOP_GRACE):
+                for process in remaining:
+                    await wait_for_exit(process)

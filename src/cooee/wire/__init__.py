@@ -1,0 +1,1 @@
+"""The event wire: frames, fields and events, with no I/O."""

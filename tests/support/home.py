@@ -1,0 +1,187 @@
+"""A throwaway cooee: its home, its commands, and the check that nothing is left running."""
+
+import asyncio
+import contextlib
+import json
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from cooee import Client, CooeeError
+from cooee.client import connection, events
+from cooee.system import processes
+from cooee.system.paths import Paths
+from tests.support.terminal import WAIT, Terminal
+
+BIN = Path(sys.executable).parent
+
+
+def wait_for_exit(process):
+    if process:
+        asyncio.run(asyncio.wait_for(processes.wait_for_exit(process), WAIT))
+
+
+def kill(pid):
+    process = processes.identify(pid)
+    os.kill(pid, signal.SIGKILL)
+    wait_for_exit(process)
+
+
+class Home:
+    def __init__(self, folder):
+        self.folder = folder
+        self.project = folder / "project"
+        self.project.mkdir()
+        (folder / "user").mkdir()
+        self.paths = Paths(str(folder / "cooee"))
+        self.client = Client(self.paths.home)
+        self.env = {
+            "PATH": f"{BIN}:/usr/bin:/bin",
+            "HOME": str(folder / "user"),
+            "COOEE_HOME": self.paths.home,
+            "TERM": "xterm-256color",
+            "LANG": "C.UTF-8",
+        }
+        self._terminals, self._children = [], []
+
+    def run(self, *arguments, stdin="", env=None):
+        return subprocess.run(
+            [BIN / "cooee", *map(str, arguments)],
+            input=stdin,
+            env=self.env | (env or {}),
+            cwd=self.project,
+            capture_output=True,
+            text=True,
+            timeout=2 * WAIT,
+        )
+
+    def __call__(self, *arguments, **options):
+        """The output of a command that must succeed."""
+        done = self.run(*arguments, **options)
+        assert done.returncode == 0, done.stderr
+        return done.stdout.removesuffix("\n")
+
+    def json(self, *arguments):
+        return json.loads(self(*arguments, "--json"))
+
+    def fails(self, *arguments, status=1, **options):
+        """The error of a command that must fail, in one line."""
+        done = self.run(*arguments, **options)
+        assert done.returncode == status, done
+        assert done.stderr.startswith("cooee: ") and done.stderr.count("\n") == 1, done.stderr
+        return done.stderr
+
+    def background(self, *arguments):
+        pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+        argv = [BIN / "cooee", *arguments]
+        self._children.append(
+            subprocess.Popen(argv, env=self.env, cwd=self.project, text=True, **pipes)
+        )
+        return self._children[-1]
+
+    def start(self, *command, **options):
+        options = {"cwd": self.project, "env": self.env, **options}
+        return self.client.start(list(map(str, command)), **options)["id"]
+
+    def sh(self, script, **options):
+        return self.start("sh", "-c", script, **options)
+
+    def python(self, script, **options):
+        return self.start(sys.executable, "-c", script, **options)
+
+    def gate(self, name="gate"):
+        """A program waits with `read _ < name`. Calling the result lets it go on."""
+        os.mkfifo(path := self.project / name)
+        return lambda: path.write_text("\n")
+
+    def terminal(self, *arguments, program=BIN / "cooee", **options):
+        self._terminals.append(Terminal([program, *arguments], self.env, self.project, **options))
+        return self._terminals[-1]
+
+    def configure(self, text):
+        os.makedirs(self.paths.home, exist_ok=True)
+        Path(self.paths.config).write_text(text)
+
+    def wire(self):
+        server = connection.reach(self.paths, self.paths.wire_socket)
+        server.settimeout(WAIT)
+        return server
+
+    def until(self, condition):
+        """The first true value of `condition`, which is tried again after each event."""
+        deadline = time.monotonic() + WAIT
+        after = self.client.call("daemon/status")["seq"]
+        with self.wire() as server:
+            # The reply to a ping shows that the subscription before it stands.
+            server.sendall(events.greeting(after) + bytes.fromhex("000000017f"))
+            while not (value := condition()):
+                try:
+                    server.settimeout(max(0.001, deadline - time.monotonic()))
+                    assert server.recv(1 << 20), "the daemon went away"
+                except TimeoutError:
+                    raise AssertionError(f"it never came\n{self.describe()}") from None
+        return value
+
+    def shows(self, session, text):
+        return self.until(lambda: text in (shown := self.client.peek(session)) and shown)
+
+    def open_asks(self, count=1):
+        return self.until(lambda: len(asks := self.client.asks()) == count and asks)
+
+    def settled(self, ask):
+        def get():
+            return self.client.call("ask/get", ask=ask["id"])
+
+        self.until(lambda: get()["state"] not in ("open", "delivering"))
+        return get()
+
+    def wait(self, session, *states):
+        try:
+            return self.client.wait(session, *states, timeout=WAIT)
+        except CooeeError as error:
+            raise AssertionError(f"{error}\n{self.describe()}") from None
+
+    def describe(self):
+        shown = (
+            f"{each}\n{self.client.peek(each['id'])}"
+            for each in self.client.sessions()
+            if each["pid"]
+        )
+        return "\n".join([*shown, *map(str, self.client.asks(all=True))])
+
+    def daemon_pid(self):
+        return self.client.call("daemon/status")["pid"]
+
+    def kill_daemon(self):
+        kill(self.daemon_pid())
+
+    def close(self):
+        for child in self._children:
+            child.kill()
+            child.communicate()
+        for terminal in self._terminals:
+            terminal.close()
+        if not os.path.exists(self.paths.store):
+            return
+        sessions = self.client.sessions(all=True)
+        holders = [each["holder_pid"] for each in sessions if each["holder_pid"]]
+        started = [processes.identify(pid) for pid in (*holders, self.daemon_pid())]
+        started += [child for pid in holders for child in processes.descendants(pid)]
+        for each in sessions:
+            if each["pid"] and each["agent"] == "plain":  # a shell would sit out SIGTERM
+                with contextlib.suppress(ProcessLookupError):
+                    os.kill(each["pid"], signal.SIGHUP)
+        with ThreadPoolExecutor() as pool:
+            list(pool.map(self.client.stop, [each["id"] for each in sessions]))
+        for holder in started[: len(holders)]:
+            wait_for_exit(holder)
+        connection.stop_daemon(self.paths)
+        for process in started:
+            wait_for_exit(process)
+        shutil.rmtree(self.paths.sockets)
+        assert "Traceback" not in (log := Path(self.paths.log).read_text()), log
