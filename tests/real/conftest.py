@@ -2,6 +2,7 @@
 
 import json
 import os
+import time
 from pathlib import Path
 
 import pytest
@@ -50,6 +51,11 @@ class Claude:
     def settings(self, **settings):
         (self.home / ".claude").mkdir(exist_ok=True)
         (self.home / ".claude/settings.json").write_text(json.dumps(settings))
+
+    def choose(self, terminal, option, keys):
+        terminal.shows(option)
+        time.sleep(0.6)  # Claude ignores keys in a dialog's first 0.25 s, and no event ends that
+        terminal.type(keys)
 
     def start(self, prompt=None, *arguments):
         session = self._cooee.start(

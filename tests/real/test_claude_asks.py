@@ -165,8 +165,7 @@ def test_an_answer_at_the_terminal_closes_the_ask_while_the_command_still_runs(
     session = claude.start("wait for it")
     [ask] = cooee.open_asks()
     terminal = cooee.terminal("attach", session)
-    terminal.shows("1. Yes")
-    terminal.type("1")
+    claude.choose(terminal, "1. Yes", "1")
     assert cooee.settled(ask)["answered_by"] == "terminal"
     assert cooee.client.session(session)["state"] == "working"
     assert "already answered by terminal" in cooee.fails("answer", ask["id"], "no")
@@ -189,8 +188,7 @@ def test_the_record_says_what_was_answered_at_the_terminal(
     session = claude.start("go on then")
     [ask] = cooee.open_asks()
     terminal = cooee.terminal("attach", session)
-    terminal.shows("1. Yes")
-    terminal.type(keys)
+    claude.choose(terminal, "1. Yes", keys)
     cooee.wait(session, "done", "idle")
     record = cooee.settled(ask)
     assert (record["state"], record["answer"], record["answered_by"]) == (
@@ -243,8 +241,7 @@ def test_identical_permissions_are_settled_one_each(cooee, claude, model, outsid
     session = claude.start("read twice")
     cooee.open_asks(2)
     terminal = cooee.terminal("attach", session)
-    terminal.shows("1 of 2")
-    terminal.type("1")
+    claude.choose(terminal, "1 of 2", "1")
     [remaining] = cooee.open_asks(1)
     cooee.client.answer(remaining["id"], "once is enough")
     cooee.wait(session, "done", "waiting")
@@ -291,8 +288,7 @@ def test_a_background_subagents_dialog_shows_to_one_attached_and_either_side_ans
     session = claude.start("hand it over")
     [first] = cooee.open_asks()
     terminal = cooee.terminal("attach", session)
-    terminal.shows("from the general-purpose agent")
-    terminal.type("1")
+    claude.choose(terminal, "from the general-purpose agent", "1")
     assert cooee.settled(first)["answered_by"] == "terminal"
     for name, text in (("second", "yes"), ("third", "no")):
         terminal.until(

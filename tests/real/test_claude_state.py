@@ -162,8 +162,7 @@ def test_a_start_up_dialog_is_a_screen_ask_and_no_prompt_is_typed_into_it(cooee,
     terminal = cooee.terminal("attach", session)
     terminal.shows("❯ No, exit")
     terminal.type("\x1b[B")
-    terminal.shows("❯ Yes")
-    terminal.type("\r")
+    claude.choose(terminal, "❯ Yes", "\r")
     cooee.wait(session, "done")
     assert outcomes(cooee, session) == [("when you can", "completed")]
 
@@ -226,8 +225,7 @@ def test_with_hooks_disabled_it_falls_back_to_reports_and_says_so(cooee, claude,
     [ask] = cooee.open_asks()
     assert (ask["kind"], ask["source"]) == ("screen", "osc7501") and "touch x" in ask["question"]
     terminal = cooee.terminal("attach", session)
-    terminal.shows("1. Yes")
-    terminal.type("1")
+    claude.choose(terminal, "1. Yes", "1")
     cooee.wait(session, "done")
     assert outcomes(cooee, session) == [("say hello", "completed"), ("touch it", "completed")]
 

@@ -69,8 +69,8 @@ class Adapter(ABC, Generic[M]):
     @abstractmethod
     def on_result(self, purpose: str, result: Result) -> None: ...
 
-    @abstractmethod
-    def on_timer(self, name: str) -> None: ...
+    def on_timer(self, name: str) -> None:
+        """`advance` follows, which is all that some timers are for."""
 
     @abstractmethod
     def advance(self) -> None:

@@ -119,9 +119,6 @@ class Plain(Adapter[Memory]):
         elif result.refused in _FAILURES:
             asks.reopen(ask, _FAILURES[result.refused])
 
-    def on_timer(self, name: str) -> None:
-        """It sets none."""
-
     def interrupt(self) -> None:
         self.ledger.order("interrupt", Order(keys="\x03"))
 

@@ -10,6 +10,7 @@ PURPOSE = "prompt"
 DIALOG = "it is waiting for an answer"
 STARTING = "it is still starting"
 _DRAFT = "a draft or a menu is in the way"
+_REDRAW = "redraw"  # a timer: a prompt box that is still being drawn looks like a draft
 _FAILURES = {
     "unread": "the program is not reading its input; look with `cooee peek`",
     "long_line": "a line is longer than this program's terminal takes; split it",
@@ -21,7 +22,8 @@ def advance(ledger: Ledger, hold: str | None, pastes: Callable[[Prompt], list[st
     if not ledger.prompts:
         return
     session = ledger.session
-    hold = hold or (_DRAFT if session.obstacle == "draft" else None)
+    if session.obstacle == "draft" and _REDRAW not in session.timers:
+        hold = hold or _DRAFT
     for prompt in ledger.prompts:
         if prompt.state == "queued":
             ledger.mark(prompt, "queued", hold)
@@ -37,6 +39,8 @@ def on_result(ledger: Ledger, result: Result) -> Prompt | None:
     prompt = next((each for each in ledger.prompts if each.state == "typing"), None)
     if prompt is None:
         return None
+    if result.refused == "draft":
+        ledger.set_timer(_REDRAW, 1.0)
     if result.refused in _FAILURES:
         ledger.mark(prompt, "failed", _FAILURES[result.refused])
     else:

@@ -159,12 +159,12 @@ class Supervisor:
         ledger.asks.now = signal.at or ledger.now
         match signal:
             case signals.Result():
-                if (
-                    signal.refused in ("typing", "draft")
-                    and not session.orders[signal.op].guard.draft
+                if (order := session.orders.pop(signal.op, None)) is None:
+                    return
+                if signal.refused == "typing" or (
+                    signal.refused == "draft" and not order.guard.draft
                 ):
                     session.obstacle = signal.refused
-                del session.orders[signal.op]
                 self._sent.discard(signal.op)
                 self.book.adapter.on_result(signal.op.partition("#")[0], signal)
                 return

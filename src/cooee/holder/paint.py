@@ -6,6 +6,7 @@ from cooee.core import modes
 from cooee.holder.screen import Screen, ScreenError
 
 _ENTER_ALTERNATE = b"\x1b[?1049h\x1b[H"
+_ASCII = b"\x1b(B\x0f"
 _INSERT = 4
 
 
@@ -107,15 +108,19 @@ def can_overlay(screen: Screen) -> bool:
     return screen.between_sequences and not screen.mode(modes.ORIGIN)
 
 
+def label(text: str, columns: int) -> bytes:
+    """`text` in the top right corner."""
+    text = f" {text} "[: columns - 1]
+    return _move(columns - 1 - len(text), 0) + b"\x1b[0;7m%s\x1b[0m" % text.encode()
+
+
 def overlay(screen: Screen, text: str) -> bytes:
-    """A label in the top right corner. It avoids DECSC, whose one slot is the program's."""
-    label = f" {text} "[: screen.columns - 1]
-    drawn = _move(screen.columns - 1 - len(label), 0) + b"\x1b[0;7m" + label.encode()
-    return drawn + b"\x1b[0m" + screen.extras("cursor", "style")
+    """A label over a live screen. It avoids DECSC, whose one slot is the program's."""
+    return _ASCII + label(text, screen.columns) + screen.extras("cursor", "style", "charsets")
 
 
 def erase_overlay(screen: Screen) -> bytes:
-    return row(screen, 0, 0, screen.columns) + screen.extras("cursor", "style")
+    return _ASCII + row(screen, 0, 0, screen.columns) + screen.extras("cursor", "style", "charsets")
 
 
 def undo(screen: Screen, used_kitty: bool) -> bytes:

@@ -151,7 +151,7 @@ class Viewer:
         self.live = self.size == screen.size
         self._aligned = self._aligned or not screen.alternate
         if self._hint and not self.live:
-            out += b"\x1b7\x1b[H\x1b[7m %s \x1b8" % self._hint[: self.size[0] - 2].encode()
+            out += b"\x1b7" + paint.label(self._hint, self.size[0]) + b"\x1b8"
         self.tty.write(out + b"\x1b[?2026l" + (paint.resume(screen) if self.live else b""))
 
     # Input

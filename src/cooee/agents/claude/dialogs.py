@@ -90,6 +90,8 @@ class Dialogs:
                 self._left(top)
         else:
             self._ledger.cancel_timer("stack_empty")
+            self._ledger.cancel_timer("fresh")
+            self._ledger.set_timer("fresh", _SETTLE)
             self._note_stacked()
             if top and (now_top := self._top()) and now_top is not top:
                 self._left(top)
@@ -164,6 +166,7 @@ class Dialogs:
             self._left(dialog)
         elif kind == "reveal" and self._is_hidden(dialog):
             self._release(dialog)
+            self._ledger.set_timer(f"released:{ask}", _SETTLE)
             self._note_stacked()
 
     # What we say
@@ -208,6 +211,8 @@ class Dialogs:
             body = requests.to_reply(ask, answer, dialog.echo, dialog.grants)
             guard = Guard(since=since, still=True) if dialog.stacked else Guard()
             order = Order(guard=guard, request=dialog.request, body=body)
+        elif {"fresh", f"released:{ask.id}"} & self._ledger.session.timers.keys():
+            return  # a dialog takes a moment to show, and ignores keys for 0.25 s more
         elif dialog is self._top() and self._is_alone(dialog):
             guard = Guard(since=since, still=True, screen=_UNTOUCHED_DIALOG)
             order = Order(guard=guard, keys="1" if requests.allows(ask, answer) else "\x1b")

@@ -80,9 +80,6 @@ class Demo(Adapter[Memory]):
         if purpose == typist.PURPOSE:
             typist.on_result(self.ledger, result)
 
-    def on_timer(self, name: str) -> None:
-        """It sets none."""
-
     def interrupt(self) -> None:
         if self.ledger.in_turn:
             self.ledger.order("interrupt", Order(keys="\x1b"))
