@@ -16,9 +16,20 @@ def test_any_program_is_a_session_and_its_end_is_kept(cooee):
     [record] = cooee.json("ls")
     assert record | {"summary": "", "created_at": 0, "changed_at": 0, "command": []} == {
         **dict.fromkeys(("pid", "holder_pid", "conversation", "host", "note")),
-        "id": session, "name": "sh", "agent": "plain", "state": "failed", "exit_code": 3,
-        "cwd": str(cooee.project), "terminal": 1, "origin": "run", "hibernated": False,
-        "summary": "", "created_at": 0, "changed_at": 0, "command": [], "queued": 0,
+        "id": session,
+        "name": "sh",
+        "agent": "plain",
+        "state": "failed",
+        "exit_code": 3,
+        "cwd": str(cooee.project),
+        "terminal": 1,
+        "origin": "run",
+        "hibernated": False,
+        "summary": "",
+        "created_at": 0,
+        "changed_at": 0,
+        "command": [],
+        "queued": 0,
     }
     assert cooee("peek", session).startswith("63\n")
     assert cooee("peek", session, "--lines", "100").startswith("2\n")

@@ -5,6 +5,7 @@ from typing import ClassVar, Generic, TypeVar
 
 from msgspec import Struct
 
+from cooee.core import next_step
 from cooee.core.ledger import Ledger
 from cooee.core.model import Answer, Ask, Prompt
 from cooee.core.settings import Settings
@@ -35,6 +36,11 @@ class Site(Struct):
     settings: Settings
     mailbox: str  # its URL
     token: str
+
+    @property
+    def instruction(self) -> str:
+        """What to tell the model, beside the user's own instructions. It may be empty."""
+        return next_step.INSTRUCTION if self.settings.next_step_instruct else ""
 
 
 class Launch(Struct):

@@ -4,7 +4,7 @@ from msgspec import Struct
 
 from cooee.agents import typist
 from cooee.agents.adapter import Adapter, Launch, Site
-from cooee.core import marker, status
+from cooee.core import limits, marker, status
 from cooee.core.errors import CooeeError
 from cooee.core.model import Answer, Ask, Question
 from cooee.core.records import AskKind
@@ -32,6 +32,7 @@ class Plain(Adapter[Memory]):
     MEMORY = Memory
 
     def launch(self, site: Site) -> Launch:
+        self.ledger.session.named = True  # what is sent later may be a command, or any input
         return Launch(site.command)
 
     def on_signal(self, signal: Signal) -> None:
@@ -92,11 +93,15 @@ class Plain(Adapter[Memory]):
 
     def _type_answer(self, ask: Ask, answer: Answer) -> None:
         session, group = self.ledger.session, self.memory.group
-        if session.process and (danger := foreground.danger(session.process.pid, group)):
+        assert session.process
+        danger, has_shell = foreground.inspect(session.process.pid, group)
+        if danger:
             self.ledger.asks.reopen(ask.id, f"{danger}; attach to answer it")
             return
         guard = Guard(since=session.cursor, draft=False, group=group)
-        order = Order(guard=guard, pastes=[answer.text], keys="\r", must_read=True)
+        order = Order(
+            guard=guard, pastes=[answer.text], keys="\r", must_read=True, by_key=has_shell
+        )
         self.ledger.order(f"answer:{ask.id}", order)
 
     def on_result(self, purpose: str, result: Result) -> None:
@@ -123,6 +128,7 @@ class Plain(Adapter[Memory]):
         self.ledger.order("interrupt", Order(keys="\x03"))
 
     def check_answer(self, ask: Ask, answer: Answer) -> None:
+        limits.check_text("the answer", answer.text, limits.TYPED_ANSWER)
         # A second line would be left for whoever reads next.
         if control := first_control(answer.text):
             raise CooeeError(f"the answer is typed, so it cannot hold {control!r}; use one line")

@@ -43,7 +43,7 @@ def asks(parser: Parser) -> Action:
 def describe(ask: Ask) -> str:
     facts = [
         ask["session_name"] or "a script",
-        ask["kind"].replace("_", " "),
+        ask["kind"].replace("_", " ") + (f" [{ask['tag']}]" if ask["tag"] else ""),
         age(ask["elapsed_seconds"]),
     ]
     if ask["state"] != "open":
@@ -127,12 +127,19 @@ def answer(parser: Parser) -> Action:
             print_json(ask)
         else:
             print(f"{ask['state']}: {one_line(ask['answer'] or '')}")
-        if ask["state"] != "answered":
+        if ask["kind"] == "next_step" and ask["state"] == "delivering":
+            warn("it is queued, and is sent once the draft or dialog in its way is gone")
+        elif ask["state"] != "answered":
             warn(
                 "the agent has not shown yet that it has the answer; `cooee peek` shows its screen"
             )
 
     return action
+
+
+def dismiss(parser: Parser) -> Action:
+    parser.add_argument("ask", metavar="ASK", help="an ask's id or the beginning of that")
+    return lambda args: Client().dismiss(args.ask)
 
 
 def ask(parser: Parser) -> Action:

@@ -12,12 +12,11 @@ from collections.abc import Iterator
 
 from cooee.agents.demo.stories import STORIES
 from cooee.cli.asks import describe
-from cooee.cli.output import BOLD, DIM, indent, style
+from cooee.cli.output import BOLD, DIM, style
 from cooee.cli.parsing import Arguments, Parser
-from cooee.cli.sessions import table
+from cooee.cli.sessions import table, transcript
 from cooee.client.api import Client
 from cooee.client.connection import stop_daemon
-from cooee.core.text import visible
 from cooee.system.paths import Paths
 
 TYPE_CHECKING = False
@@ -79,8 +78,8 @@ def _play(client: Client, interactive: bool) -> None:
             print(describe(ask))
             _answer(client, ask)
     for name in STORIES:
-        _command(f"cooee log --last '{name}'")
-        print(indent(visible(client.turns(name)[-1]["answer"] or "")))
+        _command(f"cooee log '{name}'")
+        print(transcript(client.turns(name)))
     print(style("\nThat is all of the demo. For a real agent, run `cooee claude`.", DIM))
 
 

@@ -104,9 +104,13 @@ def log(parser: Parser) -> Action:
         if args.json:
             print_json(turns)
         else:
-            print("\n\n".join(map(_turn, turns)) or "No turns yet.")
+            print(transcript(turns))
 
     return action
+
+
+def transcript(turns: list[Turn]) -> str:
+    return "\n\n".join(map(_turn, turns)) or "No turns yet."
 
 
 def _turn(turn: Turn) -> str:

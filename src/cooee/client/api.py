@@ -108,6 +108,10 @@ class Client:
         settled: Ask = self.call("ask/answer", ask=ask, text=text, choices=choices, answers=answers)
         return settled
 
+    def dismiss(self, ask: str) -> None:
+        """Drop a next step, and send nothing."""
+        self.call("ask/dismiss", ask=ask)
+
     def ask(
         self, question: str, options: Sequence[str] = (), *, timeout: float | None = None
     ) -> str:

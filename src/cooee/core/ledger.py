@@ -3,10 +3,10 @@
 import secrets
 from collections.abc import Iterable
 
-from cooee.core import limits, names
-from cooee.core.asks import AskBook
+from cooee.core import limits, names, next_step
+from cooee.core.asks import TERMINAL, AskBook
 from cooee.core.errors import TOO_LARGE, CooeeError
-from cooee.core.model import Ask, Prompt, PromptState, Session, Turn
+from cooee.core.model import Ask, Prompt, PromptState, Question, Session, Turn
 from cooee.core.records import Origin, Outcome, State
 from cooee.core.signals import Order
 from cooee.core.text import first_control, one_line
@@ -64,6 +64,8 @@ class Ledger:
     def refresh(self) -> None:
         """Work out the state, once all of a change is in."""
         session = self.session
+        if session.activity == "done" and not session.ended:
+            self._offer_next_step()
         state = "idle" if session.activity == "done" and session.seen else session.activity
         if session.ended:
             state = (
@@ -100,6 +102,7 @@ class Ledger:
         if sent:
             origin = sent.origin
             self.mark(sent, "submitted", note)
+        self._follow_next_step(text, origin, sent)
         if self.in_turn:
             self.end_turn("joined")
         if origin != "job":
@@ -111,13 +114,55 @@ class Ledger:
 
     def end_turn(self, outcome: Outcome, answer: str | None = None) -> None:
         """Also for a turn that has ended once: a hook of the user's can make it go on."""
+        self.drop_next_step()
         if turn := self.turn:
+            turn.prose = turn.ask = None
             turn.outcome, turn.answer, turn.ended_at = outcome, answer, self.now
             self.changed_turns[turn.number] = turn
 
     def name_after(self, prompt: str) -> None:
         if not self.session.named and (name := names.from_prompt(prompt)):
             self.session.name, self.session.named = name, True
+
+    # Next steps
+
+    @property
+    def next_step(self) -> Ask | None:
+        return self.asks.live.get(self.turn.ask or "") if self.turn else None
+
+    def drop_next_step(self) -> None:
+        if ask := self.next_step:
+            self._recall_answer(ask)
+            self.asks.withdraw(ask.id)
+
+    def _offer_next_step(self) -> None:
+        turn = self.turn
+        if not (turn and turn.outcome == "completed" and turn.answer and turn.prose is None):
+            return
+        reading = next_step.read(turn.answer)
+        turn.prose, self.changed_turns[turn.number] = reading.prose if reading.card else "", turn
+        if card := reading.card:
+            questions = [Question(card["question"], card["options"])]
+            ask = Ask(kind="next_step", source="answer", questions=questions, tag=card["tag"])
+            ask.detail = card["detail"]
+            turn.ask = self.asks.open(ask).id
+
+    def _follow_next_step(self, text: str, origin: Origin, sent: Prompt | None) -> None:
+        if not (ask := self.next_step):
+            return
+        if sent and ask.given and ask.given.attempt == sent.id:
+            self.asks.confirm(ask.id)
+        elif origin == "person":
+            self._recall_answer(ask)
+            self.asks.answered_elsewhere(ask.id, text, "prompt" if sent else TERMINAL)
+        else:
+            self.drop_next_step()
+
+    def _recall_answer(self, ask: Ask) -> None:
+        """An answer that still waits to be typed must not land after a later turn."""
+        for prompt in self.prompts:
+            if ask.given and ask.given.attempt == prompt.id and prompt.state != "typed":
+                self.mark(prompt, "failed", "its question is no longer open")
 
     # Prompts
 
@@ -138,6 +183,9 @@ class Ledger:
         self.changed_prompts[prompt.id] = prompt
         if state in ("submitted", "failed"):
             self.prompts = [each for each in self.prompts if each.id != prompt.id]
+        ask = self.next_step
+        if state == "failed" and ask and ask.given and ask.given.attempt == prompt.id:
+            self.asks.reopen(ask.id, note or "")
 
     # Work for the daemon
 

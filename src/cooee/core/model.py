@@ -42,6 +42,7 @@ class Ask(Struct, kw_only=True):
     questions: list[Question]
     detail: str = ""
     detail_format: DetailFormat = "text"
+    tag: str | None = None  # of a next step
     id: str = ""
     own_id: str | None = None  # what a title marker called it
     session: str | None = None
@@ -69,6 +70,8 @@ class Turn(Struct, kw_only=True):
     prompt: str
     origin: Origin
     answer: str | None = None
+    prose: str | None = None  # the answer without its next step, once it has been read for one
+    ask: str | None = None  # that next step
     outcome: Outcome = "running"
     started_at: float
     ended_at: float | None = None

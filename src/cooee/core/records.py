@@ -36,15 +36,6 @@ class Started(Session):
     warnings: list[str]
 
 
-class Turn(TypedDict):
-    prompt: str
-    origin: Origin
-    answer: str | None
-    outcome: Outcome
-    started_at: float
-    ended_at: float | None
-
-
 class Question(TypedDict):
     question: str
     options: list[str]
@@ -58,6 +49,7 @@ class Ask(TypedDict):
     session_name: str | None
     kind: AskKind
     source: str
+    tag: str | None
     question: str
     detail: str
     detail_format: DetailFormat
@@ -68,6 +60,24 @@ class Ask(TypedDict):
     answer: str | None
     answered_by: str | None
     elapsed_seconds: int
+
+
+class Turn(TypedDict):
+    prompt: str
+    origin: Origin
+    answer: str | None
+    prose: str | None
+    card: Ask | None
+    outcome: Outcome
+    started_at: float
+    ended_at: float | None
+
+
+class Card(TypedDict):
+    tag: str
+    question: str
+    detail: str
+    options: list[str]
 
 
 class Sent(TypedDict):

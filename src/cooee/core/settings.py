@@ -17,6 +17,7 @@ _DETACH_KEY = re.compile(r"ctrl-[a-gk-ln-z\\\]^_]")
 class Settings(Struct):
     detach_key: str = "ctrl-\\"
     left_arrow_opens_agents: bool = True
+    next_step_instruct: bool = True
     env_allow: list[str] | None = None
     env_deny: list[str] = []
     warnings: list[str] = []
@@ -51,6 +52,7 @@ _NAMES = _Key(_is_names, 'a list of variable names, such as ["AWS_*"]')
 KEYS = {
     "detach_key": _Key(_is_key, 'Ctrl and a key of its own, such as "ctrl-q" or "ctrl-]"'),
     "left_arrow_opens_agents": _Key(_is_bool, "true or false", per_project=True),
+    "next_step.instruct": _Key(_is_bool, "true or false"),
     "env.allow": _NAMES,
     "env.deny": _NAMES,
 }

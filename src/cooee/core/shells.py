@@ -37,5 +37,9 @@ def is_interactive(argv: Sequence[str]) -> bool:
     return True
 
 
+def is_shell(argv: Sequence[str]) -> bool:
+    return is_interactive(argv) or any(_SHELLS.fullmatch(_name(each)) for each in argv[:1])
+
+
 def is_relay(argv: Sequence[str]) -> bool:
     return bool(argv) and not _RELAYS.isdisjoint({_name(argv[0]), os.path.basename(argv[0])})

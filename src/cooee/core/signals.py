@@ -109,6 +109,7 @@ class Order(Struct, kw_only=True, omit_defaults=True):
     keys: str = ""  # typed after the pastes
     # Succeeds only if the program reads it promptly. Otherwise it is taken back: "unread".
     must_read: bool = False
+    by_key: bool = False  # ...and a program that takes single keys gets one at a time
     request: int | None = None  # "gone": its caller has hung up
     body: str = ""
 

@@ -6,7 +6,8 @@ import time
 from cooee.core import records
 from cooee.core.asks import too_late
 from cooee.core.errors import NOT_FOUND, CooeeError
-from cooee.core.model import Answer, Ask
+from cooee.core.ledger import check_prompt
+from cooee.core.model import Answer, Ask, Prompt, Turn
 from cooee.daemon import present
 from cooee.daemon.books import Book, LooseBook, SessionBook
 from cooee.daemon.sessions import Sessions
@@ -56,6 +57,10 @@ class Asks:
         book = self._sessions.books.get(ask.session or "")
         return present.ask(ask, book.session.name if book else None, time.time(), whole)
 
+    def show_turn(self, turn: Turn) -> records.Turn:
+        card = self._store.ask(turn.ask) if turn.ask else None
+        return present.turn(turn, self.show(card) if card else None)
+
     async def answer(self, ask: Ask, answer: Answer) -> Ask:
         """Returns once the agent has the answer, or has been waited for long enough."""
         book = self.book_of(ask)
@@ -63,8 +68,14 @@ class Asks:
             with book.change():
                 book.asks.accept(ask, answer)
                 if isinstance(book, SessionBook) and not ask.asker:
-                    book.adapter.check_answer(ask, answer)
-        await book.watch.until(lambda: self.current(ask).state != "delivering", _DELIVERY_WAIT)
+                    _hand_over(book, ask, answer)
+
+        def decided() -> bool:
+            prompts = book.ledger.prompts if isinstance(book, SessionBook) else []
+            held_up = any(each.id == answer.attempt and each.note for each in prompts)
+            return held_up or self.current(ask).state != "delivering"
+
+        await book.watch.until(decided, _DELIVERY_WAIT)
         ask = self.current(ask)
         if ask.state == "open":
             raise CooeeError(f"not answered: {ask.failure}")
@@ -99,6 +110,17 @@ class Asks:
         if ask.id in book.asks.live:
             with book.change():
                 book.asks.abandon(ask.id)
+
+
+def _hand_over(book: SessionBook, ask: Ask, answer: Answer) -> None:
+    """An adapter finds the answers to its own asks. One to a next step is a prompt."""
+    if ask.blocking:
+        book.adapter.check_answer(ask, answer)
+        return
+    prompt = Prompt(id=answer.attempt, text=answer.text, origin=answer.origin)
+    check_prompt(prompt.text)
+    book.adapter.check_prompt(prompt)
+    book.ledger.enqueue(prompt)
 
 
 def _is_attempt(ask: Ask, answer: Answer) -> bool:

@@ -35,11 +35,15 @@ def session(ledger: Ledger) -> records.Session:
     }
 
 
-def turn(it: Turn) -> records.Turn:
+def turn(it: Turn, card: records.Ask | None) -> records.Turn:
+    """A next step that was withdrawn goes back into the prose."""
+    card = card if card and card["state"] != "withdrawn" else None
     return {
         "prompt": it.prompt,
         "origin": it.origin,
         "answer": it.answer,
+        "prose": it.prose if card else it.answer,
+        "card": card,
         "outcome": it.outcome,
         "started_at": it.started_at,
         "ended_at": it.ended_at,
@@ -68,6 +72,7 @@ def ask(it: Ask, session_name: str | None, now: float, whole: bool = False) -> r
         "session_name": session_name,
         "kind": it.kind,
         "source": it.source,
+        "tag": it.tag,
         "question": questions[0]["question"],
         "detail": detail,
         "detail_format": it.detail_format,

@@ -25,9 +25,9 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from cooee.holder.link import Message
 
-# A session that is started attached waits this long for its terminal, which should answer the
-# program's first queries.
-_ATTACH_WAIT = 3.0
+# Output waits this long for the daemon, so that no bell or title is missed. In a session that is
+# started attached it waits for the terminal, which should answer the program's first queries.
+_AUDIENCE_WAIT = 3.0
 _REPLY_BACKLOG = 64 * 1024
 _FAREWELL_WAIT = 2.0
 
@@ -51,7 +51,7 @@ class Holder:
         loop.watch(listener.fileno(), self._accept)
 
     def run(self) -> None:
-        self._loop.later(_ATTACH_WAIT if self._spec["attached"] else 0, self._start_reading)
+        self._loop.later(_AUDIENCE_WAIT, self._start_reading)
         while self._code is None or self._program.stream is None:
             self._loop.step()
         self._finish(self._code)
@@ -113,7 +113,10 @@ class Holder:
         op = message["op"]
         if op == "follow":
             self._journal.connect(link, message["after"])
-            self._signals.greet_daemon()
+            if self._program.stream:
+                self._signals.greet_daemon()
+            elif not self._spec["attached"]:
+                self._start_reading()
         elif op == "ack":
             self._journal.acknowledge(message["seq"])
         elif op == "order":

@@ -2,13 +2,10 @@
 
 from __future__ import annotations
 
-import contextlib
 import re
-import select
-import termios
-import time
 
 from cooee.core.modes import PASTE
+from cooee.holder.feeding import Feeding
 from cooee.holder.journal import Journal
 from cooee.holder.loop import Loop
 from cooee.holder.mailbox import Mailbox
@@ -21,9 +18,7 @@ if TYPE_CHECKING:
 
 _REMEMBERED = 4096
 _RECHECK = 0.1
-_READ_WITHIN = 1.0
-# For a program that took one key and left, to hand the terminal back before Enter follows.
-_BEFORE_ENTER = 0.05
+_UNDER_WAY = "under way"  # its result comes later
 
 
 class Orders:
@@ -33,7 +28,7 @@ class Orders:
         self._loop, self._journal, self._program, self._mailbox = loop, journal, program, mailbox
         self._done: dict[str, None] = {}
         self._waiting: list[tuple[Message, str]] = []  # guards, and what stood in their way
-        self._unread: _Unread | None = None
+        self._feeding: Feeding | None = None
 
     def run(self, op: str, order: Message) -> None:
         if op in self._done:  # its result is in the journal
@@ -43,7 +38,7 @@ class Orders:
             del self._done[next(iter(self._done))]
         had_draft = self._program.has_draft()
         refused = self._refusal(order.get("guard", {})) or self._carry_out(op, order)
-        if refused or not (self._unread and self._unread.op == op):
+        if refused != _UNDER_WAY:
             self._journal.add("result", False, op=op, refused=refused, had_draft=had_draft)
 
     def poke(self) -> None:
@@ -52,8 +47,8 @@ class Orders:
             self._loop.later(_RECHECK, self._recheck)
 
     def finish(self) -> None:
-        if self._unread:
-            self._conclude(None if self._all_read() and not self._unread.rest else "unread")
+        if self._feeding:
+            self._feeding.finish()
 
     def _refusal(self, guard: Message) -> str | None:
         program = self._program
@@ -90,59 +85,24 @@ class Orders:
             self._mailbox.reply(order["request"], order.get("body", ""))
             return None
         program = self._program
-        if program.stream is None or program.backlog or self._unread:
+        if program.stream is None or program.backlog or self._feeding:
             return "unread"
-        form = "\x1b[200~%s\x1b[201~" if program.screen.mode(PASTE) else "%s"
-        text = "".join(form % paste for paste in order.get("pastes", ())).encode()
-        keys = order.get("keys", "").encode()
+        start, end = ("\x1b[200~", "\x1b[201~") if program.screen.mode(PASTE) else ("", "")
+        pastes, keys = order.get("pastes", []), order.get("keys", "")
+        text = "".join(start + paste + end for paste in pastes).encode()
         by_line = terminal.edits_lines(program.master)
         if by_line and any(len(line) >= terminal.LINE_LIMIT for line in text.split(b"\n")):
             return "long_line"
-        if order.get("must_read"):
-            # Input that nobody reads stays queued for whoever reads next, which may be a shell.
-            text, keys = (text + keys, b"") if by_line else (text, keys)
-            self._unread = _Unread(op, keys, program.foreground())
-            self._loop.later(0.001, self._check_read)
-            keys = b""
-        program.write(text + keys)
-        return None
+        if not order.get("must_read"):
+            program.write(text + keys.encode())
+            return None
+        pieces = [text + keys.encode()]
+        if order.get("by_key") and not by_line:
+            pieces = [each.encode() for each in (start, *"".join(pastes), end, keys) if each]
 
-    def _all_read(self) -> bool:
-        return not self._program.backlog and not select.select([self._program.slave], [], [], 0)[0]
+        def done(refused: str | None) -> None:
+            self._feeding = None
+            self._journal.add("result", False, op=op, refused=refused)
 
-    def _check_read(self) -> None:
-        if not (unread := self._unread):
-            return
-        waited = time.monotonic() - unread.since
-        displaced = unread.group != self._program.foreground()
-        if not self._all_read():
-            if displaced or waited > _READ_WITHIN:
-                self._conclude("unread")
-            else:
-                self._loop.later(min(waited, 0.01), self._check_read)
-        elif not unread.rest:
-            self._conclude(None)
-        elif displaced:
-            self._conclude("partly_read")
-        elif not unread.paused:
-            unread.paused = True
-            self._loop.later(_BEFORE_ENTER, self._check_read)
-        else:
-            self._program.write(unread.rest)
-            self._conclude(None)
-
-    def _conclude(self, refused: str | None) -> None:
-        assert self._unread
-        if refused and self._program.stream:
-            self._program.stream.queue.clear()
-            with contextlib.suppress(termios.error):
-                termios.tcflush(self._program.slave, termios.TCIFLUSH)
-        self._journal.add("result", False, op=self._unread.op, refused=refused)
-        self._unread = None
-
-
-class _Unread:
-    def __init__(self, op: str, rest: bytes, group: int) -> None:
-        self.op, self.rest, self.group = op, rest, group
-        self.since = time.monotonic()
-        self.paused = False
+        self._feeding = Feeding(self._loop, program, pieces, done)
+        return _UNDER_WAY

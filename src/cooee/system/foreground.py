@@ -45,9 +45,14 @@ def at_shell_prompt(group: int) -> bool:
     return group > 0 and shells.is_interactive(_argv(group))
 
 
-def danger(leader: int, group: int) -> str | None:
-    """Why text typed for `group`, in the session that `leader` runs, could become a command."""
+def inspect(leader: int, group: int) -> tuple[str | None, bool]:
+    """Why text typed for `group`, in the session that `leader` runs, could become a command; and
+    whether any shell at all runs there."""
     everyone = {pid: _argv(pid) for pid in (leader, *(each.pid for each in descendants(leader)))}
+    return _danger(everyone, group), any(shells.is_shell(argv) for argv in everyone.values())
+
+
+def _danger(everyone: dict[int, list[str]], group: int) -> str | None:
     members = [pid for pid in everyone if _in_group(pid, group)]
     for pid in (*members, *(each.pid for member in members for each in descendants(member))):
         argv = everyone.get(pid, [])

@@ -69,7 +69,7 @@ class Claude(Adapter[Memory]):
                 self.ledger.mark(prompt, "typed")
         # Claude's own ← would fork the conversation into a daemon of its own.
         env = {"CLAUDE_CODE_DISABLE_AGENT_VIEW": "1"}
-        return Launch(argv, env, hooks.plugin_files(site, ""))
+        return Launch(argv, env, hooks.plugin_files(site, site.instruction))
 
     def check_prompt(self, prompt: Prompt) -> None:
         prompts.check(prompt)
@@ -108,6 +108,8 @@ class Claude(Adapter[Memory]):
             case "SessionStart" if hook.source != "compact":
                 if hook.source == "clear":
                     self._dialogs.on_clear()
+                if hook.source != "startup":  # another conversation, which asked nothing
+                    ledger.drop_next_step()
                 if not ledger.in_turn:
                     memory.rest = "idle"
             case "UserPromptSubmit":

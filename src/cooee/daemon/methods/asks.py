@@ -62,10 +62,26 @@ async def answer(call: Call, params: AnswerParams) -> records.Ask:
         raise too_late(ask)
     if ask.kind == "permission":
         caller.require_person("answer a permission")
+    if ask.tag == "irreversible":
+        caller.require_person("answer an [irreversible] step")
     given = answers.read(ask, params.text, params.choices, params.answers)
     given.attempt, given.origin = call.key, caller.origin
     given.by = params.via if caller.origin == "person" else "agent"
     return asks.show(await asks.answer(ask, given))
+
+
+@method("ask/dismiss", changes=True)
+async def dismiss(call: Call, params: One) -> records.Ask:
+    """Drops a next step, and sends nothing."""
+    asks = call.services.asks
+    ask = asks.find(params.ask)
+    if ask.blocking:
+        raise CooeeError(f"only a next step can be dismissed, and this is a {ask.kind}; answer it")
+    if ask.state != "open":
+        raise too_late(ask)
+    with (book := asks.book_of(ask)).change():
+        book.asks.withdraw(ask.id)
+    return asks.show(ask)
 
 
 class Create(Params):

@@ -179,9 +179,13 @@ class Log(One):
 
 @method("session/log")
 async def turns(call: Call, params: Log) -> list[records.Turn]:
-    """The session's turns, oldest first; with `last`, only so many."""
+    """The session's turns, oldest first; with `last`, only so many. `card` is the turn's next
+    step, and `prose` its answer without that."""
     book = call.services.sessions.find(params.session)
-    return [present.turn(turn) for turn in call.services.store.turns(book.id, params.last)]
+    return [
+        call.services.asks.show_turn(turn)
+        for turn in call.services.store.turns(book.id, params.last)
+    ]
 
 
 class Peek(One):

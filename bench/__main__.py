@@ -1,0 +1,15 @@
+import sys
+
+from bench import fleet, relay
+from bench.report import HEADER
+from bench.rig import rig
+
+BENCHMARKS = {each.__name__: each for each in (relay.echo, relay.bulk, fleet.listing, fleet.memory)}
+
+if unknown := set(sys.argv[1:]) - set(BENCHMARKS):
+    sys.exit(f"no benchmark {unknown.pop()!r}; choose from {', '.join(BENCHMARKS)}")
+print(HEADER)
+for name in sys.argv[1:] or BENCHMARKS:
+    with rig() as fresh:
+        for row in BENCHMARKS[name](fresh):
+            print(row, flush=True)

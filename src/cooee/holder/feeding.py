@@ -1,0 +1,77 @@
+"""Typing that only the program in the foreground may get.
+
+Input that nobody reads stays queued for whoever reads next, which may be a shell. So each piece
+must be read before the next is typed, and whatever is not read is taken back.
+"""
+
+import contextlib
+import select
+import termios
+import time
+from collections.abc import Callable
+
+from cooee.holder.loop import Loop
+from cooee.holder.program import Program
+
+_READ_WITHIN = 1.0
+_LOOK = 0.001  # the system has no event for input having been read
+_KILL_LINE = b"\x15"
+# For a program that has had enough to hand the terminal back before Enter follows.
+_BEFORE_LAST = 0.05
+
+
+class Feeding:
+    def __init__(
+        self, loop: Loop, program: Program, pieces: list[bytes], done: Callable[[str | None], None]
+    ) -> None:
+        """`done` gets None, "unread" or "partly_read"."""
+        self._loop, self._program, self._done = loop, program, done
+        self._pieces, self._next = pieces, 0
+        self._reader = self._who_reads()
+        self._typed_at = 0.0
+        self._type()
+
+    def finish(self) -> None:
+        """The program has ended."""
+        self._loop.cancel(self._check)
+        self._conclude(self._all_read() and self._next == len(self._pieces))
+
+    def _who_reads(self) -> object:
+        """A program that takes over without a group of its own still sets the terminal up anew."""
+        try:
+            return self._program.foreground(), termios.tcgetattr(self._program.master)
+        except termios.error:
+            return None
+
+    def _all_read(self) -> bool:
+        return not self._program.backlog and not select.select([self._program.slave], [], [], 0)[0]
+
+    def _type(self) -> None:
+        self._program.write(self._pieces[self._next])
+        self._next, self._typed_at = self._next + 1, time.monotonic()
+        self._loop.later(_LOOK, self._check)
+
+    def _check(self) -> None:
+        waited, left = time.monotonic() - self._typed_at, len(self._pieces) - self._next
+        read = self._all_read()
+        if read and not left:
+            self._conclude(True)
+        elif self._who_reads() != self._reader or (not read and waited > _READ_WITHIN):
+            self._conclude(False)
+        elif not read or (left == 1 and waited < _BEFORE_LAST):
+            self._loop.later(min(waited, 0.01), self._check)
+        else:
+            self._type()
+
+    def _conclude(self, whole: bool) -> None:
+        if whole:
+            self._done(None)
+            return
+        some_read = self._next > 1 or self._all_read()
+        if self._program.stream:
+            self._program.stream.queue.clear()
+        with contextlib.suppress(termios.error):
+            termios.tcflush(self._program.slave, termios.TCIFLUSH)
+        if some_read:
+            self._program.write(_KILL_LINE)
+        self._done("partly_read" if some_read else "unread")
