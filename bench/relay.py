@@ -1,29 +1,36 @@
 """Key echo and bulk output while attached."""
 
 from pathlib import Path
-from statistics import median
 
 from bench.report import Row, interleaved
 from bench.rig import timed
 
-KEYS = 300
+KEYS = 1000
+ECHO = "stty raw -echo; echo ready; exec cat"
 
 
-def _echo(rig, host):
-    with rig.terminal(rig.command(host, "stty raw -echo; echo ready; exec cat")) as terminal:
-        terminal.expect("ready")
-        terminal.drain(0.3)
-        times = []
-        # Each key is new to the screen, so that no redraw can pass for its echo.
-        for key in map(chr, range(0x4E00, 0x4E00 + KEYS + 20)):
-            times.append(timed(lambda key=key: (terminal.type(key), terminal.expect(key))))
-            terminal.drain(0.005)
-    rig.clear()
-    return median(times[20:]) * 1000
+def key_echo(terminal):
+    """A measure of one key's round trip, in ms."""
+    terminal.expect("ready")
+    terminal.drain(0.3)
+    # Each key is new to the screen, so that no redraw can pass for its echo.
+    keys = map(chr, range(0x4E00, 0x9FA0))
+
+    def measure():
+        key = next(keys)
+        seconds = timed(lambda: (terminal.type(key), terminal.expect(key)))
+        terminal.drain(0.005)
+        return seconds * 1000
+
+    return measure
 
 
 def echo(rig):
-    ours, theirs = interleaved(5, lambda: _echo(rig, "cooee"), lambda: _echo(rig, "tmux"))
+    with (
+        rig.terminal(rig.command("cooee", ECHO)) as one,
+        rig.terminal(rig.command("tmux", ECHO)) as other,
+    ):
+        ours, theirs = interleaved(KEYS, key_echo(one), key_echo(other))
     yield Row("Key echo while attached, median", ours, "tmux", theirs, "ms", 1.25)
 
 

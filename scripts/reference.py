@@ -1,0 +1,93 @@
+"""Writes the reference pages from the code. `make docs` runs it, and a test keeps them current."""
+
+import argparse
+import inspect
+import re
+import typing
+from pathlib import Path
+
+import msgspec
+
+from cooee import Client
+from cooee.cli.main import COMMANDS, build
+from cooee.core import records
+from cooee.daemon.methods import METHODS
+
+DOCS = Path(__file__).parents[1] / "docs"
+MARK = "<!-- `make docs` writes all that follows. -->\n"
+
+
+def _prose(documented):
+    return " ".join(inspect.getdoc(documented).split())
+
+
+def _type(annotation):
+    if typing.get_origin(annotation) is typing.Annotated:
+        return _type(annotation.__origin__)
+    arguments = typing.get_args(annotation)
+    if typing.get_origin(annotation) is typing.Literal:
+        return " or ".join(f'"{each}"' for each in arguments)
+    if typing.get_origin(annotation) in (list, tuple):
+        return f"[{', '.join(map(_type, arguments))}]"
+    if typing.get_origin(annotation) is dict:
+        return f"{{{': '.join(map(_type, arguments))}}}"
+    if arguments:
+        return " or ".join(map(_type, arguments))
+    names = {str: "string", int: "integer", float: "number", bool: "boolean", type(None): "null"}
+    return "null" if annotation is None else names.get(annotation, annotation.__name__)
+
+
+def commands():
+    for name in COMMANDS:
+        parser = build(name)[0]
+        yield f"\n## {name}\n\n{' '.join(filter(None, (parser.description, parser.epilog)))}\n"
+        yield f"\n    {' '.join(parser.format_usage().split()[1:]).replace(' [-h]', '')}\n\n"
+        for action in parser._actions:
+            if action.dest != "help" and action.help != argparse.SUPPRESS:
+                label = ", ".join(action.option_strings) or action.metavar or action.dest
+                yield f"- `{label}`: {action.help}\n"
+
+
+def api():
+    yield "\n## Methods\n"
+    for name, method in METHODS.items():
+        if method.public:
+            result = _type(method.run.__annotations__["return"])
+            yield f"\n### {name}\n\n{_prose(method.run)} Returns `{result}`.\n\n"
+            for field in msgspec.structs.fields(method.params):
+                kind = _type(field.type).removesuffix(" or null")
+                yield f"- `{field.name}`: {kind}{'' if field.required else ', optional'}\n"
+            if method.changes:
+                yield "- `request_id`: string, optional\n"
+    yield "\n## Records\n"
+    for record in (
+        records.Session,
+        records.Turn,
+        records.Ask,
+        records.Question,
+        records.Sent,
+        records.Screen,
+        records.Daemon,
+    ):
+        yield f"\n### {record.__name__}\n\n"
+        yield from (f"- `{key}`: {_type(kind)}\n" for key, kind in record.__annotations__.items())
+    yield "\n`Started` is a `Session` with `warnings`, a list of what is wrong in the settings.\n"
+    yield "\n## Python client\n\n| `Client` method | Does |\n|---|---|\n"
+    for name, function in vars(Client).items():
+        if not name.startswith("_"):
+            signature = inspect.signature(function)
+            bare = [each.replace(annotation=each.empty) for each in signature.parameters.values()]
+            call = re.sub(r"self(, )?", "", str(inspect.Signature(bare)))
+            yield f"| `{name}{call}` | {_prose(function)} |\n"
+
+
+def pages():
+    """Each page's path, and what it should hold."""
+    for path, generate in ((DOCS / "commands.md", commands), (DOCS / "api.md", api)):
+        written = path.read_text().partition(MARK)[0]
+        yield path, re.sub(r"\n{3,}", "\n\n", written + MARK + "".join(generate()))
+
+
+if __name__ == "__main__":
+    for path, text in pages():
+        path.write_text(text)

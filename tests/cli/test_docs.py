@@ -1,0 +1,20 @@
+import re
+
+from cooee.core.settings import KEYS
+from scripts import reference
+
+
+def test_the_reference_pages_are_current():
+    for path, text in reference.pages():
+        assert path.read_text() == text, "run `make docs`"
+
+
+def test_every_setting_is_documented():
+    page = (reference.DOCS / "settings.md").read_text()
+    assert set(re.findall(r"(?m)^\| `([a-z_.]+)` \|", page)) == set(KEYS)
+
+
+def test_links_lead_somewhere():
+    for page in (reference.DOCS.parent / "README.md", *reference.DOCS.glob("*.md")):
+        for target in re.findall(r"\]\((?!http|#)([^)#]+)", page.read_text()):
+            assert (page.parent / target).exists(), f"{page.name} links to {target}"
