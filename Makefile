@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test lint bench docs
+.PHONY: run test lint bench docs picture
 
 run: .venv/.installed
 	@$(BIN)/cooee demo
@@ -18,6 +18,9 @@ lint: .venv/.tools
 
 bench: .venv/.installed
 	$(BIN)/python -m bench $(ARGS)
+
+picture: .venv/.installed
+	$(BIN)/python -m scripts.picture
 
 docs: .venv/.tools
 	$(BIN)/python -m scripts.reference

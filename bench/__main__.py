@@ -1,10 +1,12 @@
 import sys
 
-from bench import fleet, relay
+from bench import fleet, relay, view
 from bench.report import HEADER
 from bench.rig import rig
 
-BENCHMARKS = {each.__name__: each for each in (relay.echo, relay.bulk, fleet.listing, fleet.memory)}
+BENCHMARKS = {
+    each.__name__: each for each in (relay.echo, relay.bulk, fleet.listing, fleet.memory, view.view)
+}
 
 if unknown := set(sys.argv[1:]) - set(BENCHMARKS):
     sys.exit(f"no benchmark {unknown.pop()!r}; choose from {', '.join(BENCHMARKS)}")

@@ -36,7 +36,9 @@ class Rig:
         self.tmux = ["tmux", "-f", "/dev/null", "-S", f"{folder}/tmux"]
 
     def start(self, script, **options):
-        return self.client.start(["sh", "-c", script], cwd=self.folder, env=self.env, **options)
+        return self.client.start(
+            ["sh", "-c", script], **{"cwd": self.folder, "env": self.env, **options}
+        )
 
     def command(self, host, script):
         """What runs `script` attached, under "cooee", "tmux" or "bare"."""

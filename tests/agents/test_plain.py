@@ -174,3 +174,27 @@ def test_a_script_run_from_a_shell_is_answered(cooee, shell):
     cooee.client.send(shell, "sh -c 'cat evil; read a; echo got $a'")
     assert cooee("answer", cooee.open_asks()[0]["id"], "fine") == "answered: fine"
     cooee.shows(shell, "got fine")
+
+
+def test_an_answer_at_the_terminal_settles_the_ask_so_none_lands_in_the_next_read(cooee):
+    session = cooee.sh(f"{title('phux-ask:When?')}; read when; echo 'Drop it?'; read drop")
+    [ask] = cooee.open_asks()
+    terminal = cooee.terminal("attach", session)
+    terminal.shows("detaches")
+    terminal.type("Tonight\r")
+    terminal.shows("Drop it?")
+    assert "already answered by terminal" in cooee.fails("answer", ask["id"], "Now")
+
+
+def test_the_same_report_after_an_answer_is_a_new_ask(cooee):
+    session = cooee.sh(f"for _ in 1 2; do {report('blocked', 'Next?')}; read a; echo got $a; done")
+    for text in ("one", "two"):
+        cooee("answer", cooee.open_asks()[0]["id"], text)
+        cooee.shows(session, f"got {text}")
+
+
+def test_interrupt_gets_past_input_that_is_not_being_read(cooee):
+    session = cooee.start("sleep", "999")
+    cooee.client.send(session, "a short line\n" * 20_000)
+    cooee("interrupt", session)
+    assert cooee.wait(session, "failed")["exit_code"] == 130

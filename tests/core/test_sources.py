@@ -43,6 +43,8 @@ def test_reports(body, report):
         "python -i x.py",
         "python /usr/bin/xonsh",
         "fish -l",
+        "sh /dev/stdin",
+        "python3 -m pdb x.py",
     ],
 )
 def test_these_read_commands(line):
@@ -57,6 +59,7 @@ def test_these_read_commands(line):
         "/bin/sh ./sh.sh",
         "python -u x.py",
         "node app.js",
+        "python -m deploy",
         "cat",
         "push",
         "",

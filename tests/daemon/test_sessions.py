@@ -15,7 +15,7 @@ def test_any_program_is_a_session_and_its_end_is_kept(cooee):
     assert cooee("wait", session, "--for", "failed,done") == "failed"
     [record] = cooee.json("ls")
     assert record | {"summary": "", "created_at": 0, "changed_at": 0, "command": []} == {
-        **dict.fromkeys(("pid", "holder_pid", "conversation", "host", "note")),
+        **dict.fromkeys(("pid", "holder_pid", "conversation", "host", "note", "repository")),
         "id": session,
         "name": "sh",
         "agent": "plain",
@@ -30,6 +30,8 @@ def test_any_program_is_a_session_and_its_end_is_kept(cooee):
         "changed_at": 0,
         "command": [],
         "queued": 0,
+        "jobs": 0,
+        "pinned": False,
     }
     assert cooee("peek", session).startswith("63\n")
     assert cooee("peek", session, "--lines", "100").startswith("2\n")

@@ -7,7 +7,9 @@ from cooee.holder import keys
 KINDS = {
     keys.DETACH: ["\x1c", "\x1b[92;5u", "\x1b[92;5:1u", "\x1b[92:124;133u", "\x1b[27;5;92~"],
     keys.LEFT: ["\x1b[D", "\x1bOD", "\x1b[1;1:1D", "\x1b[1;129D"],
-    keys.ENTER: ["\r", "\x03", "\x15", "\x1b[13u", "\x1b[99;5u"],
+    keys.ENTER: ["\r", "\x1b[13u"],
+    keys.CANCEL: ["\x03", "\x15", "\x1b[99;5u"],
+    keys.SUSPEND: ["\x1a", "\x1b[122;5u", "\x1b[27;5;122~"],
     keys.KEY: ["a", "\x1b[13;2u", "\x1b[1;5D", "\x1b[1;1:2D", "\x1b[92;7u", "\x1b[92u", "\x1b[A"],
     keys.PASSIVE: ["\x1b[I", "\x1b[<35;4;5M", "\x1b[<64;1;1M", "\x1b[92;5:3u", "\x1b[57442;5u"],
     keys.CLICK: ["\x1b[<0;4;5M", "\x1b[M !!"],

@@ -1,11 +1,13 @@
 """State, turns and prompts of the real Claude Code."""
 
+import base64
 import threading
 
 import pytest
 
 from tests.support.model import Reply, bash, say
 
+ONE_PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNkYPhfDwAChwGA60e6kgAAAABJRU5ErkJggg=="
 LEFT = "\x1b[D"
 
 
@@ -62,14 +64,20 @@ def test_a_background_shell_is_not_work_and_its_end_is_not_a_persons_prompt(cooe
     finish = cooee.gate()
     model.on("in the back", bash("cat gate", run_in_background=True), say("Running."))
     session = claude.start("in the back", "--allowedTools", "Bash")
-    assert cooee.wait(session, "done")["summary"] == "Running."
+    record = cooee.wait(session, "done")
+    assert (record["summary"], record["jobs"]) == ("Running.", 1)
     finish()
     cooee.until(lambda: len(cooee.client.turns(session)) == 2)
     assert cooee.client.turns(session)[1]["origin"] == "job"
+    assert cooee.wait(session, "done")["jobs"] == 0
+    assert cooee.client.call("view/detail", session=session)["recap"] == [
+        "2 turns finished",
+        "cat gate finished",
+    ]
 
 
 def test_send_delivers_each_text_exactly_and_once(cooee, claude, model):
-    (cooee.project / "notes.txt").touch()
+    (cooee.project / "a.png").write_bytes(base64.b64decode(ONE_PIXEL))
     texts = [
         "one line",
         "several\n\n  indented\nlines\nof\ntext",
@@ -78,6 +86,7 @@ def test_send_delivers_each_text_exactly_and_once(cooee, claude, model):
         "ends in :smile",
         "--leading dash, 界 and 🎉",
         "/usr/bin is a path",
+        f"look at this\n{cooee.project}/a.png",
     ]
     session = claude.start("the first\thas a tab")
     for text in texts:
@@ -192,6 +201,8 @@ def test_left_leaves_only_from_the_empty_prompt(cooee, claude, model, columns):
     cooee.client.send(session["id"], "typed once the keys have settled")
     cooee.wait(session["id"], "done")
     terminal.type(LEFT)
+    terminal.shows("Your conversation moved")
+    terminal.type("q")
     assert terminal.exit_status() == 0
     assert not terminal.screen.alternate
     assert cooee.client.session(session["id"])["pid"] == session["pid"]
@@ -239,3 +250,52 @@ def test_stop_ends_claude_and_withdraws_its_ask(cooee, claude, model):
     assert (record["state"], record["pid"]) == ("stopped", None)
     assert cooee.settled(ask)["state"] == "withdrawn"
     assert outcomes(cooee, session) == [("touch it", "interrupted")]
+
+
+@pytest.mark.parametrize("first_ends", ["completed", "interrupted"])
+def test_a_prompt_that_claude_runs_after_the_turn_keeps_its_own_answer(
+    cooee, claude, model, first_ends
+):
+    finish = threading.Event()
+    model.on("the first", say("[outward] Should I push to main?", gate=finish))
+    model.on("the second", say("[taste] Should I use blue?"))
+    session = claude.start("the first")
+    model.wait(lambda: True)
+    assert cooee("send", session, "the second") == "submitted"
+    finish.set() if first_ends == "completed" else cooee("interrupt", session)
+    cooee.wait(session, "done")
+    assert outcomes(cooee, session) == [("the first", first_ends), ("the second", "completed")]
+    assert [ask["question"] for ask in cooee.client.asks(all=True)] == ["Should I use blue?"]
+
+
+def test_a_prompt_that_the_users_hook_blocks_fails_and_does_not_hold_up_the_next(
+    cooee, claude, model
+):
+    block = {"type": "command", "command": "! grep -q forbidden || exit 2"}
+    claude.settings(hooks={"UserPromptSubmit": [{"hooks": [block]}]})
+    session = claude.start()
+    cooee("send", session, "forbidden")
+    assert "blocked" in cooee.wait(session, "failed")["summary"]
+    cooee("send", session, "allowed")
+    cooee.wait(session, "done")
+    assert outcomes(cooee, session) == [("forbidden", "failed"), ("allowed", "completed")]
+
+
+def test_interrupt_works_in_vim_mode(cooee, claude, model):
+    claude.settings(editorMode="vim")
+    model.on("ramble on", say("Well.\n\n", gate=threading.Event()))
+    session = claude.start("ramble on")
+    cooee.shows(session, "INSERT")
+    model.wait(lambda: True)
+    cooee("interrupt", session)
+    assert outcomes(cooee, session) == [("ramble on", "interrupted")]
+
+
+def test_ctrl_z_does_not_leave_claude_suspended(cooee, claude, model):
+    session = claude.start()
+    terminal = cooee.terminal("attach", session)
+    terminal.shows("❯")
+    terminal.type("\x1a")
+    terminal.until(lambda: b"suspended" in terminal.received)
+    cooee.client.send(session, "still there")
+    cooee.wait(session, "done")

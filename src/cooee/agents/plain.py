@@ -8,7 +8,7 @@ from cooee.core import limits, marker, status
 from cooee.core.errors import CooeeError
 from cooee.core.model import Answer, Ask, Question
 from cooee.core.records import AskKind
-from cooee.core.signals import Foreground, Guard, Marker, Order, Result, Signal, Status
+from cooee.core.signals import Entered, Foreground, Guard, Marker, Order, Result, Signal, Status
 from cooee.core.text import first_control
 from cooee.system import foreground
 
@@ -41,6 +41,13 @@ class Plain(Adapter[Memory]):
                 self._on_marker(marker.parse(signal.title or ""), signal.group)
             case Status() if report := status.parse(signal.body):
                 self._on_report(report, signal.group)
+            case Entered() if (
+                ask := self.ledger.asks.live.get(self.memory.ask or "")
+            ) and ask.kind != "screen":
+                if not self.ledger.ordered(f"answer:{ask.id}"):
+                    self.ledger.asks.answered_elsewhere(ask.id, None)
+                else:  # its result will say that it came too late
+                    self.memory.ask, self.memory.blocked = None, None
             case Foreground():
                 self._close()
                 self.memory = Memory()
@@ -125,7 +132,7 @@ class Plain(Adapter[Memory]):
             asks.reopen(ask, _FAILURES[result.refused])
 
     def interrupt(self) -> None:
-        self.ledger.order("interrupt", Order(keys="\x03"))
+        self.ledger.order("interrupt", Order(keys="\x03", urgent=True))
 
     def check_answer(self, ask: Ask, answer: Answer) -> None:
         limits.check_text("the answer", answer.text, limits.TYPED_ANSWER)

@@ -118,7 +118,7 @@ def answer(parser: Parser) -> Action:
             parser.error("give one of TEXT, --choice or --answers")
         try:
             answers = None if args.answers is None else json.loads(args.answers)
-        except ValueError as error:
+        except (ValueError, RecursionError) as error:
             parser.error(f"--answers is not JSON ({error})")
         text = None if args.text is None else text_or_stdin(args.text, "the answer")
         given = {"text": text, "choices": args.choice, "answers": answers}

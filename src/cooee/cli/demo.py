@@ -25,21 +25,31 @@ if TYPE_CHECKING:
     from cooee.core.records import Ask
 
 _STEP_WAIT = 60
+_PROGRAM = sys.executable, "-P", "-m", "cooee.agents.demo.program"
 
 
 def demo(parser: Parser) -> Action:
-    parser.epilog = "With no terminal, it answers for you and prints the story."
+    parser.epilog = (
+        "Opens the agent view. With no terminal, it answers for you and prints the story."
+    )
 
     def action(args: Arguments) -> None:
-        interactive = os.isatty(0) and os.isatty(1)
-        with cast(pace=1 if interactive else 0.02) as client:
-            _play(client, interactive)
+        if not (os.isatty(0) and os.isatty(1)):
+            with cast(pace=0.02) as home:
+                _play(Client(home))
+            return
+        from cooee.view.launch import open_view
+
+        with cast(pace=1) as home:
+            agents = {"demo": [*_PROGRAM, ""]}
+            open_view(home, label="demo · scripted agents", agents=agents, folder=f"{home}/shop")
 
     return action
 
 
 @contextlib.contextmanager
-def cast(pace: float) -> Iterator[Client]:
+def cast(pace: float) -> Iterator[str]:
+    """A home in which the scripted agents run."""
     home = tempfile.mkdtemp(prefix="cooee-demo-")
     client = Client(home)
     for number in (signal.SIGTERM, signal.SIGHUP):  # leave through the clean-up below
@@ -47,9 +57,9 @@ def cast(pace: float) -> Iterator[Client]:
     try:
         os.mkdir(project := os.path.join(home, "shop"))
         for name, (prompt, _) in STORIES.items():
-            command = [sys.executable, "-P", "-m", "cooee.agents.demo.program", name, str(pace)]
+            command = [*_PROGRAM, name, str(pace)]
             client.start(command, cwd=project, name=name, prompt=prompt, agent="demo")
-        yield client
+        yield home
     finally:
         for number in (signal.SIGTERM, signal.SIGHUP, signal.SIGINT):
             signal.signal(number, signal.SIG_IGN)
@@ -64,7 +74,7 @@ def _command(text: str) -> None:
     print("\n" + style(f"$ {text}", BOLD))
 
 
-def _play(client: Client, interactive: bool) -> None:
+def _play(client: Client) -> None:
     print("Three scripted agents run as real sessions. They call no model and run no command.")
     while True:
         for name in STORIES:

@@ -30,6 +30,8 @@ COMMANDS = {
     "stop": ("sessions", "End a session's process"),
     "rm": ("sessions", "Stop a session and forget it"),
     "rename": ("sessions", "Give a session another name"),
+    "pin": ("sessions", "Keep a session at the top of the agent view"),
+    "unpin": ("sessions", "Stop keeping it there"),
     "asks": ("asks", "List what needs you, or show one ask in full"),
     "answer": ("asks", "Answer an ask"),
     "dismiss": ("asks", "Drop a next step, and send nothing"),
@@ -52,13 +54,20 @@ def overview() -> str:
     rows = "\n".join(f"  {name:<10} {summary}" for name, (_, summary) in COMMANDS.items())
     return (
         "cooee keeps coding agents running in the background, and calls you when one needs you.\n\n"
-        f"usage: cooee [COMMAND]\n\n{rows}\n\n"
+        "usage: cooee [--read-only]   the agent view: all your sessions, and what they need\n"
+        f"       cooee COMMAND ...\n\n{rows}\n\n"
         "S is a session's name, its id or the beginning of that. `cooee COMMAND --help` says more."
     )
 
 
 def _run(argv: list[str]) -> int:
-    name, *rest = argv or ["ls"]
+    if argv in ([], ["--read-only"]):
+        if os.isatty(0) and os.isatty(1):
+            from cooee.view.launch import open_view
+
+            return open_view(read_only=bool(argv))
+        argv = ["ls"]
+    name, *rest = ["ls", *argv] if argv == ["--json"] else argv
     if name == "help" and rest and rest[0] in COMMANDS:
         print(build(rest[0])[0].format_help(), end="")
     elif name in ("-h", "--help", "help"):

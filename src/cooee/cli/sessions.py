@@ -167,11 +167,11 @@ def wait(parser: Parser) -> Action:
     return action
 
 
-def _silent(parser: Parser, method: str) -> Action:
+def _silent(parser: Parser, method: str, **params: object) -> Action:
     parser.session()
 
     def action(args: Arguments) -> None:
-        Client().call(method, session=args.session)
+        Client().call(method, session=args.session, **params)
 
     return action
 
@@ -187,6 +187,14 @@ def stop(parser: Parser) -> Action:
 
 def rm(parser: Parser) -> Action:
     return _silent(parser, "session/remove")
+
+
+def pin(parser: Parser) -> Action:
+    return _silent(parser, "session/pin", pinned=True)
+
+
+def unpin(parser: Parser) -> Action:
+    return _silent(parser, "session/pin", pinned=False)
 
 
 def rename(parser: Parser) -> Action:

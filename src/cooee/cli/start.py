@@ -10,6 +10,7 @@ from cooee.cli.parsing import Arguments, Parser, text_or_stdin
 from cooee.client.api import Client
 from cooee.core.errors import CooeeError
 from cooee.core.text import one_line
+from cooee.system.paths import Paths
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -39,17 +40,21 @@ def _start(command: list[str], cwd: str, attached: bool, **options: str | None) 
     return started
 
 
-def _attach(session: str, read_only: bool = False, warned: bool = False) -> int:
+def _attach(session: str, read_only: bool = False, started: bool = False) -> int:
     from cooee.client.attach import attach, require_terminal
 
     target: Attachment = Client().call("session/attach", session=session, read_only=read_only)
     require_terminal()
-    for warning in [] if warned else target["warnings"]:
+    for warning in [] if started else target["warnings"]:
         warn(warning)
-    parting, name = attach(target, read_only), one_line(target["session"]["name"])
+    parting, name = attach(Paths(), target, read_only), one_line(target["session"]["name"])
     if parting.reason == "lost":
         raise CooeeError(f"lost the holder of {name!r}; `cooee ls` shows how it ended")
-    if parting.reason in ("detach", "left"):
+    if parting.reason == "left":
+        from cooee.view.launch import open_view
+
+        return open_view(read_only=read_only, selected=target["session"]["id"], moved=started)
+    if parting.reason == "detach":
         print(
             style(f"[{name} runs on; `cooee attach {target['session']['id']}` returns to it]", DIM)
         )
@@ -59,7 +64,7 @@ def _attach(session: str, read_only: bool = False, warned: bool = False) -> int:
 def claude(parser: Parser) -> Action:
     parser.untouched = True
     parser.add_argument("arguments", nargs="*", metavar="ARGS", help="passed to claude")
-    return lambda args: _attach(_start(["claude", *args.arguments], ".", True)["id"], warned=True)
+    return lambda args: _attach(_start(["claude", *args.arguments], ".", True)["id"], started=True)
 
 
 def run(parser: Parser) -> Action:
@@ -87,7 +92,7 @@ def run(parser: Parser) -> Action:
             command, args.cwd, args.attach, name=args.name, prompt=prompt, agent=args.agent
         )
         if args.attach:
-            return _attach(started["id"], warned=True)
+            return _attach(started["id"], started=True)
         if args.json:
             print_json(started)
         else:
@@ -98,7 +103,7 @@ def run(parser: Parser) -> Action:
 
 
 def attach(parser: Parser) -> Action:
-    parser.epilog = "Ctrl-\\ detaches, and so does ← on an agent's empty prompt."
+    parser.epilog = "Ctrl-\\ detaches; ← on an agent's empty prompt goes to the agent view."
     parser.session()
     parser.add_argument(
         "--read-only", action="store_true", help="watch, without typing or resizing"

@@ -20,8 +20,12 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+    from cooee.client.alerts import Alerts, Listener
     from cooee.core.records import Attachment
+    from cooee.system.paths import Paths
 
+_RECONNECT = 1.0  # while the daemon is away
+_FAREWELL_WAIT = 2.0
 _LEAVE_ON = (signal.SIGTERM, signal.SIGHUP, signal.SIGINT, signal.SIGQUIT, signal.SIGTSTP)
 
 
@@ -37,7 +41,9 @@ def require_terminal() -> None:
         raise CooeeError("attaching needs a terminal; use `cooee run` and `cooee peek` without one")
 
 
-def attach(target: Attachment, read_only: bool = False) -> Parting:
+def attach(
+    paths: Paths, target: Attachment, read_only: bool = False, alerts: Alerts | None = None
+) -> Parting:
     require_terminal()
     if not (holder := dial(target["socket"])):
         return Parting("lost")
@@ -53,7 +59,12 @@ def attach(target: Attachment, read_only: bool = False) -> Parting:
         request["termios"] = [*cooked[:6], [c if isinstance(c, int) else ord(c) for c in cooked[6]]]
         try:
             socket.send_fds(holder, [_line(request)], [fd])
-            bye = _converse(holder, woken)
+            # Loaded only now, so that the screen does not wait for it.
+            from cooee.client.alerts import Alerts, Listener
+
+            alerts = alerts or Alerts(target["seq"], target["waiting"])
+            with contextlib.closing(Listener(paths, alerts)) as listener:
+                bye = _converse(holder, woken, listener)
         except ConnectionError:
             bye = None
         rest = (
@@ -69,13 +80,26 @@ def _line(message: dict[str, Any]) -> bytes:
     return json.dumps(message).encode() + b"\n"
 
 
-def _converse(holder: socket.socket, woken: int) -> dict[str, Any] | None:
+def _tell(holder: socket.socket, message: dict[str, Any]) -> None:
+    with contextlib.suppress(ConnectionError):  # it has left, and its last word is still to be read
+        holder.sendall(_line(message))
+
+
+def _converse(holder: socket.socket, woken: int, listener: Listener) -> dict[str, Any] | None:
     received = b""
     while True:
-        ready = select.select([holder.fileno(), woken], [], [])[0]
-        if holder.fileno() not in ready:
+        wire = listener.connect()
+        ready = select.select(
+            [holder.fileno(), woken, *wire], [], [], None if wire else _RECONNECT
+        )[0]
+        if woken in ready:
             resized = set(os.read(woken, 256)) == {signal.SIGWINCH}
-            holder.sendall(_line({"op": "resize" if resized else "detach"}))
+            _tell(holder, {"op": "resize" if resized else "detach"})
+            if not resized and not select.select([holder], [], [], _FAREWELL_WAIT)[0]:
+                return None
+        if wire and wire[0] in ready and (alert := listener.read()):
+            _tell(holder, {"op": "aside", "text": alert})
+        if holder.fileno() not in ready:
             continue
         if not (data := holder.recv(1 << 20)):
             return None

@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from cooee.core import limits, names, next_step
 from cooee.core.asks import TERMINAL, AskBook
 from cooee.core.errors import TOO_LARGE, CooeeError
-from cooee.core.model import Ask, Prompt, PromptState, Question, Session, Turn
-from cooee.core.records import Origin, Outcome, State
+from cooee.core.model import Ask, Job, Prompt, PromptState, Question, Session, Turn
+from cooee.core.records import JobState, Origin, Outcome, State
 from cooee.core.signals import Order
 from cooee.core.text import first_control, one_line
 
@@ -19,11 +19,14 @@ class Ledger:
         asks: AskBook,
         turn: Turn | None = None,
         prompts: Iterable[Prompt] = (),
+        jobs: Iterable[Job] = (),
     ) -> None:
         self.session = session
         self.asks = asks
         self.turn = turn  # the latest
         self.prompts = list(prompts)  # not yet submitted, oldest first
+        self.jobs = {job.id: job for job in jobs}  # running
+        self.changed_jobs: dict[str, Job] = {}
         self.changed_turns: dict[int, Turn] = {}
         self.changed_prompts: dict[str, Prompt] = {}
 
@@ -45,6 +48,9 @@ class Ledger:
         if activity != "working":
             session.doing = ""
 
+    def seen(self) -> None:
+        self.session.seen, self.session.seen_at = True, self.now
+
     def exited(self, code: int | None) -> None:
         """The process is gone. None: its holder died too, and took the exit status along."""
         session = self.session
@@ -57,6 +63,9 @@ class Ledger:
             self.end_turn("interrupted" if session.stopping or code == 0 else "failed")
         for prompt in list(self.prompts):
             self.mark(prompt, "failed", "the session ended before it took the prompt")
+        for job in list(self.jobs.values()):
+            if job.owner == "agent":
+                self.end_job(job, "killed" if session.stopping or code == 0 else "lost")
         for ask in list(self.asks.live.values()):
             if not ask.asker:  # a script's ask lives as long as the script
                 self.asks.abandon(ask.id)
@@ -73,8 +82,9 @@ class Ledger:
             )
         elif self.asks.blocking():
             state = "waiting"
-        if state != session.state:
-            session.state, session.changed_at = state, self.now
+        if state != session.state and (session.state, state) != ("done", "idle"):
+            session.changed_at = self.now
+        session.state = state
 
     def summary(self) -> str:
         """One line: the question, the current tool or the last answer."""
@@ -119,6 +129,18 @@ class Ledger:
             turn.prose = turn.ask = None
             turn.outcome, turn.answer, turn.ended_at = outcome, answer, self.now
             self.changed_turns[turn.number] = turn
+
+    def unjoin(self, earlier: Turn) -> None:
+        """The latest prompt did not join `earlier` after all, and only now gets its own turn."""
+        if turn := self.turn:
+            earlier.outcome, earlier.answer, earlier.ended_at = (
+                turn.outcome,
+                turn.answer,
+                turn.ended_at,
+            )
+            self.changed_turns[earlier.number] = earlier
+            self.end_turn("running")
+            turn.ended_at = None
 
     def name_after(self, prompt: str) -> None:
         if not self.session.named and (name := names.from_prompt(prompt)):
@@ -186,6 +208,15 @@ class Ledger:
         ask = self.next_step
         if state == "failed" and ask and ask.given and ask.given.attempt == prompt.id:
             self.asks.reopen(ask.id, note or "")
+
+    # Jobs
+
+    def start_job(self, job: Job) -> None:
+        self.jobs[job.id] = self.changed_jobs[job.id] = job
+
+    def end_job(self, job: Job, state: JobState, exit_code: int | None = None) -> None:
+        job.state, job.exit_code, job.ended_at = state, exit_code, self.now
+        self.changed_jobs[job.id] = self.jobs.pop(job.id)
 
     # Work for the daemon
 

@@ -4,7 +4,16 @@ from typing import Literal
 
 from msgspec import Struct
 
-from cooee.core.records import AskKind, AskState, DetailFormat, Origin, Outcome, State
+from cooee.core.records import (
+    AskKind,
+    AskState,
+    DetailFormat,
+    JobOrigin,
+    JobState,
+    Origin,
+    Outcome,
+    State,
+)
 from cooee.core.signals import Order
 
 # "typing": ordered from the holder. "typed": written, and not yet confirmed by the agent.
@@ -86,6 +95,19 @@ class Prompt(Struct, kw_only=True):
     note: str | None = None  # why it waits or failed, or how the agent changed it
 
 
+class Job(Struct, kw_only=True):
+    id: str
+    command: str
+    owner: Literal["agent", "cooee"]
+    origin: JobOrigin
+    state: JobState = "running"
+    exit_code: int | None = None
+    own_id: str | None = None  # what the agent calls it
+    output: str | None = None  # the file that it writes to
+    started_at: float
+    ended_at: float | None = None
+
+
 class Session(Struct, kw_only=True):
     id: str
     terminal: int
@@ -99,6 +121,9 @@ class Session(Struct, kw_only=True):
     state: State = "unknown"
     activity: State = "unknown"  # the agent's last report; asks and the exit outrank it
     seen: bool = False  # by a person, since that report
+    seen_at: float = 0
+    pinned: bool = False
+    repository: str | None = None
     doing: str = ""
     note: str | None = None
     conversation: str | None = None

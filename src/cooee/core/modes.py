@@ -39,4 +39,11 @@ RESET = b"".join(
     ]
 )
 # For a terminal whose state nobody knows.
-RESET_BLIND = CANCEL + RESET_KITTY + LEAVE_ALTERNATE + RESET_KITTY + set_mode(ORIGIN, False) + RESET
+RESET_BLIND = b"".join(
+    [
+        CANCEL + RESET_KITTY,
+        # Entering first makes leaving restore the right cursor, whichever screen it was on.
+        set_mode(1049, True) + set_mode(ORIGIN, False) + LEAVE_ALTERNATE,
+        RESET_KITTY + RESET,
+    ]
+)

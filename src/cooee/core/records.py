@@ -7,6 +7,8 @@ AskKind = Literal["permission", "question", "screen", "next_step"]
 AskState = Literal["open", "delivering", "answered", "unconfirmed", "withdrawn"]
 DetailFormat = Literal["text", "command", "diff", "markdown"]
 Origin = Literal["person", "agent", "job"]
+JobOrigin = Literal["background", "user_backgrounded", "auto_backgrounded"]
+JobState = Literal["running", "exited", "killed", "lost"]
 Outcome = Literal["running", "completed", "joined", "interrupted", "failed", "unknown"]
 
 
@@ -28,6 +30,9 @@ class Session(TypedDict):
     summary: str
     note: str | None
     queued: int
+    jobs: int
+    pinned: bool
+    repository: str | None
     created_at: float
     changed_at: float
 
@@ -96,7 +101,29 @@ class Attachment(TypedDict):
     socket: str
     detach_key: str
     left_arrow: bool
+    seq: int
+    waiting: list[str]  # the sessions that were waiting as of that event
     warnings: list[str]
+
+
+class Row(TypedDict):
+    """A line of a front end's list: a session, or an ask from outside any. Not public."""
+
+    key: str
+    group: Literal["needs_input", "working", "done"]
+    rank: tuple[int, float]  # within its group
+    session: Session | None
+    ask: Ask | None  # the one to show
+    more_asks: int
+    shortcut: bool  # whether one key may send the first option
+
+
+class Detail(TypedDict):
+    """What a front end shows of one session. Not public."""
+
+    turns: list[Turn]  # the last two
+    recap: list[str]
+    ask: Ask | None  # with nothing shortened
 
 
 class Daemon(TypedDict):

@@ -59,6 +59,10 @@ class Typed(Signal):
     """A person pressed a key: the first since the last signal."""
 
 
+class Entered(Signal):
+    """A person pressed Enter while a marker or a `blocked` report stood."""
+
+
 class Clients(Signal):
     typing: int
 
@@ -110,6 +114,7 @@ class Order(Struct, kw_only=True, omit_defaults=True):
     # Succeeds only if the program reads it promptly. Otherwise it is taken back: "unread".
     must_read: bool = False
     by_key: bool = False  # ...and a program that takes single keys gets one at a time
+    urgent: bool = False  # input that the program has not read is dropped first
     request: int | None = None  # "gone": its caller has hung up
     body: str = ""
 
@@ -123,6 +128,7 @@ AnySignal = (
     | Result
     | Ready
     | Typed
+    | Entered
     | Clients
     | Exit
     | Quiet

@@ -99,7 +99,8 @@ class SessionBook(Book):
         session, memory = store.session(self.id)
         self.asks = AskBook(self.id, store.live_asks(self.id), store.ask)
         turn = next(iter(store.turns(self.id, last=1)), None)
-        self.ledger = Ledger(session, self.asks, turn, store.live_prompts(self.id))
+        prompts, jobs = store.live_prompts(self.id), store.jobs(self.id, live=True)
+        self.ledger = Ledger(session, self.asks, turn, prompts, jobs)
         adapter = ADAPTERS[session.agent]
         self.adapter = adapter(self.ledger, json.decode(memory, type=adapter.MEMORY))
         self._stored = json.encode((session, self.adapter.memory))
@@ -120,11 +121,14 @@ class SessionBook(Book):
             self._store.save_turn(self.id, turn)
         for prompt in ledger.changed_prompts.values():
             self._store.save_prompt(self.id, prompt)
+        for job in ledger.changed_jobs.values():
+            self._store.save_job(self.id, job)
         news = self._save_asks()
         self._shown = present.session(ledger)
-        if self._shown != shown or ledger.changed_turns:
+        if self._shown != shown or ledger.changed_turns or ledger.changed_jobs:
             news.append(events.SessionChanged(self.id, session.name, session.state))
         ledger.changed_turns.clear()
+        ledger.changed_jobs.clear()
         ledger.changed_prompts.clear()
         if session.ended and self._running:
             news.append(events.Closed(session.exit_code))

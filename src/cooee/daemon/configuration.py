@@ -1,6 +1,7 @@
 """Finding the settings that apply in a folder. They are read afresh at each use."""
 
 import os
+from pathlib import Path
 
 from cooee.core import limits
 from cooee.core.settings import Settings, apply
@@ -18,14 +19,24 @@ def load(paths: Paths, cwd: str | None = None) -> Settings:
     return settings
 
 
+def _up_to_repository(folder: str) -> list[Path]:
+    """`folder` and its parents, as far as the first that is a repository's root."""
+    found = []
+    for each in (Path(folder), *Path(folder).parents):
+        found.append(each)
+        if os.path.lexists(each / ".git"):
+            break
+    return found
+
+
+def repository(folder: str) -> str | None:
+    top = _up_to_repository(folder)[-1]
+    return str(top) if os.path.lexists(top / ".git") else None
+
+
 def _project_file(folder: str) -> str | None:
-    """The nearest one, looking no higher than the repository's root."""
-    while True:
-        if os.path.lexists(path := os.path.join(folder, PROJECT_FILE)):
-            return path
-        if os.path.lexists(os.path.join(folder, ".git")) or folder == os.path.dirname(folder):
-            return None
-        folder = os.path.dirname(folder)
+    candidates = (str(each / PROJECT_FILE) for each in _up_to_repository(folder))
+    return next(filter(os.path.lexists, candidates), None)
 
 
 def _read(settings: Settings, path: str, project: bool) -> None:

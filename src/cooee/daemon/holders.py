@@ -1,6 +1,7 @@
 """Starting a holder, and reading what one leaves behind."""
 
 import asyncio
+import contextlib
 import importlib.util
 import json
 import os
@@ -14,19 +15,25 @@ import cooee
 from cooee.core.errors import CooeeError
 from cooee.core.signals import AnySignal, Signal
 from cooee.holder import FILES
-from cooee.system.paths import remove, write_private
+from cooee.system.paths import Paths, remove, write_private
 
 # Without `site`, a holder starts faster and smaller, and finds this package by its path.
 _BOOT = (
     "import sys; sys.path.append(sys.argv[1]); "
     "from cooee.holder.main import main; main(*sys.argv[2:])"
 )
+_SCREEN_WAIT = 10.0
 LINE_LIMIT = 512 << 20  # the largest post, with each byte escaped
 
 
 class Remains(msgspec.Struct):
     signals: list[dict[str, Any]] = []
     error: str | None = None
+
+
+class Picture(msgspec.Struct):
+    text: str  # with SGR sequences, if those were asked for and the process lives
+    changing: bool = False
 
 
 def library_path() -> str:
@@ -76,23 +83,25 @@ def remains(folder: str) -> Remains | None:
         return None
 
 
-async def screen(socket_path: str, folder: str, scrollback: bool) -> str | None:
-    """The text from the holder, or else the last that it saved."""
-    try:
-        reader, writer = await asyncio.open_unix_connection(socket_path, limit=LINE_LIMIT)
-        try:
-            writer.write(msgspec.json.encode({"op": "screen", "scrollback": scrollback}) + b"\n")
-            async for line in reader:
-                if (message := json.loads(line))["type"] == "screen":
-                    return str(message["text"])
-        finally:
-            writer.close()
-    except (OSError, ValueError):
-        pass
+async def screen(
+    paths: Paths, session: str, scrollback: bool = False, styled: bool = False
+) -> Picture | None:
+    """From the holder, or else the last that it saved."""
+    request = {"op": "screen", "scrollback": scrollback, "styled": styled}
+    with contextlib.suppress(OSError, ValueError):
+        async with asyncio.timeout(_SCREEN_WAIT):
+            path = paths.holder_socket(session)
+            reader, writer = await asyncio.open_unix_connection(path, limit=LINE_LIMIT)
+            with contextlib.closing(writer):
+                writer.write(msgspec.json.encode(request) + b"\n")
+                async for line in reader:
+                    if (message := json.loads(line))["type"] == "screen":
+                        return msgspec.convert(message, Picture)
     try:
         with open(
-            os.path.join(folder, "scrollback.txt" if scrollback else "screen.txt"), "rb"
+            os.path.join(paths.session(session), "scrollback.txt" if scrollback else "screen.txt"),
+            "rb",
         ) as file:
-            return file.read().decode(errors="replace")
+            return Picture(file.read().decode(errors="replace"))
     except FileNotFoundError:
         return None

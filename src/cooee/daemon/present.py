@@ -30,6 +30,9 @@ def session(ledger: Ledger) -> records.Session:
         "summary": ledger.summary(),
         "note": it.note,
         "queued": len(ledger.prompts),
+        "jobs": len(ledger.jobs),
+        "pinned": it.pinned,
+        "repository": it.repository,
         "created_at": it.created_at,
         "changed_at": it.changed_at,
     }

@@ -106,10 +106,11 @@ def _read_params(name: str, method: Method, given: Any, suspect: bool) -> Params
     try:
         if suspect and isinstance(given, dict):
             # Bytes that are not UTF-8 may pass through to a program, but are never kept as text.
-            msgspec.json.encode({key: given[key] for key in given.keys() - {"env", "command"}})
+            for key in given.keys() - {"env", "command"}:
+                msgspec.json.encode({key: given[key]})
         return msgspec.convert(given, method.params)
     except UnicodeError:
-        raise CooeeError("some of that text is not UTF-8; convert it", errors.BAD_PARAMS) from None
+        raise CooeeError(f"the {key!a} is not UTF-8; convert it", errors.BAD_PARAMS) from None
     except msgspec.ValidationError as error:
         raise CooeeError(
             f"bad parameters for {name}: {str(error)[:200]}", errors.BAD_PARAMS

@@ -18,7 +18,7 @@ from cooee.core.ledger import check_prompt
 from cooee.core.model import Prompt, Session
 from cooee.core.settings import Settings
 from cooee.core.text import well_formed
-from cooee.daemon import holders
+from cooee.daemon import configuration, holders
 from cooee.daemon.books import SessionBook
 from cooee.daemon.hub import Hub
 from cooee.daemon.store import Store
@@ -105,6 +105,7 @@ class Sessions:
             agent=adapter.NAME,
             command=command,
             cwd=start.cwd,
+            repository=configuration.repository(start.cwd),
             created_at=time.time(),
             changed_at=time.time(),
         )
@@ -178,7 +179,7 @@ class Sessions:
             raise CooeeError(f"cannot start a session: {error}") from None
 
     async def stop(self, book: SessionBook) -> None:
-        """Ends the program, then whatever it started and left behind."""
+        """Ends the program, then those of its descendants that outlive it."""
         if book.session.ended:
             return
         started = processes.descendants(book.session.process.pid) if book.session.process else []

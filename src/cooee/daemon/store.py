@@ -9,7 +9,8 @@ from typing import Any, TypeVar
 from msgspec import json
 
 from cooee.core.errors import CooeeError
-from cooee.core.model import Ask, Prompt, Session, Turn
+from cooee.core.model import Ask, Job, Prompt, Session, Turn
+from cooee.core.records import Outcome
 from cooee.system.paths import private
 
 T = TypeVar("T")
@@ -39,6 +40,12 @@ MIGRATIONS = [
         live INTEGER NOT NULL, data TEXT NOT NULL
     );
     CREATE INDEX asks_of_session ON asks (session, live);
+    CREATE TABLE jobs (
+        id TEXT NOT NULL UNIQUE,
+        session TEXT REFERENCES sessions (id) ON DELETE CASCADE,
+        live INTEGER NOT NULL, data TEXT NOT NULL
+    );
+    CREATE INDEX jobs_of_session ON jobs (session, live);
     CREATE TABLE events (seq INTEGER PRIMARY KEY, terminal INTEGER, frame BLOB NOT NULL);
     CREATE TABLE requests (id TEXT NOT NULL UNIQUE, method TEXT NOT NULL, result TEXT NOT NULL);
     """
@@ -115,6 +122,13 @@ class Store:
         query = "SELECT data FROM turns WHERE session = ? ORDER BY number DESC LIMIT ?"
         return self._records(Turn, query, session_id, -1 if last is None else last)[::-1]
 
+    def outcomes_since(self, session_id: str, moment: float) -> list[Outcome]:
+        query = (
+            "SELECT json_extract(data, '$.outcome') FROM turns "
+            "WHERE session = ? AND json_extract(data, '$.ended_at') > ?"
+        )
+        return [row[0] for row in self._db.execute(query, (session_id, moment))]
+
     def save_turn(self, session_id: str, turn: Turn) -> None:
         self._db.execute(
             "REPLACE INTO turns VALUES (?, ?, ?)", (session_id, turn.number, _text(turn))
@@ -164,6 +178,15 @@ class Store:
 
     def save_ask(self, ask: Ask) -> None:
         self._save("asks", ask.id, ask.session, ask.live, ask)
+
+    # Jobs
+
+    def jobs(self, session_id: str, live: bool) -> list[Job]:
+        query = "SELECT data FROM jobs WHERE session = ? AND live = ? ORDER BY rowid"
+        return self._records(Job, query, session_id, live)
+
+    def save_job(self, session_id: str, job: Job) -> None:
+        self._save("jobs", job.id, session_id, job.state == "running", job)
 
     # The event journal
 

@@ -174,9 +174,10 @@ class Supervisor:
             case signals.Ready():
                 session.obstacle = None
             case signals.Clients():
-                session.attached, session.seen = signal.typing, True
+                session.attached = signal.typing
+                ledger.seen()
             case signals.Typed():
-                session.seen = True
+                ledger.seen()
         self.book.adapter.on_signal(signal)
 
     def _act(self) -> None:

@@ -4,7 +4,6 @@ Input that nobody reads stays queued for whoever reads next, which may be a shel
 must be read before the next is typed, and whatever is not read is taken back.
 """
 
-import contextlib
 import select
 import termios
 import time
@@ -32,7 +31,7 @@ class Feeding:
         self._type()
 
     def finish(self) -> None:
-        """The program has ended."""
+        """Wait no longer."""
         self._loop.cancel(self._check)
         self._conclude(self._all_read() and self._next == len(self._pieces))
 
@@ -68,10 +67,7 @@ class Feeding:
             self._done(None)
             return
         some_read = self._next > 1 or self._all_read()
-        if self._program.stream:
-            self._program.stream.queue.clear()
-        with contextlib.suppress(termios.error):
-            termios.tcflush(self._program.slave, termios.TCIFLUSH)
+        self._program.drop_input()
         if some_read:
             self._program.write(_KILL_LINE)
         self._done("partly_read" if some_read else "unread")

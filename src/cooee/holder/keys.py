@@ -3,7 +3,9 @@
 import re
 
 KEY = "key"  # any that is not named below
-ENTER = "enter"  # also Ctrl-C and Ctrl-U: whatever ends a half-typed line
+ENTER = "enter"
+CANCEL = "cancel"  # Ctrl-C and Ctrl-U, which drop a half-typed line
+SUSPEND = "suspend"  # Ctrl-Z
 LEFT = "left"
 DETACH = "detach"
 CLICK = "click"
@@ -24,6 +26,7 @@ _UNFINISHED = re.compile(
     rb"\x1b(?:O|\[M.{0,2}|\[[0-?]*[ -/]*|[]P_][^\x07\x1b]*\x1b?)?\Z", re.DOTALL
 )
 _LONGEST = 1 << 20  # a clipboard reply can be long
+_CONTROLS = {b"\r": ENTER, b"\n": ENTER, b"\x03": CANCEL, b"\x15": CANCEL, b"\x1a": SUSPEND}
 _CTRL, _LOCKS = 4, 64 | 128
 _MODIFIER_KEYS = range(57441, 57455)
 
@@ -83,7 +86,7 @@ class Keys:
         if token == self._detach_byte:
             return DETACH
         if token[0] != 0x1B or len(token) == 1:
-            return ENTER if token in (b"\r", b"\n", b"\x03", b"\x15") else KEY
+            return _CONTROLS.get(token, KEY)
         if token[1:2] == b"O":
             return LEFT if token == b"\x1bOD" else KEY
         return _mouse_kind(token[3] - 32) if token[1:2] == b"[" else REPLY
@@ -112,8 +115,9 @@ class Keys:
             return KEY
         if modifiers == _CTRL and code == self._detach_code:
             return DETACH
-        ends_line = (code, modifiers) in ((13, 0), (ord("c"), _CTRL), (ord("u"), _CTRL))
-        return ENTER if ends_line else KEY
+        if modifiers == _CTRL and ord("a") <= code <= ord("z"):
+            return _CONTROLS.get(bytes([code & 0x1F]), KEY)
+        return ENTER if (code, modifiers) == (13, 0) else KEY
 
 
 def _mouse_kind(button: int) -> str:

@@ -46,7 +46,7 @@ class Holder:
         mailbox = Mailbox(loop, journal, port, spec["mailbox"], program.catch_up) if port else None
         self._signals = Signals(loop, journal, program)
         self._orders = Orders(loop, journal, program, mailbox)
-        self._viewers = Viewers(loop, journal, program, self._orders.poke)
+        self._viewers = Viewers(loop, journal, program, self._on_key)
         listener.setblocking(False)
         loop.watch(listener.fileno(), self._accept)
 
@@ -92,6 +92,11 @@ class Holder:
         viewers.passed_status = self._signals.reported
         self._orders.poke()
 
+    def _on_key(self, enter: bool) -> None:
+        self._orders.poke()
+        if enter:
+            self._signals.entered()
+
     def _accept(self) -> None:
         try:
             connection, _ = self._listener.accept()
@@ -122,12 +127,16 @@ class Holder:
         elif op == "order":
             self._program.catch_up()
             self._signals.check_foreground()
+            if message["order"].get("must_read"):
+                self._signals.forget_status()
             self._orders.run(message["id"], message["order"])
         elif op == "stop":
             self._program.stop(self._spec["grace"])
         elif op == "screen":
             self._program.catch_up()
-            link.send({"type": "screen", "text": self._program.screen.text(message["scrollback"])})
+            screen = self._program.screen
+            text = screen.styled_text() if message["styled"] else screen.text(message["scrollback"])
+            link.send({"type": "screen", "text": text, "changing": self._signals.dirty})
         elif op == "attach":
             self._viewers.attach(link, message, self._signals.title)
             self._start_reading()

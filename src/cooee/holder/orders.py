@@ -85,6 +85,9 @@ class Orders:
             self._mailbox.reply(order["request"], order.get("body", ""))
             return None
         program = self._program
+        if order.get("urgent"):
+            self.finish()
+            program.drop_input()
         if program.stream is None or program.backlog or self._feeding:
             return "unread"
         start, end = ("\x1b[200~", "\x1b[201~") if program.screen.mode(PASTE) else ("", "")

@@ -6,6 +6,7 @@ import contextlib
 import os
 import re
 import signal
+import termios
 import time
 from collections.abc import Callable
 
@@ -53,6 +54,21 @@ class Program:
     def write(self, data: bytes) -> None:
         if self.stream and len(self.stream.queue) < _INPUT_BACKLOG:
             self.stream.write(data)
+
+    def drop_input(self) -> None:
+        if self.stream:
+            self.stream.queue.clear()
+        with contextlib.suppress(termios.error):
+            termios.tcflush(self.slave, termios.TCIFLUSH)
+
+    def wake_soon(self) -> None:
+        """After Ctrl-Z an agent waits for SIGCONT, and no shell stands behind it to send one."""
+        self._loop.later(0.3, self._wake)
+        self._loop.later(2.0, lambda: self._wake())  # in case it was slow to get that far
+
+    def _wake(self) -> None:
+        with contextlib.suppress(OSError):
+            os.killpg(self.pid, signal.SIGCONT)
 
     def resize(self, size: tuple[int, int]) -> None:
         if size != self.screen.size:
@@ -107,8 +123,7 @@ class Program:
         """The exit status once there is one, as a shell would give it."""
         pid, status = os.waitpid(self.pid, os.WNOHANG | os.WUNTRACED)
         if pid and os.WIFSTOPPED(status):
-            # Ctrl-Z: no shell stands behind a session to bring it back.
-            self._signal(signal.SIGCONT)
+            self._wake()
         elif pid:
             code = os.waitstatus_to_exitcode(status)
             return code if code >= 0 else 128 - code

@@ -156,6 +156,10 @@ class Screen:
         """Scrollback and screen, down to the last row with text."""
         return self._format(g.FORMATTER_FORMAT_VT, None, unwrap=unwrap)
 
+    def styled_text(self) -> str:
+        rows = (self.styled_row(y, self.columns) for y in range(self.rows))
+        return b"\n".join(rows).decode(errors="replace").rstrip("\n")
+
     def styled_row(self, y: int, width: int) -> bytes:
         return self._format(g.FORMATTER_FORMAT_VT, self._area(y, y, width))
 

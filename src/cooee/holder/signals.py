@@ -21,7 +21,7 @@ class Signals:
         self.reported = False  # any OSC 7501 at all
         self._loop, self._journal, self._program = loop, journal, program
         self._scanner = Scanner()
-        self._dirty = False
+        self.dirty = False
         self._uncompressed = 0
         self._title_at = float("-inf")
         self._sent_title = ""
@@ -33,8 +33,8 @@ class Signals:
     def output(self, data: bytes) -> None:
         program = self._program
         self._uncompressed += len(data)
-        if not self._dirty:
-            self._dirty = True
+        if not self.dirty:
+            self.dirty = True
             self._journal.notice("dirty")
             self._loop.later(_QUIET, self._check_quiet)
         if self._group:
@@ -59,8 +59,18 @@ class Signals:
             self._group, self._marker, self._status = 0, None, ""
             self._journal.add_latest("foreground")
 
+    def entered(self) -> None:
+        """A person pressed Enter, which answers whatever the program has asked."""
+        if self._marker or "state=blocked" in self._status:
+            self._journal.add("entered")
+            self.forget_status()
+
+    def forget_status(self) -> None:
+        """Once it has been answered, the same report is a new one."""
+        self._status = ""
+
     def greet_daemon(self) -> None:
-        if not self._dirty:
+        if not self.dirty:
             self._tell_quiet()
 
     def _claim(self, kind: str, **fields: object) -> None:
@@ -112,7 +122,7 @@ class Signals:
         if (left := self._program.output_at + _QUIET - time.monotonic()) > 0:
             self._loop.later(left, self._check_quiet)
             return
-        self._dirty = False
+        self.dirty = False
         self.check_foreground()
         self._tell_quiet()
         if self._uncompressed > _COMPRESS_AFTER:

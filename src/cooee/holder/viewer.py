@@ -179,8 +179,6 @@ class Viewer:
             out += modes.RESET_BLIND
             if not self._screen.alternate:
                 out += b"\x1b[%d;1H\n" % self.size[1]
-            elif self._switched is not None:  # it was on the alternate screen, so this is its place
-                out += b"\x1b8"
         self.tty.queue.clear()
         return out + modes.POP_TITLE
 

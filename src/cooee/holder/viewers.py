@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 class Viewers:
     def __init__(
-        self, loop: Loop, journal: Journal, program: Program, on_key: Callable[[], None]
+        self, loop: Loop, journal: Journal, program: Program, on_key: Callable[[bool], None]
     ) -> None:
         self.all: list[Viewer] = []  # oldest first
         self.passed_status = False  # whether their terminals have had OSC 7501 reports
@@ -107,7 +107,7 @@ class Viewers:
                 each.catch_up()
 
     def _input(self, viewer: Viewer, tokens: list[tuple[str, bytes]]) -> None:
-        program, out, pressed, leaving = self._program, b"", False, None
+        program, out, pressed, entered, leaving = self._program, b"", False, False, None
         for kind, data in tokens:
             if kind == keys.DETACH:
                 leaving = "detach"
@@ -122,8 +122,11 @@ class Viewers:
             else:
                 out += data
                 pressed = pressed or kind != keys.PASSIVE
-                if kind in (keys.KEY, keys.ENTER):
+                entered = entered or kind == keys.ENTER
+                if kind in (keys.KEY, keys.ENTER, keys.CANCEL):
                     program.half_typed = kind == keys.KEY
+                elif kind == keys.SUSPEND:
+                    program.wake_soon()
             if leaving:
                 break
         if pressed and viewer is not self._sizer:
@@ -132,6 +135,7 @@ class Viewers:
             program.write(out)
         if pressed:
             self._pressed(viewer)
+            self._on_key(entered)
         if leaving and viewer in self.all:
             self._leave(viewer, leaving)
 
@@ -144,4 +148,3 @@ class Viewers:
         self._program.key_at = time.monotonic()
         if self._typed_seq != self._journal.last_news:
             self._typed_seq = self._journal.add("typed")
-        self._on_key()

@@ -6,18 +6,19 @@ from msgspec import Struct, field
 
 from cooee.agents import typist
 from cooee.agents.adapter import Adapter, EmptyPrompt, Launch, Site
-from cooee.agents.claude import hooks, prompts, registry, requests
+from cooee.agents.claude import hooks, prompts, registry, requests, shells
 from cooee.agents.claude.dialogs import Dialogs, Stack
 from cooee.agents.claude.hooks import Hook
 from cooee.core import status
 from cooee.core.ledger import Ledger
-from cooee.core.model import Answer, Ask, Prompt, Question
+from cooee.core.model import Answer, Ask, Prompt, Question, Turn
 from cooee.core.records import Origin, Outcome, State
 from cooee.core.signals import Dropped, Guard, Order, Post, Quiet, Result, Signal, Status, Typed
 
 SILENT = "Claude Code's hooks are silent, so only its state is known; attach to answer it"
 _SILENCE = 3.0  # a hook that has not come this long after a report is not coming
 _SCREEN_WAIT = 1.5
+_ESCAPE_WAIT = 1.5  # two in quicker succession would open the rewind menu
 _CONFIRM_WAIT = 15.0
 _CHARACTERS_A_SECOND = 5000  # a slow machine's rate of taking pastes in
 # A dialog follows its PreToolUse hook within this, and would take a paste as its answer.
@@ -37,12 +38,18 @@ class Memory(Struct):
     subagents: bool = False
     only_shells: bool = False  # Claude reports `working` while a background shell runs
     worked: bool = False  # since the prompt was typed
+    heard_since: bool = False  # any hook since then
     calls: dict[str, str] = {}  # running tool calls by id
     menu: str | None = None
     screen_ask: str | None = None
     interrupting: bool = False
     own_interrupt: bool = False  # the last one was ours, and nobody has typed since
-    restores: bool = False  # ...at an empty prompt, so any text there is Claude's doing
+    restores: bool = False  # nobody has typed since the box was empty: any text is Claude's doing
+    # Claude announces a prompt when it queues it. A tool's result takes it into the running turn;
+    # failing that it runs afterwards, which only a new `prompt_id` shows.
+    prompt_id: str | None = None
+    joined: Turn | None = None
+    queued_notice: str | None = None
     late: tuple[str, Origin] | None = None  # a prompt that we gave up on may still be taken
 
 
@@ -104,6 +111,11 @@ class Claude(Adapter[Memory]):
         memory.heard = memory.started = True
         memory.silent, memory.menu, ledger.session.note = False, None, None
         ledger.session.conversation = hook.session_id or ledger.session.conversation
+        memory.heard_since = True
+        if hook.prompt_id and not hook.agent_id and hook.prompt_id != memory.prompt_id:
+            memory.prompt_id = hook.prompt_id
+            if not ledger.in_turn and hook.hook_event_name != "UserPromptSubmit":
+                self._on_unannounced_turn()
         match hook.hook_event_name:
             case "SessionStart" if hook.source != "compact":
                 if hook.source == "clear":
@@ -123,6 +135,7 @@ class Claude(Adapter[Memory]):
                 self._dialogs.on_request(hook, seq)
             case "PostToolUse" | "PostToolUseFailure":
                 self._dialogs.on_ran(hook, memory.calls.pop(hook.tool_use_id, None))
+                shells.on_result(ledger, hook)
             case "SubagentStop":
                 self._dialogs.on_rest(hook.agent_id or "")
             case "Stop" | "StopFailure" if not hook.agent_id:
@@ -134,24 +147,45 @@ class Claude(Adapter[Memory]):
                 if memory.restores:
                     ledger.set_timer("restored", 0.3)
 
+    def _on_unannounced_turn(self) -> None:
+        ledger, memory = self.ledger, self.memory
+        ledger.drop_next_step()
+        if memory.joined:
+            ledger.unjoin(memory.joined)
+        elif memory.queued_notice:
+            ledger.start_turn(memory.queued_notice, "job")
+        memory.joined = memory.queued_notice = None
+
     def _on_prompt(self, text: str) -> None:
         ledger, memory, sent = self.ledger, self.memory, typist.typed(self.ledger)
         memory.only_shells = memory.own_interrupt = memory.restores = False
+        running = ledger.turn if ledger.in_turn else None
+        if not running:
+            memory.joined = memory.queued_notice = None
         if sent and prompts.is_same(sent.text, text):
+            memory.restores = True
             ledger.start_turn(text, sent=sent, note=prompts.changes(sent.text, text))
         elif text.startswith("<task-notification>"):
-            if not ledger.in_turn:  # else it joins the turn, whose answer is still the person's
+            shells.on_notification(ledger, text)
+            if running:  # if it joins that turn, the answer is still to the person's prompt
+                memory.queued_notice = text
+            else:
                 ledger.start_turn(text, "job")
         elif memory.late and prompts.is_same(memory.late[0], text):
             ledger.start_turn(text, memory.late[1])
             memory.late = None
         else:
             ledger.start_turn(text)
+        if running and running is not ledger.turn:
+            memory.joined = memory.joined or running
         ledger.cancel_timer("turn_lost")
 
     def _on_stop(self, hook: Hook) -> None:
         kinds = {task.type for task in hook.background_tasks}
-        self.memory.subagents, self.memory.only_shells = bool(kinds - {"shell"}), kinds == {"shell"}
+        self.memory.subagents = bool(kinds - {"shell"})
+        self.memory.only_shells = kinds == {"shell"} and not (
+            self.memory.joined or self.memory.queued_notice
+        )
         self._dialogs.on_rest(None)
         outcome: Outcome = "completed" if hook.hook_event_name == "Stop" else "failed"
         self._end_turn(outcome, hook.last_assistant_message, again=hook.stop_hook_active)
@@ -161,6 +195,7 @@ class Claude(Adapter[Memory]):
             self.ledger.end_turn(outcome, answer)
         self.memory.rest = _RESTS.get(outcome, "idle")
         self.memory.calls.clear()
+        self.ledger.cancel_timer("escape_again")
         self.ledger.cancel_timer("turn_lost")
 
     def _on_report(self, report: status.Report) -> None:
@@ -176,7 +211,7 @@ class Claude(Adapter[Memory]):
         elif ledger.in_turn and memory.heard:
             ledger.set_timer("turn_lost", _SILENCE)
         else:
-            memory.subagents = False
+            memory.subagents, memory.joined, memory.queued_notice = False, None, None
             if state != "idle" or memory.rest != "done" or not memory.heard:
                 memory.rest = state
         if state not in ("waiting", "unknown"):
@@ -197,7 +232,11 @@ class Claude(Adapter[Memory]):
     def _lose_turn(self) -> None:
         """Claude is at rest, and no hook has told how the turn ended."""
         self._dialogs.on_interrupt(by_person=False)
-        self._end_turn(_OUTCOMES.get(self.memory.reported or "unknown", "unknown"))
+        if self.memory.heard and self.memory.reported == "idle":  # an interrupt has its hook
+            self._end_turn("failed", "Claude Code dropped the prompt; a hook may have blocked it.")
+            self.ledger.set_timer("restored", 0)
+        else:
+            self._end_turn(_OUTCOMES.get(self.memory.reported or "unknown", "unknown"))
 
     def _on_quiet(self, quiet: Quiet) -> None:
         session, memory = self.ledger.session, self.memory
@@ -228,10 +267,12 @@ class Claude(Adapter[Memory]):
         ledger, memory = self.ledger, self.memory
         if name == "silence" and not memory.heard:
             self._fall_back()
+        elif name == "escape_again":  # in vim mode, the first only leaves insert mode
+            memory.interrupting = memory.own_interrupt
         elif name == "turn_lost":
             self._lose_turn()
         elif name.startswith("confirm:") and (sent := typist.typed(ledger)):
-            if memory.worked:
+            if memory.worked and not memory.heard_since:
                 self._fall_back()
             else:
                 memory.late = sent.text[:200], sent.origin
@@ -242,7 +283,7 @@ class Claude(Adapter[Memory]):
             ask = Ask(kind="screen", source=source, questions=[Question(question)])
             memory.screen_ask = ledger.asks.open(ask).id
         elif name == "restored" and memory.restores:
-            # An early interrupt puts the prompt back in the box, where it would hold up the next.
+            # A prompt that got no answer is put back in the box, where it would hold up the next.
             guard = Guard(since=ledger.session.cursor, still=True, draft=True)
             ledger.order("clear", Order(guard=guard, keys="\x03"))
         else:
@@ -259,12 +300,14 @@ class Claude(Adapter[Memory]):
         if kind == "answer":
             self._dialogs.on_result(ask, result)
         elif kind == "interrupt" and result.refused != "stale":
+            if not memory.own_interrupt:
+                self.ledger.set_timer("escape_again", _ESCAPE_WAIT)
             memory.interrupting, memory.own_interrupt = False, True
             memory.restores = not result.had_draft
         elif kind == "clear" and result.refused == "stale":
             self.ledger.set_timer("restored", 0)
         elif kind == typist.PURPOSE and (prompt := typist.on_result(self.ledger, result)):
-            memory.worked = False
+            memory.worked = memory.heard_since = False
             if prompts.is_command(prompt):
                 self.ledger.mark(prompt, "submitted")
 

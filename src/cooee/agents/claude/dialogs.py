@@ -109,8 +109,10 @@ class Dialogs:
         elif ask := self._asks.get(dialog.ask):
             if dialog.sent:
                 self._asks.abandon(ask.id)
-            else:
+            elif dialog.touched or dialog.sent is False:
                 self._asks.answered_elsewhere(ask.id, requests.outcome(ask, hook))
+            else:  # a hook or a rule of the user's own allowed it
+                self._give_up(dialog)
         self._forget(dialog)
 
     def on_rest(self, agent_id: str | None) -> None:

@@ -37,12 +37,14 @@ print({reply!r})
 
 
 class Task(Struct):
+    id: str = ""
     type: str = ""
 
 
 class Hook(Struct):
     hook_event_name: str
     session_id: str | None = None
+    prompt_id: str | None = None
     agent_id: str | None = None
     agent_type: str | None = None
     source: str | None = None
@@ -51,6 +53,7 @@ class Hook(Struct):
     tool_name: str = ""
     tool_input: dict[str, Any] = {}
     tool_use_id: str = ""
+    tool_response: Any = None
     permission_suggestions: list[dict[str, Any]] | None = None
     last_assistant_message: str | None = None
     stop_hook_active: bool = False

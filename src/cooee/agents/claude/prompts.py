@@ -32,7 +32,8 @@ def pastes(prompt: Prompt) -> list[str]:
     text = prompt.text + " "
     if not prompt.raw and _without_invisibles(text[:1000]).startswith("!"):
         text = " " + text
-    lines = re.findall(r"[^\n]*\n|[^\n]+", text)
+    # A paste that ends in an image's name would become an attachment, after the Enter.
+    lines = re.split(r"(?<=\n)|(?<=\.)(?=png|jpe?g|gif|webp)", text, flags=re.IGNORECASE)
     return [line[at : at + _PASTE] for line in lines for at in range(0, len(line), _PASTE)]
 
 

@@ -1,6 +1,6 @@
 """The method table, which serves the socket and the generated reference."""
 
-from cooee.daemon.methods import asks, daemon, sessions
+from cooee.daemon.methods import asks, daemon, sessions, view
 from cooee.daemon.methods.table import METHODS
 
-__all__ = ["METHODS", "asks", "daemon", "sessions"]
+__all__ = ["METHODS", "asks", "daemon", "sessions", "view"]

@@ -54,11 +54,15 @@ class List(Params):
 @method("session/list")
 async def list_sessions(call: Call, params: List) -> list[records.Session]:
     """Sessions, those that wait first. Without `all`, none that ended over a day ago."""
-    since = 0 if params.all else time.time() - _LISTED_FOR
     books = call.services.sessions.books.values()
-    shown = [book for book in books if not book.session.ended or book.session.changed_at >= since]
+    shown = [book for book in books if params.all or is_listed(book)]
     shown.sort(key=lambda book: (_ORDER.index(book.session.state), _rank(book)))
     return [present.session(book.ledger) for book in shown]
+
+
+def is_listed(book: SessionBook) -> bool:
+    it = book.session
+    return not it.ended or it.pinned or it.changed_at >= time.time() - _LISTED_FOR
 
 
 def _rank(book: SessionBook) -> float:
@@ -195,15 +199,13 @@ class Peek(One):
 @method("session/peek")
 async def peek(call: Call, params: Peek) -> records.Screen:
     """The screen as text, also after the process has ended. `lines` reaches into scrollback."""
-    book, paths = call.services.sessions.find(params.session), call.services.paths
-    text = await holders.screen(
-        paths.holder_socket(book.id), paths.session(book.id), bool(params.lines)
-    )
-    if text is None:
+    book = call.services.sessions.find(params.session)
+    picture = await holders.screen(call.services.paths, book.id, scrollback=bool(params.lines))
+    if picture is None:
         raise CooeeError(
             f"no screen of {book.session.name!r} was kept: {book.session.note}", NOT_FOUND
         )
-    return {"text": "\n".join(text.split("\n")[-(params.lines or 0) :])}
+    return {"text": "\n".join(picture.text.split("\n")[-(params.lines or 0) :])}
 
 
 class Attach(One):
@@ -223,6 +225,12 @@ async def attach(call: Call, params: Attach) -> records.Attachment:
         "socket": call.services.paths.holder_socket(book.id),
         "detach_key": settings.detach_key.lower()[-1],
         "left_arrow": settings.left_arrow_opens_agents,
+        "seq": call.services.store.event_range()[1],
+        "waiting": [
+            key
+            for key, each in call.services.sessions.books.items()
+            if each.session.state == "waiting"
+        ],
         "warnings": settings.warnings,
     }
 
@@ -268,6 +276,19 @@ async def rename(call: Call, params: Rename) -> records.Session:
     book, name = call.services.sessions.find(params.session), names.checked(params.name)
     with book.change():
         book.session.name, book.session.named = name, True
+    return present.session(book.ledger)
+
+
+class Pin(One):
+    pinned: bool = True
+
+
+@method("session/pin", changes=True)
+async def pin(call: Call, params: Pin) -> records.Session:
+    """Keeps the session at the top of the agent view, and listed after it has ended."""
+    book = call.services.sessions.find(params.session)
+    with book.change():
+        book.session.pinned = params.pinned
     return present.session(book.ledger)
 
 

@@ -1,0 +1,269 @@
+"""The agent view's keys, and what they do."""
+
+import contextlib
+
+from rich.theme import Theme
+from textual.app import App
+from textual.binding import Binding
+from textual.widgets import Input
+
+from cooee.client import connection
+from cooee.client.attach import attach
+from cooee.core.errors import CooeeError
+from cooee.core.records import Session
+from cooee.view.boxes import SEND_KEYS, Box
+from cooee.view.dialogs import Confirm, Help, NewSession, Rename
+from cooee.view.home import Home
+from cooee.view.options import Options
+
+_KEYS = {
+    "up,k": "move(-1)",
+    "down,j": "move(1)",
+    "home": "move(-100000)",
+    "end": "move(100000)",
+    "pageup": "page(-1)",
+    "pagedown": "page(1)",
+    "enter": "enter",
+    "right": "attach",
+    "left": "unzoom",
+    "space": "zoom",
+    "escape": "back",
+    "backspace": "previous_question",
+    ",".join(SEND_KEYS): "shortcut",
+    **{str(number): f"pick({number})" for number in range(1, 10)},
+    "w": "next_waiting",
+    "d": "dismiss_step",
+    "n": "new",
+    "slash": "filter",
+    "g": "group",
+    "r": "rename",
+    "p": "pin",
+    "i": "interrupt",
+    "s": "stop",
+    "x,delete": "remove",
+    "question_mark": "help",
+    "q,ctrl+c": "quit",
+}
+_WHILE_TYPING = {"back", "reply", "focus_next", "focus_previous"}
+
+
+class AgentView(App[None]):
+    CSS_PATH = "app.tcss"
+    ENABLE_COMMAND_PALETTE = False
+    BINDINGS = [
+        *(Binding(keys, action) for keys, action in _KEYS.items()),
+        Binding("tab", "reply", priority=True),
+    ]
+
+    def __init__(self, options: Options) -> None:
+        super().__init__()
+        self.options, look = options, options.look
+        self.register_theme(look.theme())
+        self.theme, self.animation_level = "cooee", "none"
+        styles = {f"markdown.h{level}": "bold" for level in range(1, 7)}
+        styles |= {"markdown.code": look.working, "markdown.code_block": "none"}
+        styles |= dict.fromkeys(
+            ("markdown.item.bullet", "markdown.item.number", "markdown.block_quote"), look.muted
+        )
+        self.console.push_theme(Theme(styles))
+
+    def get_default_screen(self) -> Home:
+        self.home = Home(self.options, self.write_to_terminal)
+        return self.home
+
+    def write_to_terminal(self, text: str) -> None:
+        if self._driver:
+            self._driver.write(text)
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        if self.screen is not self.home:
+            return action in ("quit", "focus_next", "focus_previous")
+        return not isinstance(self.focused, Box | Input) or action in (*_WHILE_TYPING, "quit")
+
+    def _session(self) -> Session | None:
+        return self.home.row["session"] if self.home.row else None
+
+    def _session_to_change(self) -> Session | None:
+        return self._session() if self.home.requests.may_write() else None
+
+    # Looking
+
+    def action_move(self, step: int) -> None:
+        self.home.select(self.home.listing.neighbour(step))
+
+    def action_page(self, step: int) -> None:
+        story = self.home.peek.story
+        if self.home.peek.display:
+            story.scroll_relative(y=step * max(1, story.size.height - 2), animate=False)
+        else:
+            self.action_move(step * max(1, self.size.height // 3))
+
+    def action_next_waiting(self) -> None:
+        waiting, selected = self.home.waiting(), self.home.listing.selected
+        if not set(waiting) - {selected}:
+            self.home.say("Nothing else is waiting.")
+            return
+        after = waiting.index(selected) + 1 if selected in waiting else 0
+        self.home.select(waiting[after % len(waiting)])
+
+    def action_zoom(self) -> None:
+        self.home.zoomed = not self.home.zoomed
+        self.home.lay_out()
+
+    def action_unzoom(self) -> None:
+        if self.home.zoomed:
+            self.action_zoom()
+
+    def action_group(self) -> None:
+        self.home.by_repository = not self.home.by_repository
+        self.home.show_rows(by_person=True)
+
+    def action_filter(self) -> None:
+        self.action_unzoom()
+        self.home.filter.display = True
+        self.home.set_focus(self.home.filter)
+
+    def action_help(self) -> None:
+        self.push_screen(Help(self.options.look))
+
+    async def action_back(self) -> None:
+        home = self.home
+        if self.focused is home.peek.box:
+            home.leave_box()
+        elif home.zoomed:
+            self.action_zoom()
+        elif home.filter.display:
+            home.filter.value, home.filter.display = "", False
+            home.leave_box()
+        elif home.moved:
+            self._attach_to(home.moved)
+        else:
+            await self.action_quit()
+
+    async def action_quit(self) -> None:
+        if (
+            (session := self.home.looked_at())
+            and not self.options.read_only
+            and not self.home.trouble
+        ):
+            await self.home.requests.mark_seen(session)
+        self.exit()
+
+    # Answering
+
+    def _reveal_peek(self) -> bool:
+        """Whether it was in sight already. Nothing is answered unseen."""
+        if not (shown := self.home.peek.display):
+            self.action_zoom()
+        return shown
+
+    def action_pick(self, number: int) -> None:
+        if self._reveal_peek():
+            self.home.peek.pick(number)
+
+    def action_shortcut(self) -> None:
+        self.home.peek.shortcut()
+
+    def action_previous_question(self) -> None:
+        self.home.peek.form.back()
+        self.home.peek.redraw()
+
+    def action_reply(self) -> None:
+        home = self.home
+        if isinstance(self.focused, Box | Input):
+            home.leave_box()
+        elif home.row and home.requests.may_write():
+            self._reveal_peek()
+            if home.peek.box.display:
+                home.set_focus(home.peek.box)
+
+    def action_dismiss_step(self) -> None:
+        if self._reveal_peek() and (ask := self.home.peek.form.ask) and ask["kind"] == "next_step":
+            self.home.requests.change("ask/dismiss", {"ask": ask["id"]})
+
+    # Attaching
+
+    def action_enter(self) -> None:
+        if self.home.peek.form.ticked:
+            self.home.peek.pick(0)
+        else:
+            self.action_attach()
+
+    def action_attach(self) -> None:
+        if session := self._session():
+            self._attach_to(session["id"])
+        else:
+            self._reveal_peek()
+
+    def _attach_to(self, key: str) -> None:
+        home = self.home
+        home.after_rows = lambda: None
+        session = home.feed.rows[key]["session"] if key in home.feed.rows else None
+        if key == home.wanted or (session and not session["pid"] and session["state"] == "unknown"):
+            home.say("Attaching as soon as it has started…")
+            home.after_rows = lambda: self._attach_to(key)
+            return
+        home.moved, read_only, paths = None, self.options.read_only, self.options.paths
+        try:
+            target = connection.call(
+                paths, "session/attach", {"session": key, "read_only": read_only}
+            )
+        except CooeeError as error:
+            home.complain(str(error))
+        else:
+            home.select(key if key in home.listing.keys else None)
+            with self.suspend(), contextlib.suppress(OSError):  # the terminal has been closed
+                attach(paths, target, read_only, home.feed.alerts)
+            home.write_title()
+        home.lay_out()
+
+    # Changing
+
+    def action_new(self) -> None:
+        def started(session: str | None) -> None:
+            if session:
+                self.home.wanted, self.home.filter.value = session, ""
+                self.home.show_rows()
+
+        if self.home.requests.may_write():
+            options = self.options
+            self.push_screen(
+                NewSession(options.agents, options.folder, self.home.requests, options.look),
+                started,
+            )
+
+    def action_rename(self) -> None:
+        if session := self._session_to_change():
+
+            def rename(name: str | None) -> None:
+                if name:
+                    self.home.requests.change(
+                        "session/rename", {"session": session["id"], "name": name}
+                    )
+
+            self.push_screen(Rename(session["name"], self.options.look), rename)
+
+    def action_pin(self) -> None:
+        if session := self._session_to_change():
+            self.home.requests.change(
+                "session/pin", {"session": session["id"], "pinned": not session["pinned"]}
+            )
+
+    def action_interrupt(self) -> None:
+        if session := self._session_to_change():
+            self.home.requests.change("session/interrupt", {"session": session["id"]})
+
+    def action_stop(self) -> None:
+        self._confirm("Stop", "Its process ends. It stays in the list.")
+
+    def action_remove(self) -> None:
+        self._confirm("Remove", "Its process ends, and cooee forgets its turns.")
+
+    def _confirm(self, verb: str, consequence: str) -> None:
+        if session := self._session_to_change():
+
+            def act(confirmed: bool | None) -> None:
+                if confirmed:
+                    self.home.requests.change(f"session/{verb.lower()}", {"session": session["id"]})
+
+            self.push_screen(Confirm(verb, session["name"], consequence, self.options.look), act)

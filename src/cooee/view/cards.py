@@ -1,0 +1,148 @@
+"""Drawing turns and asks. What an agent wrote is never read as markup."""
+
+from collections.abc import Iterator
+
+from markdown_it import MarkdownIt
+from rich.console import Console, ConsoleOptions, Group, RenderableType, RenderResult
+from rich.markdown import Markdown
+from rich.segment import Segment
+from rich.style import Style
+from rich.text import Text
+
+from cooee.core.records import Ask, Question, Turn
+from cooee.core.text import count, one_line, shorten, visible
+from cooee.view.answering import Answering
+from cooee.view.look import Look
+
+# With HTML on, Rich would drop whatever looks like a tag.
+_PARSER = MarkdownIt("commonmark", {"html": False}).enable(["strikethrough", "table"])
+_ANSWER_BYTES = 24 * 1024  # more takes long enough to lay out that keys would lag
+_PROMPT_BYTES = 400
+
+
+class Barred:
+    """Something with a line down its left side."""
+
+    def __init__(self, inside: RenderableType, style: str, bar: str = "▎ ") -> None:
+        self._inside, self._style, self._bar = inside, style, bar
+
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
+        narrower = options.update(width=max(1, options.max_width - len(self._bar)), height=None)
+        for line in console.render_lines(self._inside, narrower, pad=False):
+            yield from (Segment(self._bar, Style.parse(self._style)), *line, Segment.line())
+
+
+class Buttons:
+    """Side by side if they fit, else one below the other."""
+
+    def __init__(self, buttons: list[Text]) -> None:
+        self._buttons = buttons
+
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
+        row = Text("  ").join(self._buttons)
+        yield from [row] if row.cell_len <= options.max_width else self._buttons
+
+
+def markdown(text: str, look: Look) -> Markdown:
+    theme = "ansi_dark" if look.dark else "ansi_light"
+    rendered = Markdown("", code_theme=theme, hyperlinks=False)
+    rendered.parsed = _PARSER.parse(visible(text))
+    for token in rendered.parsed:  # "&#27;" has only now become an escape
+        for child in token.children or ():
+            child.content = visible(child.content)
+    return rendered
+
+
+def spaced(parts: list[RenderableType]) -> Group:
+    return Group(*[each for part in parts for each in (Text(), part)][1:])
+
+
+def turn(it: Turn, look: Look) -> Iterator[RenderableType]:
+    prompt = visible(shorten(it["prompt"], _PROMPT_BYTES)).strip()
+    if it["origin"] != "person":
+        prompt = "A background task ended" if it["origin"] == "job" else f"From an agent: {prompt}"
+    yield Barred(Text(prompt, look.muted), look.muted, "› ")
+    if it["outcome"] == "failed":
+        yield Text(visible(it["prose"] or "The turn failed."), look.bad)
+    elif it["outcome"] == "interrupted":
+        yield Text("Interrupted.", look.muted)
+    elif it["prose"]:
+        yield markdown(shorten(it["prose"], _ANSWER_BYTES), look)
+
+
+def folded(ask: Ask, look: Look) -> RenderableType:
+    answer = one_line(shorten(ask["answer"] or "", _PROMPT_BYTES))
+    return Barred(Text(f"{visible(ask['question'])}\n→ {answer}", look.muted), look.rule)
+
+
+def _target(ask: Ask, number: int) -> Style:
+    return Style(meta={"ask": ask["id"], "option": number})
+
+
+def next_step(ask: Ask, form: Answering, look: Look, buttons: bool, keycap: bool) -> RenderableType:
+    lines: list[RenderableType] = [Text(visible(ask["question"]), "bold")]
+    if detail := " · ".join(filter(None, (ask["tag"], visible(ask["detail"])))):
+        lines.append(Text(detail, look.muted))
+    if not form.question:
+        lines.append(Text(f"Sending {one_line(ask['answer'] or '')}…", look.muted))
+    elif buttons:
+        drawn = []
+        for number, option in enumerate(ask["options"], 1):
+            cap = f"  {look.send_key}" if number == 1 and keycap else ""
+            drawn.append(
+                button := Text.assemble(f" {number} {one_line(option)}", (cap, "not bold"), " ")
+            )
+            button.stylize_before(
+                Style.parse(look.primary if number == 1 else look.button) + _target(ask, number)
+            )
+        lines += [Text(), Buttons(drawn)]
+    return Barred(Group(*lines), look.accent)
+
+
+def blocking(ask: Ask, form: Answering, look: Look, buttons: bool, more: int) -> RenderableType:
+    parts, question = ask["questions"], ask["questions"][len(form.done)]
+    lines: list[RenderableType] = [
+        Text(f"{one_line(earlier['question'])} → {one_line(', '.join(picks))}", look.muted)
+        for earlier, picks in zip(parts, form.done, strict=False)
+    ]
+    step = f"  {len(form.done) + 1} of {len(parts)}" if len(parts) > 1 else ""
+    lines.append(Text.assemble((visible(question["question"]), "bold"), (step, look.muted)))
+    if ask["detail"]:
+        lines += [Text(), _detail(ask, look)]
+    if ask["kind"] == "screen":
+        lines.append(Text("Only its terminal can answer this. Enter attaches.", look.muted))
+    elif not form.question:
+        lines += [Text(), Text(f"Sending {one_line(ask['answer'] or '')}…", look.muted)]
+    elif buttons and question["options"]:
+        lines += [Text(), *_options(ask, question, form.ticked, look)]
+    if more:
+        lines += [Text(), Text(f"{count(more, 'more ask')} after this one", look.muted)]
+    return Barred(Group(*lines), look.attention)
+
+
+def _detail(ask: Ask, look: Look) -> RenderableType:
+    if ask["detail_format"] == "markdown":
+        return markdown(ask["detail"], look)
+    text = Text(
+        visible(ask["detail"]),
+        look.working if ask["detail_format"] == "command" else "",
+        overflow="fold",
+    )
+    if ask["detail_format"] == "diff":
+        for pattern, style in ((r"\+", look.good), ("-", look.bad), ("@@", look.muted)):
+            text.highlight_regex(rf"(?m)^{pattern}.*", style)
+    return text
+
+
+def _options(ask: Ask, question: Question, ticked: list[str], look: Look) -> Iterator[Text]:
+    for number, (option, hint) in enumerate(
+        zip(question["options"], question["hints"], strict=True), 1
+    ):
+        box = ("[x] " if option in ticked else "[ ] ") if question["multiple"] else ""
+        line = Text.assemble((f" {number} ", look.button), f" {box}{one_line(option)}")
+        line.stylize_before(_target(ask, number))
+        yield line.append(f"  {one_line(hint)}" if hint else "", look.muted)
+    if ticked:
+        done = Text.assemble((" Enter ", look.primary), " Done")
+        done.stylize_before(_target(ask, 0))
+        yield done

@@ -1,0 +1,206 @@
+"""The view's small dialogs."""
+
+from typing import TypeVar
+
+from rich.table import Table
+from rich.text import Text
+from textual import events
+from textual.app import ComposeResult
+from textual.binding import Binding
+from textual.containers import Vertical, VerticalScroll
+from textual.screen import ModalScreen
+from textual.widgets import Input, Static
+
+from cooee.core.errors import CooeeError
+from cooee.core.text import one_line
+from cooee.view import rows
+from cooee.view.boxes import Box
+from cooee.view.look import Look
+from cooee.view.requests import Requests
+
+T = TypeVar("T")
+
+
+def hints(pairs: list[tuple[str, str, str]], look: Look) -> Text:
+    """Keys with what they do, each of which runs its action when clicked."""
+    line = Text(no_wrap=True)
+    for key, label, action in pairs:
+        hint = Text.assemble((key, "bold"), (f" {label}", look.muted))
+        hint.apply_meta({"action": action})
+        line.append_text(hint).append("  ")
+    return line
+
+
+class Dialog(ModalScreen[T]):
+    BINDINGS = [Binding("escape", "dismiss")]
+
+    async def on_click(self, event: events.Click) -> None:
+        if action := event.style.meta.get("action"):
+            event.stop()
+            await self.run_action(action)
+
+
+class Confirm(Dialog[bool]):
+    # Not Enter, which the key before may have been meant to attach with.
+    BINDINGS = [Binding("y", "dismiss(True)"), Binding("n", "dismiss")]
+
+    def __init__(self, verb: str, name: str, consequence: str, look: Look) -> None:
+        super().__init__()
+        self._text = Text.assemble((f"{verb} {name}?\n", "bold"), consequence, "\n\n")
+        self._text += hints(
+            [("y", verb.lower(), "dismiss(True)"), ("Esc", "cancel", "dismiss")], look
+        )
+
+    def compose(self) -> ComposeResult:
+        yield Static(self._text, classes="dialog")
+
+
+class Gone(Dialog[None]):
+    def __init__(self, draft: str, look: Look) -> None:
+        super().__init__()
+        self._text = Text.assemble(("What you were replying to is gone.\n", "bold"), draft, "\n\n")
+        self._text += hints([("Esc", "close", "dismiss")], look)
+
+    def compose(self) -> ComposeResult:
+        yield Static(self._text, classes="dialog")
+
+
+class Line(Input):
+    def __init__(self, value: str = "", placeholder: str = "") -> None:
+        super().__init__(value, placeholder, compact=True)
+        self.cursor_blink = False
+
+
+class Rename(Dialog[str]):
+    def __init__(self, name: str, look: Look) -> None:
+        super().__init__()
+        self._line, self._look = Line(name), look
+
+    def compose(self) -> ComposeResult:
+        with Vertical(classes="dialog"):
+            yield Static(Text("Rename", "bold"))
+            yield self._line
+            yield Static(
+                hints([("Enter", "rename", "submit"), ("Esc", "cancel", "dismiss")], self._look)
+            )
+
+    def action_submit(self) -> None:
+        self.dismiss(self._line.value)
+
+    on_input_submitted = action_submit
+
+
+class Agents(Static, can_focus=True):
+    BINDINGS = [
+        Binding("left", "step(-1)"),
+        Binding("right,space", "step(1)"),
+        Binding("enter", "screen.submit"),
+    ]
+
+    def __init__(self, names: list[str], look: Look) -> None:
+        super().__init__()
+        self.chosen, self._names, self._look = names[0], names, look
+
+    def render(self) -> Text:
+        line = Text()
+        for name in self._names:
+            choice = Text(f"(•) {name}" if name == self.chosen else f"( ) {name}")
+            choice.stylize("bold" if name == self.chosen else self._look.muted)
+            choice.apply_meta({"agent": name})
+            line.append_text(choice).append("  ")
+        return line
+
+    def action_step(self, step: int) -> None:
+        self.chosen = self._names[(self._names.index(self.chosen) + step) % len(self._names)]
+        self.refresh()
+
+    def on_click(self, event: events.Click) -> None:
+        self.chosen = event.style.meta.get("agent", self.chosen)
+        self.refresh()
+
+
+class NewSession(Dialog[str]):
+    """Gives the new session's id. After a failure it stays, with what was typed."""
+
+    def __init__(
+        self, agents: dict[str, list[str]], folder: str, requests: Requests, look: Look
+    ) -> None:
+        super().__init__()
+        self._commands, self._requests, self._look = agents, requests, look
+        self._task_box, self._agents = Box("What should it do?"), Agents(list(agents), look)
+        self._folder, self._problem = Line(rows.short_path(folder)), Static(id="problem")
+        self._starting = False
+
+    def compose(self) -> ComposeResult:
+        self._task_box.border_title, self._agents.border_title = "task", "agent"
+        self._folder.border_title, self._problem.display = "folder", False
+        keys = [
+            ("Enter", "start", "submit"),
+            ("Tab", "next", "app.focus_next"),
+            ("Esc", "cancel", "dismiss"),
+        ]
+        with Vertical(classes="dialog"):
+            yield Static(Text("New session", "bold"))
+            yield from (self._task_box, self._agents, self._folder, self._problem)
+            yield Static(hints(keys, self._look))
+
+    def action_submit(self) -> None:
+        if not self._starting:
+            self._starting = True
+            self.run_worker(self._start())
+
+    on_box_submitted = on_input_submitted = action_submit
+
+    async def _start(self) -> None:
+        agent, task = self._agents.chosen, self._task_box.text
+        try:
+            if not task.strip() and not self._commands[agent]:
+                raise CooeeError("type the command to run")
+            started = await self._requests.start(
+                agent, self._commands[agent], task, self._folder.value
+            )
+        except CooeeError as error:
+            self._problem.update(Text(one_line(str(error)), self._look.bad))
+            self._problem.display, self._starting = True, False
+        else:
+            for warning in started["warnings"][:1]:
+                self._requests.complain(warning)
+            self.dismiss(started["id"])
+
+
+class Help(Dialog[None]):
+    BINDINGS = [Binding("question_mark,q,enter", "dismiss")]
+
+    def __init__(self, look: Look) -> None:
+        super().__init__()
+        self._look = look
+
+    def compose(self) -> ComposeResult:
+        look, table = self._look, Table.grid(padding=(0, 2))
+        table.add_column(style="bold", no_wrap=True)
+        for key, meaning in (
+            ("↑ ↓  j k", "Move"),
+            ("Enter  →", "Attach; ← on an empty prompt comes back"),
+            ("1-9", "Pick an option"),
+            ("Tab", "Type an answer or a prompt"),
+            (look.send_key, "Take a next step's first option"),
+            ("d", "Dismiss a next step"),
+            ("w", "Go to the next that waits"),
+            ("Space", "Peek, or give the peek all the room"),
+            ("PgUp PgDn", "Scroll the peek"),
+            ("Backspace", "A form's previous question"),
+            ("Ctrl+J", "New line in a box"),
+            ("n", "New session"),
+            ("/  g", "Filter; group by repository"),
+            ("r  p", "Rename; pin"),
+            ("i  s  x", "Interrupt; stop; remove"),
+            ("q  Esc", "Leave; sessions run on"),
+        ):
+            table.add_row(Text(key), Text(meaning))
+        legend = (
+            Text.assemble(rows.glyph(state, look), f"\xa0{state}".replace(" ", "\xa0"))
+            for state in rows.GLYPHS
+        )
+        with VerticalScroll(classes="dialog"):
+            yield Static(table)
+            yield Static(Text("\n") + Text("  ").join(legend))

@@ -1,0 +1,144 @@
+"""Keeping the view's data current from the wire, through restarts of the daemon."""
+
+import asyncio
+import contextlib
+import os
+from collections.abc import Callable
+from typing import Any, Protocol
+
+from cooee.client.alerts import Alerts
+from cooee.client.events import greeting
+from cooee.core.errors import NOT_FOUND, CooeeError
+from cooee.core.records import Detail, Row
+from cooee.system.paths import Paths
+from cooee.view.requests import Requests
+from cooee.wire import events, frames
+
+_RECONNECT = 0.5
+_GATHER = 0.05  # events that come this close together share one fetch
+_FRAME = 0.25  # between pictures of a screen that is changing
+
+
+class Display(Protocol):
+    def show_rows(self) -> None: ...
+    def show_detail(self, detail: Detail) -> None: ...
+    def show_screen(self, text: str) -> None: ...
+    def show_trouble(self, trouble: str) -> None: ...
+    def write_to_terminal(self, text: str) -> None: ...
+
+
+class Feed:
+    def __init__(self, paths: Paths, requests: Requests, display: Display) -> None:
+        self.rows: dict[str, Row] = {}
+        self.alerts: Alerts | None = None
+        self._paths, self._requests, self._display = paths, requests, display
+        self._watched: str | None = None
+        self._stale: set[int] = set()
+        self._rows_due, self._detail_due, self._screen_due = (asyncio.Event() for _ in range(3))
+
+    def watch(self, session: str | None) -> None:
+        """The session whose turns and screen are wanted."""
+        if session != self._watched:
+            self._watched = session
+            self._detail_due.set()
+            self._screen_due.set()
+
+    async def run(self) -> None:
+        while True:
+            try:
+                await self._follow()
+            except* (CooeeError, OSError) as failures:
+                told = [each for each in failures.exceptions if isinstance(each, CooeeError)]
+                self._display.show_trouble(str(told[0]) if told else "reconnecting…")
+            await asyncio.sleep(_RECONNECT)
+            while os.path.exists(self._paths.stopped):  # on purpose, so it is not ours to start
+                self._display.show_trouble("the daemon is stopped; `cooee ls` starts it")
+                await asyncio.sleep(2 * _RECONNECT)
+
+    async def _follow(self) -> None:
+        seq = (await self._requests.call("daemon/status"))["seq"]
+        self.rows = {row["key"]: row for row in await self._requests.call("view/rows")}
+        if self.alerts is None or self.alerts.seq > seq:
+            waiting = (
+                key
+                for key, row in self.rows.items()
+                if row["session"] and row["session"]["state"] == "waiting"
+            )
+            self.alerts = Alerts(seq, waiting)
+        reader, writer = await asyncio.open_unix_connection(self._paths.wire_socket)
+        with contextlib.closing(writer):
+            writer.write(greeting(self.alerts.seq))
+            self._display.show_trouble("")
+            self._display.show_rows()
+            self._detail_due.set()
+            self._screen_due.set()
+            async with asyncio.TaskGroup() as fetchers:
+                for fetcher in (self._fetch_rows, self._fetch_detail, self._fetch_screen):
+                    fetchers.create_task(fetcher())
+                decoder = frames.Decoder()
+                while data := await reader.read(1 << 16):
+                    for frame in decoder.feed(data):
+                        self._take(frame, self.alerts)
+                raise ConnectionResetError
+
+    def _take(self, frame: frames.Frame, alerts: Alerts) -> None:
+        if alert := alerts.take(frame):
+            self._display.write_to_terminal(alert)
+        if not isinstance(frame, frames.EventFrame):
+            return
+        watched = self.rows.get(self._watched or "")
+        is_watched = (
+            watched and watched["session"] and watched["session"]["terminal"] == frame.terminal
+        )
+        if frame.seq:
+            self._stale.update([frame.terminal] if isinstance(frame.terminal, int) else [])
+            self._rows_due.set()
+        if is_watched and frame.seq:
+            self._detail_due.set()
+        if is_watched and isinstance(frame.event, events.Dirty | events.Closed):
+            self._screen_due.set()
+
+    async def _fetch_rows(self) -> None:
+        while await self._rows_due.wait():
+            self._rows_due.clear()
+            stale, self._stale = self._stale, set()
+            fresh = await self._requests.call("view/rows", terminals=list(stale))
+            kept = (
+                row
+                for row in self.rows.values()
+                if row["session"] and row["session"]["terminal"] not in stale
+            )
+            self.rows = {row["key"]: row for row in (*kept, *fresh)}
+            self._display.show_rows()
+            await asyncio.sleep(_GATHER)
+
+    async def _fetch_detail(self) -> None:
+        while await self._detail_due.wait():
+            self._detail_due.clear()
+            await self._fetch_watched("view/detail", self._display.show_detail)
+
+    async def _fetch_screen(self) -> None:
+        while await self._screen_due.wait():
+            self._screen_due.clear()
+            changing = True
+            while changing:
+                picture = await self._fetch_watched(
+                    "view/screen", lambda it: self._display.show_screen(it["text"])
+                )
+                if changing := bool(picture and picture["changing"]):
+                    with contextlib.suppress(TimeoutError):
+                        await asyncio.wait_for(self._screen_due.wait(), _FRAME)
+                    self._screen_due.clear()
+
+    async def _fetch_watched(self, method: str, show: Callable[[Any], None]) -> Any:
+        if (session := self._watched) is None:
+            return None
+        try:
+            result = await self._requests.call(method, session=session)
+        except CooeeError as error:
+            if error.code != NOT_FOUND:
+                raise
+            return None
+        if session == self._watched:
+            show(result)
+        return result

@@ -1,0 +1,281 @@
+"""The view's one screen: the list, the peek beside or over it, and the lines around them."""
+
+import time
+from collections.abc import Callable
+
+from rich.text import Text
+from textual import events
+from textual.app import ComposeResult
+from textual.containers import Horizontal
+from textual.screen import Screen
+from textual.timer import Timer
+from textual.widgets import Input, Static
+
+from cooee.core.records import Detail, Row
+from cooee.core.text import one_line
+from cooee.view import rows
+from cooee.view.dialogs import Gone, Line, hints
+from cooee.view.feed import Feed
+from cooee.view.listing import Listing
+from cooee.view.options import Options
+from cooee.view.peek import Peek
+from cooee.view.requests import Requests
+
+BANNER = "Your conversation moved to the background"
+SPLIT_FROM = 96  # columns
+_LOOKED = 0.5  # a session that was in the peek for this long has been seen
+_NOTICE, _COMPLAINT = 4.0, 12.0
+
+
+class Home(Screen[None]):
+    AUTO_FOCUS = "Listing"
+
+    def __init__(self, options: Options, write: Callable[[str], None]) -> None:
+        super().__init__()
+        self.options, self.write_to_terminal = options, write
+        self.requests = Requests(
+            options.paths, options.read_only, self.run_worker, self.say, self.complain
+        )
+        self.feed = Feed(options.paths, self.requests, self)
+        self.listing, self.peek = (
+            Listing(options.look),
+            Peek(options.look, self.requests, options.clock),
+        )
+        self.filter = Line(placeholder="Filter")
+        self.by_repository = False
+        self.zoomed = False  # the peek has all the room
+        self.wanted = options.selected  # a row to select as soon as it is there
+        self.moved = options.selected if options.moved else None
+        self.after_rows: Callable[[], None] = lambda: None
+        self._header, self._banner = Static(id="header"), Static(id="banner")
+        self._empty, self._footer = Static(id="empty"), Static(id="footer")
+        self._loaded = False
+        self.trouble = ""
+        self._title = ""
+        self._notice: Text | None = None
+        self._notice_timer: Timer | None = None
+        self._peeked: tuple[str | None, float] = None, 0.0
+
+    def compose(self) -> ComposeResult:
+        self.filter.id, self.filter.display = "filter", False
+        yield from (self._header, self._banner)
+        with Horizontal(id="body"):
+            yield from (self.listing, self._empty, self.peek)
+        yield from (self.filter, self._footer)
+
+    def on_mount(self) -> None:
+        self.run_worker(self.feed.run())
+        self.set_interval(30, self.listing.refresh)  # for the ages
+        self.watch(self, "focused", self.redraw, init=False)
+        self.lay_out()
+
+    @property
+    def row(self) -> Row | None:
+        return self.feed.rows.get(self.listing.selected or "")
+
+    def waiting(self) -> list[str]:
+        """The listed rows that need input, most urgent first."""
+        listed = (self.feed.rows[key] for key in self.listing.keys)
+        needy = (row for row in listed if row["group"] == "needs_input")
+        return [row["key"] for row in sorted(needy, key=lambda row: row["rank"])]
+
+    # From the feed
+
+    def show_rows(self, by_person: bool = False) -> None:
+        first, self._loaded = not self._loaded, True
+        wanted = self.filter.value
+        # The selected row stays even if news has made it stop matching.
+        kept = None if by_person else self.listing.selected
+        shown = (
+            row
+            for row in self.feed.rows.values()
+            if not wanted or row["key"] == kept or rows.matches(row, wanted)
+        )
+        self.listing.show(rows.arrange(shown, self.by_repository))
+        if self.wanted in self.listing.keys:
+            self.listing.select(self.wanted)
+            self.wanted = None
+        self.lay_out(by_person or first)
+        self._show_header()
+        self.after_rows()
+
+    def show_detail(self, detail: Detail) -> None:
+        self.peek.show_detail(detail)
+
+    def show_screen(self, text: str) -> None:
+        self.peek.live.show(text)
+
+    def show_trouble(self, trouble: str) -> None:
+        self.trouble = trouble
+        self._show_header()
+
+    # Drawing
+
+    def select(self, key: str | None) -> None:
+        if key and key != self.listing.selected:
+            self.listing.select(key)
+            self._notice = self.wanted = None
+            self._show_peek(by_person=True)
+
+    def lay_out(self, by_person: bool = True) -> None:
+        listed, wide = bool(self.listing.keys), self.app.size.width >= SPLIT_FROM
+        self.zoomed = self.zoomed and listed
+        self.listing.display = listed and not self.zoomed
+        self.peek.display = listed and (wide or self.zoomed)
+        self.set_class(self.listing.display and self.peek.display, "split")
+        self._empty.display, self._banner.display = not listed, self.moved is not None
+        look = self.options.look
+        if not listed and self._loaded:
+            self._empty.update(self._explain_empty())
+        if self.moved:
+            self._banner.update(
+                Text.assemble(
+                    (BANNER, f"bold {look.accent}"), ("  Esc goes back to it", look.muted)
+                )
+            )
+        if not (self.focused and all(each.display for each in self.focused.ancestors_with_self)):
+            self.leave_box()
+        self._show_peek(by_person)
+
+    def leave_box(self) -> None:
+        self.set_focus(self.peek if self.zoomed else self.listing)
+
+    def on_resize(self) -> None:
+        self.lay_out()
+
+    def on_screen_suspend(self) -> None:
+        self.peek.redraw()
+
+    def on_screen_resume(self) -> None:
+        self.peek.redraw()
+
+    def redraw(self) -> None:
+        self.peek.redraw()
+        self._show_footer()
+
+    def _show_peek(self, by_person: bool) -> None:
+        row = self.row if self.peek.display else None
+        session = row["key"] if row and row["session"] else None
+        if session != self._peeked[0]:
+            self.requests.seen(self.looked_at())
+            self._peeked = session, time.monotonic()
+        if (
+            self.focused is self.peek.box
+            and self.peek.box.text
+            and self.peek.row
+            and self.peek.row["key"] not in self.feed.rows
+        ):
+            # The rest of what is being typed must not reach another session, nor act as keys.
+            self.app.push_screen(Gone(self.peek.box.text, self.options.look))
+            self.leave_box()
+        self.peek.show(row, by_person)
+        self.feed.watch(session)
+        self._show_footer()
+
+    def looked_at(self) -> str | None:
+        session, since = self._peeked
+        return session if time.monotonic() - since >= _LOOKED else None
+
+    def _explain_empty(self) -> Text:
+        look = self.options.look
+        if self.feed.rows:
+            return Text("Nothing matches. Esc clears the filter.", look.muted)
+        return Text.assemble(
+            ("No sessions yet\n\n", "bold"),
+            *(
+                "Press ",
+                ("n", f"bold {look.accent}"),
+                " and type a task, or run ",
+                ("cooee\xa0claude", "bold"),
+                ".\n",
+            ),
+            ("To look around first: cooee\xa0demo", look.muted),
+        )
+
+    def _show_header(self) -> None:
+        look, groups = self.options.look, [row["group"] for row in self.feed.rows.values()]
+        waiting, working = groups.count("needs_input"), groups.count("working")
+        line = Text.assemble(("cooee", f"bold {look.accent}"))
+        for text, style in (
+            (one_line(self.trouble), look.bad),
+            (waiting and f"{waiting} waiting", f"bold {look.attention}"),
+            (working and f"{working} working", look.muted),
+            (self.options.read_only and "read-only", look.muted),
+            (self.options.label, look.muted),
+        ):
+            if text:
+                line.append(f"   {text}", style)
+        self._header.update(line, layout=False)
+        if (title := f"({waiting}) cooee" if waiting else "cooee") != self._title:
+            self._title = title
+            self.write_title()
+
+    def write_title(self) -> None:
+        self.write_to_terminal(f"\x1b]2;{self._title}\x1b\\")
+
+    def _show_footer(self) -> None:
+        look, others = (
+            self.options.look,
+            [key for key in self.waiting() if key != self.listing.selected],
+        )
+        onward = [("w", "next waiting", "app.next_waiting")] if others else []
+        if self.focused is self.peek.box:
+            keys = [("Enter", "send", ""), ("Esc", "back", "app.back"), ("Ctrl+J", "new line", "")]
+        elif self.focused is self.filter:
+            keys = [("Enter", "keep", ""), ("Esc", "clear", "app.back")]
+        else:
+            keys = [("?", "keys", "app.help"), *onward]
+            if self.zoomed:
+                keys.append(("Esc", "list", "app.back"))
+            elif self.row and not self.peek.display:
+                keys.append(("Space", "peek", "app.zoom"))
+            if self.peek.display and self.peek.box.display:
+                keys.append(("Tab", "reply", "app.reply"))
+            if self.row and self.row["session"] and self.row["session"]["pid"]:
+                keys.append(("Enter", "attach", "app.attach"))
+            keys += [
+                ("n", "new", "app.new"),
+                ("/", "filter", "app.filter"),
+                ("q", "quit", "app.quit"),
+            ]
+        room = self.app.size.width
+        while len(keys) > 1 and hints(keys, look).cell_len > room:
+            keys.pop()
+        line = hints(keys, look)
+        if self._notice:
+            line = Text.assemble(
+                self._notice, "  ", hints(keys[1:2] if onward and onward[0] in keys else [], look)
+            )
+        if line != self._footer.content:
+            self._footer.update(line)
+
+    def say(self, text: str) -> None:
+        self._tell(Text(one_line(text)[:300]), _NOTICE)
+
+    def complain(self, text: str) -> None:
+        self._tell(Text(one_line(text)[:300], self.options.look.bad), _COMPLAINT)
+
+    def _tell(self, notice: Text | None, seconds: float = 0) -> None:
+        if self._notice_timer:
+            self._notice_timer.stop()
+        self._notice = notice
+        self._notice_timer = self.set_timer(seconds, lambda: self._tell(None)) if notice else None
+        self._show_footer()
+
+    # The filter and the mouse
+
+    def on_input_changed(self, event: Input.Changed) -> None:
+        self.show_rows(by_person=True)
+
+    def on_input_submitted(self) -> None:
+        self.filter.display = bool(self.filter.value)
+        self.leave_box()
+
+    async def on_listing_clicked(self, message: Listing.Clicked) -> None:
+        self.select(message.key)
+        if message.twice:
+            await self.run_action("app.attach" if self.peek.display else "app.zoom")
+
+    async def on_click(self, event: events.Click) -> None:
+        if action := event.style.meta.get("action"):
+            await self.run_action(action)

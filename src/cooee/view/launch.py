@@ -1,0 +1,23 @@
+"""Opening the agent view on this terminal."""
+
+import os
+from typing import Any
+
+from cooee.client import connection
+from cooee.core import modes
+from cooee.system.paths import Paths
+from cooee.view import look
+from cooee.view.app import AgentView
+from cooee.view.options import Options
+
+
+def open_view(home: str | None = None, **options: Any) -> int:
+    paths = Paths(home)
+    connection.call(paths, "daemon/status", {})  # if it cannot start, that is told in one line
+    view = AgentView(Options(paths, look.probe(), **options))
+    os.write(1, modes.PUSH_TITLE)
+    try:
+        view.run()
+    finally:
+        os.write(1, modes.POP_TITLE)
+    return view.return_code or 0

@@ -1,0 +1,276 @@
+"""The selected session: its last turn, its ask, its screen, and the reply box."""
+
+import time
+from collections.abc import Callable
+
+from rich.console import RenderableType
+from rich.text import Text
+from textual import events
+from textual.app import ComposeResult
+from textual.containers import Vertical, VerticalScroll
+from textual.strip import Strip
+from textual.widget import Widget
+from textual.widgets import Input, Static
+
+from cooee.core.records import Ask, Detail, Row
+from cooee.core.text import count, one_line
+from cooee.view import cards, rows
+from cooee.view.answering import Answering
+from cooee.view.boxes import Box
+from cooee.view.look import Look
+from cooee.view.requests import Requests
+
+
+class LiveScreen(Widget):
+    """The bottom of the session's screen, cropped. Looking never resizes it."""
+
+    def __init__(self, look: Look) -> None:
+        super().__init__()
+        self._look = look
+        self._text = ""
+        self._shown: list[Text] = []
+
+    def show(self, text: str) -> None:
+        if text == self._text:
+            return
+        self._text, self._shown = text, []
+        for line in map(Text.from_ansi, text.split("\n")):
+            # A full-screen agent leaves a wide gap above its prompt.
+            if line.plain.strip() or (self._shown and self._shown[-1].plain.strip()):
+                line.stylize("dim")
+                self._shown.append(line)
+        self.refresh()
+
+    def render_line(self, y: int) -> Strip:
+        width, line = self.size.width, Text()
+        if y == 0 and self._shown:
+            line = Text.assemble(
+                ("── ", self._look.rule),
+                ("screen", self._look.muted),
+                (" " + "─" * width, self._look.rule),
+            )
+        elif 0 < y <= len(self._shown):
+            line = self._shown[max(0, len(self._shown) - self.size.height + 1) + y - 1]
+        return (
+            Strip(line.render(self.app.console))
+            .adjust_cell_length(width)
+            .apply_style(self.rich_style)
+        )
+
+
+class Peek(Vertical, can_focus=True):
+    def __init__(
+        self, look: Look, requests: Requests, clock: Callable[[], float] = time.monotonic
+    ) -> None:
+        super().__init__()
+        self.row: Row | None = None
+        self.form = Answering(clock)
+        self.box, self.live = Box(), LiveScreen(look)
+        self.story = VerticalScroll(id="story", can_focus=False)
+        self._heading, self._turns, self._card = (
+            Static(id="heading"),
+            Static(id="turns"),
+            Static(id="card"),
+        )
+        self._look, self._requests = look, requests
+        self._detail: Detail | None = None
+        self._drawn: object = None
+        self._drafts: dict[str, tuple[str, str | None]] = {}
+        self._meant_for: str | None = None  # the ask that the draft was begun for
+        self._was_empty = True
+
+    def compose(self) -> ComposeResult:
+        yield self._heading
+        with self.story:
+            yield self._turns
+            yield self._card
+        yield self.live
+        yield self.box
+
+    # Showing
+
+    def show(self, row: Row | None, by_person: bool) -> None:
+        if (row and row["key"]) != (self.row and self.row["key"]):
+            if self.row:
+                self._drafts[self.row["key"]] = self.box.text, self._meant_for
+            text, self._meant_for = self._drafts.pop(row["key"] if row else "", ("", None))
+            self._detail, self._was_empty = None, not text
+            self.box.set_text(text)
+            self.live.show("")
+        self.row = row
+        self.form.show(self._ask(), by_person)
+        self.redraw()
+
+    def show_detail(self, detail: Detail) -> None:
+        self._detail = detail
+        self.form.show(self._ask(), by_person=True)
+        self.redraw()
+
+    def _ask(self) -> Ask | None:
+        listed, whole = self.row and self.row["ask"], self._detail and self._detail["ask"]
+        if listed and whole and listed["shortened"] and listed["id"] == whole["id"]:
+            return {**whole, "state": listed["state"], "answer": listed["answer"]}
+        return listed or None
+
+    def redraw(self) -> None:
+        row, ask, look = self.row, self.form.ask, self._look
+        self._heading.update(self._title(row) if row else "", layout=False)
+        drawn = (
+            self._detail and (self._detail["recap"], self._detail["turns"]),
+            row and row["session"] and row["session"]["note"],
+            ask and ask["id"],
+        )
+        if drawn != self._drawn:
+            self._drawn, parts = drawn, self._story()
+            self._turns.display = bool(parts)
+            self._turns.update(cards.spaced(parts))
+            self.call_after_refresh(self._scroll_to_what_matters)
+        buttons = not self._requests.read_only
+        self._card.display = ask is not None
+        if ask and ask["kind"] == "next_step":
+            self._card.update(cards.next_step(ask, self.form, look, buttons, self.shortcut_works()))
+        elif ask and row:
+            self._card.update(cards.blocking(ask, self.form, look, buttons, row["more_asks"]))
+        self.box.display = buttons and bool(row and (self.form.question or self._takes_prompts()))
+        self.box.placeholder = self._invitation()
+        self.box.border_title = {"!": "shell command", "/": "agent command"}.get(
+            self._command_mark(), ""
+        )
+
+    def _scroll_to_what_matters(self) -> None:
+        """An ask from its first line, and otherwise the top."""
+        self.story.scroll_to(y=self._card.virtual_region.y if self.form.ask else 0, animate=False)
+
+    def _title(self, row: Row) -> Text:
+        look, state, session = self._look, rows.state(row), row["session"]
+        facts = [state]
+        if session:
+            facts += [f"{session['queued']} queued"] if session["queued"] else []
+            facts += [count(session["jobs"], "job")] if session["jobs"] else []
+            facts += [session["agent"], rows.folder(session)]
+        title = Text.assemble(rows.glyph(state, look), " ", (rows.name(row), "bold"))
+        return title.append("  " + " · ".join(facts), look.muted)
+
+    def _story(self) -> list[RenderableType]:
+        look, detail = self._look, self._detail
+        parts: list[RenderableType] = []
+        if self.row and self.row["session"] and (note := self.row["session"]["note"]):
+            parts.append(Text(one_line(note), look.attention))
+        if not detail:
+            return parts
+        if detail["recap"]:
+            parts.append(
+                Text.assemble(
+                    ("Since you last looked: ", look.muted),
+                    (" · ".join(detail["recap"]), look.good),
+                )
+            )
+        for turn in detail["turns"]:
+            if turn is detail["turns"][-1]:
+                parts += cards.turn(turn, look)
+            if (card := turn["card"]) and card["state"] == "answered":
+                parts.append(cards.folded(card, look))
+        return parts
+
+    def _takes_prompts(self) -> bool:
+        return bool(self.row and self.row["session"] and self.row["session"]["pid"])
+
+    def _invitation(self) -> str:
+        ask = self.form.ask if self.form.question else None
+        if ask and ask["kind"] == "permission" and ask["options"]:
+            return f"{ask['options'][-1]}, with a reason…"
+        return (
+            "Answer in your own words…" if ask and ask["kind"] != "next_step" else "Send a prompt…"
+        )
+
+    def _command_mark(self) -> str:
+        """The "!" or "/" that makes the draft one of the agent's own commands."""
+        is_agent = self.row and self.row["session"] and self.row["session"]["agent"] != "plain"
+        mark = self.box.text[:1]
+        return mark if is_agent and mark in ("!", "/") and self._meant_for is None else ""
+
+    # Answering
+
+    def shortcut_works(self) -> bool:
+        """Whether the session allows it is the daemon's word; the rest is this screen's."""
+        allowed = (
+            self.row
+            and self.row["shortcut"]
+            and self.form.question
+            and not self._requests.read_only
+        )
+        here = (
+            self.display and self.screen.is_current and not isinstance(self.screen.focused, Input)
+        )
+        return bool(allowed and here and not self.box.text)
+
+    def shortcut(self) -> None:
+        if self.shortcut_works():
+            self.pick(1)
+
+    def pick(self, number: int) -> None:
+        """0 ends a question that takes several options."""
+        if self.form.question and self._requests.may_write() and self._is_meant():
+            self._send_answer(self.form.pick(number) if number else self.form.finish())
+
+    def _is_meant(self) -> bool:
+        if self.form.ask and self.form.ask["shortened"]:  # all of it is about to be shown
+            return False
+        if soon := self.form.too_soon():
+            self._requests.say("This ask has only just appeared. Look, then press again.")
+        return not soon
+
+    def _send_answer(self, answers: list[list[str]] | None, draft: str = "") -> None:
+        if answers and self.row and (ask := self.form.ask):
+            self._requests.answer(ask, answers, self._undo(self.row["key"], draft, ask["id"]))
+        self.redraw()
+
+    def _undo(self, key: str, draft: str, meant_for: str | None) -> Callable[[], None]:
+        """After a failure, the buttons and the text come back."""
+
+        def undo() -> None:
+            if not (self.row and self.row["key"] == key):
+                self._drafts[key] = draft, meant_for
+                return
+            self.form.start_over()
+            if draft:
+                self._meant_for, self._was_empty = meant_for, False
+                self.box.set_text(" ".join(filter(None, (draft, self.box.text))))
+            self.redraw()
+
+        return undo
+
+    def _blocking_ask(self) -> str | None:
+        ask = self.form.ask
+        return ask["id"] if ask and self.form.question and ask["kind"] != "next_step" else None
+
+    def on_text_area_changed(self) -> None:
+        if self._was_empty and self.box.text:
+            self._meant_for = self._blocking_ask()
+        self._was_empty = not self.box.text
+        self.redraw()
+
+    def on_box_submitted(self) -> None:
+        text, row = self.box.text, self.row
+        if not row or not text.strip():
+            if self.form.ticked:
+                self.pick(0)
+        elif self._meant_for not in (None, self._blocking_ask()):
+            self._meant_for = self._blocking_ask()
+            now = "the answer to this one" if self._meant_for else "a prompt"
+            self._requests.say(f"That ask is gone. Enter again sends your text as {now}.")
+        elif self._meant_for is None:
+            raw = bool(self._command_mark())
+            self.box.set_text("")
+            self._requests.send(row["key"], text, raw, self._undo(row["key"], text, None))
+        elif self._is_meant():
+            self.box.set_text("")
+            self._send_answer(self.form.finish(text), text)
+
+    def on_box_shortcut(self) -> None:
+        self.shortcut()
+
+    def on_click(self, event: events.Click) -> None:
+        target = event.style.meta
+        if self.form.ask and target.get("ask") == self.form.ask["id"]:
+            self.pick(target["option"])

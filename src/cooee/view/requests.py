@@ -1,0 +1,91 @@
+"""What the view asks of the daemon. No call holds up the screen, and each failure is told."""
+
+import asyncio
+import contextlib
+import os
+from collections.abc import Awaitable, Callable
+from typing import Any
+
+from cooee.client import connection
+from cooee.core import names
+from cooee.core.errors import CooeeError
+from cooee.core.records import Ask
+from cooee.system.paths import Paths
+
+
+class Requests:
+    def __init__(
+        self,
+        paths: Paths,
+        read_only: bool,
+        start: Callable[[Awaitable[None]], object],
+        say: Callable[[str], None],
+        complain: Callable[[str], None],
+    ) -> None:
+        self.read_only, self.say, self.complain = read_only, say, complain
+        self._paths, self._start = paths, start
+
+    async def call(self, method: str, **params: object) -> Any:
+        return await asyncio.to_thread(connection.call, self._paths, method, params)
+
+    def may_write(self) -> bool:
+        if self.read_only:
+            self.say("This view is read-only.")
+        return not self.read_only
+
+    def change(
+        self,
+        method: str,
+        params: dict[str, object],
+        done: Callable[[Any], None] = lambda _: None,
+        failed: Callable[[], None] = lambda: None,
+    ) -> None:
+        async def run() -> None:
+            try:
+                result = await self.call(method, **params)
+            except CooeeError as error:
+                self.complain(str(error))
+                failed()
+            else:
+                done(result)
+
+        if self.may_write():
+            self._start(run())
+
+    def answer(self, ask: Ask, answers: list[list[str]], failed: Callable[[], None]) -> None:
+        def done(settled: Ask) -> None:
+            words = {"answered": "Answered", "delivering": "Queued"}
+            self.say(f"{words.get(settled['state'], 'Sent, not confirmed')}: {settled['answer']}")
+
+        self.change(
+            "ask/answer", {"ask": ask["id"], "answers": answers, "via": "view"}, done, failed
+        )
+        self.seen(ask["session"])
+
+    def send(self, session: str, text: str, raw: bool, failed: Callable[[], None]) -> None:
+        def done(sent: dict[str, str]) -> None:
+            self.say(": ".join(filter(None, (sent["status"].capitalize(), sent["note"]))))
+
+        self.seen(session)
+        self.change("session/send", {"session": session, "text": text, "raw": raw}, done, failed)
+
+    def seen(self, session: str | None) -> None:
+        if session and not self.read_only:
+            self._start(self.mark_seen(session))
+
+    async def mark_seen(self, session: str) -> None:
+        with contextlib.suppress(CooeeError):  # it has been removed
+            await self.call("view/seen", session=session)
+
+    async def start(self, agent: str, command: list[str], task: str, folder: str) -> dict[str, Any]:
+        """With no `command`, the task is one."""
+        started: dict[str, Any] = await self.call(
+            "session/start",
+            command=command or [os.environ.get("SHELL") or "sh", "-c", task],
+            agent=agent if command else "plain",
+            prompt=task if command and task.strip() else None,
+            name=None if command else names.from_prompt(task),
+            cwd=os.path.abspath(os.path.expanduser(folder)),
+            env=dict(os.environ),
+        )
+        return started

@@ -1,0 +1,133 @@
+"""Arranging the list's rows, and drawing one."""
+
+import os
+import re
+from collections.abc import Iterable
+
+from rich.text import Text
+
+from cooee.core.records import Row, Session
+from cooee.core.text import age, count, one_line
+from cooee.view.look import Look
+
+_GROUPS = {"needs_input": "Needs input", "working": "Working", "done": "Done"}
+_ORDER = list(_GROUPS)
+# Each state has a shape of its own, for those who cannot see its colour.
+GLYPHS = {
+    "waiting": ("◆", "attention"),
+    "next step": ("◇", "accent"),
+    "working": ("▸", "working"),
+    "unknown": ("·", "muted"),
+    "done": ("✓", "good"),
+    "idle": ("○", "muted"),
+    "failed": ("✗", "bad"),
+    "stopped": ("■", "muted"),
+}
+ONE_LINE_FROM = 76  # columns
+
+
+def state(row: Row) -> str:
+    if row["group"] == "needs_input" and row["ask"]:
+        return "next step" if row["ask"]["kind"] == "next_step" else "waiting"
+    return row["session"]["state"] if row["session"] else "unknown"
+
+
+def glyph(name: str, look: Look) -> Text:
+    shape, colour = GLYPHS.get(name, GLYPHS["unknown"])
+    return Text(shape, getattr(look, colour))
+
+
+def name(row: Row) -> str:
+    return row["session"]["name"] if row["session"] else "a script"
+
+
+def short_path(path: str) -> str:
+    home = os.path.expanduser("~")
+    return one_line("~" + path[len(home) :] if (path + "/").startswith(home + "/") else path)
+
+
+def folder(session: Session) -> str:
+    """From the repository's root down, or just its name."""
+    top = os.path.dirname(session["repository"] or session["cwd"])
+    return one_line(os.path.relpath(session["cwd"], top) if session["cwd"] != top else top)
+
+
+def _place(row: Row) -> str:
+    session = row["session"]
+    return f"{session['agent']} · {folder(session)}" if session else ""
+
+
+def _summary(row: Row) -> str:
+    if not (session := row["session"]):
+        return one_line(row["ask"]["question"][:300]) if row["ask"] else ""
+    text = session["summary"] or session["note"] or ""
+    if not row["ask"] and session["state"] != "working":  # an answer, in Markdown
+        text = re.sub(r"\*\*|`|^#+ ", "", text)
+    return text or (
+        one_line(" ".join(session["command"])[:300]) if session["agent"] == "plain" else ""
+    )
+
+
+def matches(row: Row, wanted: str) -> bool:
+    path = row["session"]["cwd"] if row["session"] else ""
+    text = f"{name(row)} {_place(row)} {path} {state(row)} {_summary(row)}".casefold()
+    return all(word in text for word in wanted.casefold().split())
+
+
+def arrange(rows: Iterable[Row], by_repository: bool) -> list[tuple[str, list[Row]]]:
+    """Headings, each with its rows. A repository stands where its most urgent row puts it."""
+    groups: dict[str, list[Row]] = {"Pinned": []}
+    for row in sorted(rows, key=lambda row: (_ORDER.index(row["group"]), *row["rank"])):
+        session, heading = row["session"], _GROUPS[row["group"]]
+        if session and session["pinned"]:
+            heading = "Pinned"
+        elif by_repository:
+            heading = short_path(session["repository"] or session["cwd"]) if session else "Scripts"
+        groups.setdefault(heading, []).append(row)
+    return [(heading, members) for heading, members in groups.items() if members]
+
+
+def fit(text: Text | str, width: int, style: str = "") -> Text:
+    fitted = Text(text, style) if isinstance(text, str) else text.copy()
+    fitted.truncate(max(width, 1), overflow="ellipsis", pad=True)
+    return fitted
+
+
+def draw(row: Row, width: int, height: int, selected: bool, look: Look, now: float) -> list[Text]:
+    session, kind = row["session"], state(row)
+    since = row["rank"][1] if row["group"] == "needs_input" else -row["rank"][1]
+    when = Text(f"{'now' if now - since < 60 else age(now - since):>5} ", look.muted)
+    bar = Text("▌" if selected else " ", look.accent)
+    lead = Text.assemble(bar, glyph(kind, look), " ")
+    title = Text(name(row), "bold" if selected or kind in ("waiting", "next step", "done") else "")
+    said = Text(_summary(row), "" if row["group"] == "needs_input" else look.muted)
+    jobs = Text(
+        f" {count(session['jobs'], 'job')}" if session and session["jobs"] else "", look.working
+    )
+    room = width - lead.cell_len - when.cell_len
+    if height == 1:
+        named, placed = min(28, room * 3 // 10), min(22, room // 4)
+        said = fit(said, room - named - placed - 3 - jobs.cell_len)
+        lines = [
+            Text.assemble(
+                lead,
+                fit(title, named),
+                " ",
+                fit(_place(row), placed, look.muted),
+                "  ",
+                said,
+                jobs,
+                when,
+            )
+        ]
+    else:
+        place = Text(_place(row), look.muted)
+        place.truncate(max(room - title.cell_len - 2, room * 2 // 5), overflow="ellipsis")
+        lines = [
+            Text.assemble(lead, fit(title, room - place.cell_len - 1), " ", place, when),
+            Text.assemble(bar, "  ", fit(said, width - 4 - jobs.cell_len), jobs, " "),
+        ]
+    if selected:
+        for line in lines:
+            line.stylize_before(look.selected)
+    return lines

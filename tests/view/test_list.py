@@ -1,0 +1,174 @@
+import os
+import re
+
+import pytest
+
+from cooee.view import rows
+
+
+def order(view, *texts):
+    left = [line[: view.app.home.listing.size.width] for line in view.lines[2:]]
+    places = [next(y for y, line in enumerate(left) if text in line) for text in texts]
+    return places == sorted(places)
+
+
+async def test_with_no_sessions_it_says_how_to_start_one(view):
+    async with view() as it:
+        await it.shows("No sessions yet", "Press n")
+        await it.press(
+            "1",
+            "enter",
+            "tab",
+            "x",
+            "w",
+            "space",
+            "down",
+            "pagedown",
+            "d",
+            "ctrl+enter",
+            "question_mark",
+        )
+        await it.shows("Dismiss a next step")
+
+
+async def test_groups_their_order_and_the_counts(cooee, view, story):
+    story("release notes")
+    story("rate limits")
+    story("flaky login test")
+    story("busy", pace=1000)
+    cooee.wait(cooee.start("true", name="finished"), "done")
+    async with view() as it:
+        await it.shows("3 waiting", "1 working", "Thinking", "demo · project")
+        assert order(
+            it,
+            "Needs input",
+            "◆ rate limits",
+            "◆ flaky",
+            "◇ release notes",
+            "Working",
+            "▸ busy",
+            "Done",
+            "✓ finished",
+        )
+        assert it.written[-1] == "\x1b]2;(3) cooee\x1b\\"
+        await it.press("end", "p")
+        await it.shows("Pinned")
+        assert order(it, "Pinned", "finished", "Needs input") and it.selected == "finished"
+    assert len({shape for shape, _ in rows.GLYPHS.values()}) == len(rows.GLYPHS)
+
+
+async def test_one_key_groups_by_repository_and_a_filter_narrows(cooee, view):
+    for name in ("api", "web"):
+        (cooee.project / name / ".git").mkdir(parents=True)
+        (cooee.project / name / "src").mkdir()
+    for name, folder in (("one", "api"), ("two", "web"), ("three", "api/src")):
+        cooee.start("cat", name=name, cwd=cooee.project / folder)
+    async with view(size=(90, 30)) as it:
+        await it.press("g")
+        await it.shows("/api  2", "/web  1", "api/src")
+        await it.press("slash", *"web", "enter")
+        await it.hides("three")
+        assert it.selected == "two"
+        await it.press("escape")
+        await it.shows("three")
+
+
+async def test_the_selection_stays_with_its_session_as_rows_come_and_move(cooee, view, story):
+    go = cooee.gate()
+    cooee.sh("read _ < gate", name="mine")
+    cooee.start("cat", name="other")
+    async with view() as it:
+        await it.press("down")
+        assert it.selected == "mine"
+        story("rate limits")
+        go()
+        await it.shows("Needs input", "✓ mine")
+        assert it.selected == "mine"
+
+
+async def test_it_reconnects_and_alerts_once_for_each_session_that_starts_to_wait(
+    cooee, view, story
+):
+    story("rate limits")
+    async with view() as it:
+        cooee.kill_daemon()
+        story("flaky login test")
+        story("release notes")
+        await it.shows("3 waiting")
+        cooee("daemon", "stop")
+        await it.shows("the daemon is stopped")
+        assert os.path.exists(cooee.paths.stopped)
+        cooee("rename", "flaky login test", "renamed")
+        await it.shows("renamed")
+        assert [each for each in it.written if each.endswith("\a")] == [
+            "\x1b]9;cooee: flaky login test needs you: Edit tests/test_login.py?\x1b\\\a"
+        ]
+
+
+async def test_start_rename_interrupt_stop_and_remove(cooee, view, story):
+    async with view(
+        agents={"demo": [*cooee.client.session(story("x", pace=1000))["command"]]}
+    ) as it:
+        await it.press("n", *"Tidy up", "tab", "tab", *"/nowhere", "enter")
+        await it.shows("no folder '/nowhere'", "Tidy up")
+        it.app.screen.query_one("Line").value = str(cooee.project)
+        await it.press("enter")
+        await it.until(lambda: it.selected == "Tidy up" and "› Tidy up" in it.text)
+        await it.press("r", *"q[b]x", "enter")
+        await it.shows("q[b]x")
+        await it.press("i")
+        await it.shows("Interrupted.")
+        await it.press("s", "enter", "escape", "x")
+        await it.shows("Remove q[b]x?")
+        await it.press("n")
+        assert cooee.client.session("q[b]x")["pid"]
+        await it.press("s", "y")
+        await it.shows("■ q[b]x")
+        await it.press("x", "y")
+        await it.hides("q[b]x")
+    assert [each["name"] for each in cooee.client.sessions(all=True)] == ["x"]
+
+
+async def test_a_task_can_be_a_command(cooee, view):
+    async with view() as it:
+        await it.press("n", *"echo $((6*7))", "tab", "right", "enter")
+        await it.until(lambda: re.search(r"│ +42 ", it.text))
+
+
+async def test_the_mouse_selects_answers_and_runs_hints(cooee, view, story):
+    story("flaky login test")
+    session = story("rate limits")
+    async with view() as it:
+        await it.click("rate limits")
+        await it.click(" 2  Postgres")
+        await it.shows("Answered: Postgres")
+        await it.click("next waiting")
+        await it.until(lambda: it.selected == "flaky login test")
+    cooee.wait(session, "done", "idle")
+
+
+@pytest.mark.parametrize("columns", [40, 80, 180])
+async def test_what_agents_write_stays_text_at_every_width(cooee, view, story, columns):
+    session = story("x")
+    cooee.client.rename(session, "[red]界\x1b[2J")
+    cooee.client.send(session, "<script>[b]&#27;")
+    cooee.wait(session, "done")
+    async with view(size=(columns, 30)) as it:
+        await it.shows("[red]界\\x1b[2J")
+        await it.press("space")
+        await it.until(lambda: it.text.count("<script>[b]") >= 2 and "[b]\\x1b" in it.text)
+        assert "\x1b" not in it.text
+
+
+async def test_the_recap_tells_what_happened_unseen_and_steps_aside_for_a_card(cooee, view, story):
+    session, notes = story("chat"), story("release notes")
+    cooee.client.send(session, "More")
+    cooee.wait(session, "done")
+    async with view() as it:
+        await it.shows("Should I open the pull request?", "CHANGELOG.md")
+        assert "Since you last looked" not in it.text
+        await it.press("down")
+        await it.shows("Since you last looked: 2 turns finished")
+        await it.press("tab", *"Again", "enter")
+        await it.shows("act on: Again", "Since you last looked: 1 turn finished")
+    assert cooee.client.session(notes)["state"] in ("done", "idle")

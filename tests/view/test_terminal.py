@@ -1,0 +1,69 @@
+"""The view on a real PTY, with attach."""
+
+import psutil
+
+from cooee.holder import paint
+
+LEFT, DETACH = "\x1b[D", "\x1c"
+
+
+def test_attach_and_come_back_with_no_new_process_and_one_alert(cooee, story):
+    story("chat")
+    terminal = cooee.terminal(size=(120, 30))
+    terminal.shows("Since you last looked")
+    terminal.type("\r")
+    terminal.shows("detaches")
+    story("rate limits")
+    terminal.until(
+        lambda: (
+            b"rate limits needs you: Where should the counters live?\x1b\\\a" in terminal.received
+        )
+    )
+    terminal.type(LEFT)
+    terminal.shows("1 waiting")
+    assert terminal.received.count(b"needs you") == 1 and b"\x1b]2;(1) cooee" in terminal.received
+    assert psutil.Process(terminal.process.pid).children() == []
+    terminal.type("\x1b")
+    assert terminal.exit_status() == 0
+    assert (paint.input_modes(terminal.screen), terminal.screen.alternate) == (b"", False)
+    assert terminal.modes() == terminal.modes_before
+
+
+def test_after_left_the_banner_shows_escape_returns_and_after_a_detach_escape_leaves(cooee, story):
+    command = cooee.client.session(story("rate limits"))["command"][:-2]
+    terminal = cooee.terminal(
+        "run", "--attach", "--agent", "demo", "--name", "mine", "--", *command, ""
+    )
+    terminal.shows("❯")
+    terminal.type(LEFT)
+    terminal.shows("Your conversation moved to the background")
+    terminal.shows("▌○ mine")
+    terminal.type("\x1b")
+    terminal.shows("detaches")
+    terminal.type(DETACH)
+    terminal.shows("▌○ mine")
+    assert "moved" not in terminal.text()
+    terminal.type("\x1b")
+    assert terminal.exit_status() == 0
+
+
+def test_the_left_arrow_can_be_turned_off(cooee, story):
+    (cooee.project / ".cooee.toml").write_text("left_arrow_opens_agents = false")
+    terminal = cooee.terminal("attach", story("chat"))
+    terminal.shows("detaches")
+    terminal.type(LEFT + "still here")
+    terminal.shows("❯ still here")
+
+
+def test_the_demo_opens_the_view_and_leaves_nothing(cooee):
+    (temp := cooee.folder / "t").mkdir()
+    cooee.env["TMPDIR"] = str(temp)
+    terminal = cooee.terminal("demo")
+    terminal.shows("3 waiting")
+    assert "scripted agents" in terminal.text()
+    terminal.type("q")
+    assert terminal.exit_status() == 0 and not list(temp.iterdir())
+
+
+def test_with_no_terminal_it_prints_the_list(cooee):
+    assert cooee().startswith("No sessions")
