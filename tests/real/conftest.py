@@ -1,16 +1,14 @@
 """The pinned agents, each with an empty environment, a dummy key and the scripted model."""
 
-import json
 import os
-import time
-from pathlib import Path
 
 import pytest
 
+from tests.real.agent import AGENTS
+from tests.real.claude import Claude
+from tests.real.codex import Codex
+from tests.real.pi import Pi
 from tests.support.model import Model
-
-AGENTS = Path(__file__).parents[2] / ".agents"
-DUMMY_KEY = "sk-dummy-" + "0" * 30
 
 
 @pytest.fixture
@@ -24,48 +22,16 @@ def model():
     scripted.close()
 
 
-class Claude:
-    def __init__(self, cooee, model):
-        self._cooee = cooee
-        self.home = Path(cooee.env["HOME"])
-        (programs := cooee.folder / "bin").mkdir()
-        (programs / "claude").symlink_to(AGENTS / "node_modules/.bin/claude")
-        cooee.env |= {
-            "PATH": f"{programs}:{cooee.env['PATH']}",
-            "ANTHROPIC_API_KEY": DUMMY_KEY,
-            "ANTHROPIC_BASE_URL": model.url,
-            "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
-            "DISABLE_AUTOUPDATER": "1",
-        }
-        self.trust(True)
-        self.settings()
-
-    def trust(self, trusted):
-        state = {
-            "hasCompletedOnboarding": True,
-            "customApiKeyResponses": {"approved": [DUMMY_KEY[-20:]], "rejected": []},
-            "projects": {str(self._cooee.project): {"hasTrustDialogAccepted": trusted}},
-        }
-        (self.home / ".claude.json").write_text(json.dumps(state))
-
-    def settings(self, **settings):
-        (self.home / ".claude").mkdir(exist_ok=True)
-        (self.home / ".claude/settings.json").write_text(json.dumps(settings))
-
-    def choose(self, terminal, option, keys):
-        terminal.shows(option)
-        time.sleep(0.6)  # Claude ignores keys in a dialog's first 0.25 s, and no event ends that
-        terminal.type(keys)
-
-    def start(self, prompt=None, *arguments):
-        session = self._cooee.start(
-            "claude", "--permission-mode", "manual", *arguments, prompt=prompt
-        )
-        if prompt is None:
-            self._cooee.wait(session, "idle", "waiting")
-        return session
-
-
 @pytest.fixture
 def claude(model, cooee):
     return Claude(cooee, model)
+
+
+@pytest.fixture
+def codex(model, cooee):
+    return Codex(cooee, model)
+
+
+@pytest.fixture
+def pi(model, cooee):
+    return Pi(cooee, model)

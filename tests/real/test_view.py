@@ -1,12 +1,17 @@
 import time
 
 from cooee.view.answering import REACTION
+from tests.real.agent import AGENTS
 from tests.support.model import bash, say
 from tests.support.tmux import in_tmux
 
 
 def test_start_answer_attach_come_back_and_take_the_card_in_tmux(cooee, claude, model):
-    claude.settings(permissions={"defaultMode": "default"})
+    (wrapper := cooee.folder / "bin/claude").unlink()
+    wrapper.write_text(
+        f'#!/bin/sh\nexec {AGENTS}/node_modules/.bin/claude --permission-mode manual "$@"\n'
+    )
+    wrapper.chmod(0o755)
     model.on("Make the file", bash("touch made"), say("Made.\n\n[outward] Should I announce it?"))
     terminal = in_tmux(cooee, "cooee")
     terminal.shows("No sessions yet")

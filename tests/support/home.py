@@ -23,7 +23,10 @@ BIN = Path(sys.executable).parent
 
 def wait_for_exit(process):
     if process:
-        asyncio.run(asyncio.wait_for(processes.wait_for_exit(process), WAIT))
+        with ThreadPoolExecutor() as pool:  # the caller may have an event loop of its own
+            pool.submit(
+                asyncio.run, asyncio.wait_for(processes.wait_for_exit(process), WAIT)
+            ).result()
 
 
 def kill(pid):

@@ -1,4 +1,4 @@
-"""The scripted model: an Anthropic Messages endpoint on loopback.
+"""The scripted model: Anthropic's and OpenAI's endpoints, on loopback.
 
 A script is a cue and its replies. The newest user text that holds a cue picks the script, and
 the number of replies since then picks the step. With no step left, the model says "OK".
@@ -9,6 +9,11 @@ import json
 import threading
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+from tests.support import chat_completions, responses
+
+# Other APIs, by the end of their path. Each gives a request the Messages form, and streams a reply.
+_DIALECTS = {"completions": chat_completions, "responses": responses}
 
 
 @dataclass
@@ -113,11 +118,15 @@ class _Handler(BaseHTTPRequestHandler):
         request = json.loads(self.rfile.read(int(self.headers["content-length"])))
         if "count_tokens" in self.path:
             return self._json(200, {"input_tokens": 10})
-        reply = self.server.model._reply_to(request)
+        dialect = _DIALECTS.get(self.path.rpartition("/")[2])
+        reply = self.server.model._reply_to(dialect.as_messages(request) if dialect else request)
         if reply.status != 200:
             error = {"type": "invalid_request_error", "message": reply.text}
             return self._json(reply.status, {"type": "error", "error": error})
         try:
+            if dialect:
+                self._start(200, "text/event-stream")
+                return dialect.stream(self.wfile.write, reply, self.server.model._ids)
             self._stream(request["model"], reply)
         except ConnectionError:  # the agent was interrupted or stopped
             return None

@@ -154,7 +154,7 @@ async def test_a_dismissed_card_goes_back_into_the_prose(view, story):
         await it.shows("2 Not now")
         await it.press("d")
         await it.hides("2 Not now")
-        await it.until(lambda: it.text.count("[outward]") == 3)  # the row, the answer, the screen
+        await it.until(lambda: it.text.count("[outward]") == 2)  # the answer and the screen
 
 
 async def test_read_only_draws_cards_without_buttons_and_changes_nothing(cooee, view, story):

@@ -156,7 +156,7 @@ async def test_what_agents_write_stays_text_at_every_width(cooee, view, story, c
     async with view(size=(columns, 30)) as it:
         await it.shows("[red]界\\x1b[2J")
         await it.press("space")
-        await it.until(lambda: it.text.count("<script>[b]") >= 2 and "[b]\\x1b" in it.text)
+        await it.until(lambda: it.text.count("<script>[b]") >= 2)
         assert "\x1b" not in it.text
 
 

@@ -1,13 +1,15 @@
 """The interface between the daemon and an agent."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from typing import ClassVar, Generic, TypeVar
 
 from msgspec import Struct
 
 from cooee.core import next_step
+from cooee.core.errors import CooeeError
 from cooee.core.ledger import Ledger
-from cooee.core.model import Answer, Ask, Prompt
+from cooee.core.model import Answer, Ask, Job, Prompt
 from cooee.core.settings import Settings
 from cooee.core.signals import Result, Signal
 
@@ -47,6 +49,15 @@ class Launch(Struct):
     argv: list[str]
     env: dict[str, str] = {}  # added to the session's
     files: dict[str, str] = {}  # written under the session's folder
+
+
+class Conversation(Struct):
+    """One that an agent has saved."""
+
+    id: str  # as a session's `conversation` gives it
+    cwd: str
+    title: str  # its first prompt
+    changed_at: float
 
 
 class Adapter(ABC, Generic[M]):
@@ -90,3 +101,33 @@ class Adapter(ABC, Generic[M]):
 
     def check_answer(self, ask: Ask, answer: Answer) -> None:
         """Raise if `answer` could not be delivered."""
+
+    def stop_job(self, job: Job) -> None:
+        """Begin to end one of the agent's own jobs."""
+        raise CooeeError(f"{self.NAME} gives no way to stop this job; attach to stop it")
+
+    # Saved conversations. `env` is the caller's, and says where the agent keeps them.
+
+    @classmethod
+    def recent(cls, cwd: str, env: Mapping[str, str]) -> list[Conversation]:
+        """The latest few that were held in this folder."""
+        return []
+
+    @classmethod
+    def find(cls, wanted: str, env: Mapping[str, str]) -> Conversation | None:
+        """By its whole id, or the absolute path of its file."""
+        return None
+
+    @classmethod
+    def writer(cls, conversation: str, env: Mapping[str, str]) -> int | None:
+        """The pid of a live process that has it open, or 0 if there is one whose pid is unknown."""
+        return None
+
+    @classmethod
+    def resume_command(cls, conversation: str) -> list[str]:
+        raise NotImplementedError
+
+    @classmethod
+    def resumes(cls, command: list[str], cwd: str, env: Mapping[str, str]) -> str | None:
+        """The conversation that `command` would go on writing, where its arguments tell."""
+        return None

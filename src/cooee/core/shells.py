@@ -31,7 +31,12 @@ def is_interactive(argv: Sequence[str]) -> bool:
     for argument in rest:
         if argument in _OPTIONS_WITH_VALUE:
             next(rest, None)
-        elif argument == "-" or re.fullmatch(r"-[a-zA-Z]*[is][a-zA-Z]*|--interactive", argument) or argument in _TERMINAL or (argument == "-m" and next(rest, "") in _PYTHON_PROMPTS):
+        elif (
+            argument == "-"
+            or re.fullmatch(r"-[a-zA-Z]*[is][a-zA-Z]*|--interactive", argument)
+            or argument in _TERMINAL
+            or (argument == "-m" and next(rest, "") in _PYTHON_PROMPTS)
+        ):
             return True
         elif argument == "-m":
             return False

@@ -1,6 +1,7 @@
 """The agent view's keys, and what they do."""
 
 import contextlib
+import os
 
 from rich.theme import Theme
 from textual.app import App
@@ -16,6 +17,8 @@ from cooee.view.dialogs import Confirm, Help, NewSession, Rename
 from cooee.view.home import Home
 from cooee.view.options import Options
 
+# Textual turns this on and never off. An agent would read its pixels as columns.
+PIXEL_MOUSE_OFF = b"\x1b[?1016l"
 _KEYS = {
     "up,k": "move(-1)",
     "down,j": "move(1)",
@@ -213,6 +216,7 @@ class AgentView(App[None]):
         else:
             home.select(key if key in home.listing.keys else None)
             with self.suspend(), contextlib.suppress(OSError):  # the terminal has been closed
+                os.write(1, PIXEL_MOUSE_OFF)
                 attach(paths, target, read_only, home.feed.alerts)
             home.write_title()
         home.lay_out()

@@ -47,9 +47,6 @@ def markdown(text: str, look: Look) -> Markdown:
     theme = "ansi_dark" if look.dark else "ansi_light"
     rendered = Markdown("", code_theme=theme, hyperlinks=False)
     rendered.parsed = _PARSER.parse(visible(text))
-    for token in rendered.parsed:  # "&#27;" has only now become an escape
-        for child in token.children or ():
-            child.content = visible(child.content)
     return rendered
 
 

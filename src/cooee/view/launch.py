@@ -7,7 +7,7 @@ from cooee.client import connection
 from cooee.core import modes
 from cooee.system.paths import Paths
 from cooee.view import look
-from cooee.view.app import AgentView
+from cooee.view.app import PIXEL_MOUSE_OFF, AgentView
 from cooee.view.options import Options
 
 
@@ -19,5 +19,5 @@ def open_view(home: str | None = None, **options: Any) -> int:
     try:
         view.run()
     finally:
-        os.write(1, modes.POP_TITLE)
+        os.write(1, PIXEL_MOUSE_OFF + modes.POP_TITLE)
     return view.return_code or 0

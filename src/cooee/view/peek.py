@@ -199,9 +199,7 @@ class Peek(Vertical, can_focus=True):
             and self.form.question
             and not self._requests.read_only
         )
-        here = (
-            self.display and self.screen.is_current and not isinstance(self.screen.focused, Input)
-        )
+        here = self.display and self.screen.is_active and not isinstance(self.screen.focused, Input)
         return bool(allowed and here and not self.box.text)
 
     def shortcut(self) -> None:

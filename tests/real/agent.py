@@ -1,0 +1,40 @@
+"""What the contract tests need to know of each pinned agent."""
+
+from pathlib import Path
+
+AGENTS = Path(__file__).parents[2] / ".agents"
+
+
+class Agent:
+    """Gives the throwaway home all that the agent needs to run on the scripted model."""
+
+    name: str
+    arguments: tuple = ()
+    prompt_mark: str  # on the screen once its prompt box is drawn
+
+    def __init__(self, cooee, model):
+        self._cooee = cooee
+        self.home = Path(cooee.env["HOME"])
+        (programs := cooee.folder / "bin").mkdir(exist_ok=True)
+        (programs / self.name).symlink_to(AGENTS / "node_modules/.bin" / self.name)
+        if (node := AGENTS / "node/bin/node").exists() and not (programs / "node").exists():
+            (programs / "node").symlink_to(node)
+        cooee.env["PATH"] = f"{programs}:{cooee.env['PATH']}"
+
+    def start(self, prompt=None, *arguments):
+        session = self._cooee.start(self.name, *self.arguments, *arguments, prompt=prompt)
+        if prompt is None:
+            self._cooee.wait(session, "idle", "waiting")
+        return session
+
+    def guarded(self, command):
+        """A reply that runs `command` once the person has allowed it."""
+        raise NotImplementedError
+
+    def question(self, text, options):
+        """A reply that asks the person to choose. Call before `start`."""
+        raise NotImplementedError
+
+    def allow_at(self, terminal):
+        """Allow the open permission in the agent's own dialog."""
+        raise NotImplementedError

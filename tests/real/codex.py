@@ -1,0 +1,5 @@
+from tests.real.agent import Agent
+
+
+class Codex(Agent):
+    name = "codex"

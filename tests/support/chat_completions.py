@@ -1,0 +1,58 @@
+"""OpenAI's chat completions API, which pi speaks."""
+
+import json
+
+
+def _text(content):
+    return (
+        content
+        if isinstance(content, str)
+        else "".join(part.get("text", "") for part in content or [])
+    )
+
+
+def as_messages(request):
+    messages = []
+    for message in request["messages"]:
+        content = _text(message.get("content"))
+        if message["role"] == "tool":
+            content = [
+                {"type": "tool_result", "tool_use_id": message["tool_call_id"], "content": content}
+            ]
+        if message["role"] not in ("system", "developer"):
+            messages.append(
+                {
+                    "role": "assistant" if message["role"] == "assistant" else "user",
+                    "content": content,
+                }
+            )
+    return {**request, "messages": messages, "system": _text(request["messages"][0].get("content"))}
+
+
+def stream(write, reply, ids):
+    def chunk(delta, finish=None):
+        choice = {"index": 0, "delta": delta, "finish_reason": finish}
+        write(
+            f"data: {json.dumps({'id': 'chat', 'model': 'mock', 'choices': [choice]})}\n\n".encode()
+        )
+
+    if reply.text:
+        chunk({"role": "assistant", "content": reply.text})
+    if reply.gate:
+        reply.gate.wait()
+    for index, (tool, arguments) in enumerate(reply.calls):
+        function = {"name": tool, "arguments": json.dumps(arguments)}
+        chunk(
+            {
+                "tool_calls": [
+                    {
+                        "index": index,
+                        "id": f"call_{next(ids)}",
+                        "type": "function",
+                        "function": function,
+                    }
+                ]
+            }
+        )
+    chunk({}, "tool_calls" if reply.calls else "stop")
+    write(b"data: [DONE]\n\n")
