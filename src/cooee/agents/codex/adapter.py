@@ -1,8 +1,193 @@
-"""Codex's state, turns and prompts."""
+"""Codex, by its app-server where that can be had, and otherwise by OSC 7501 alone."""
 
-from cooee.agents.plain import Plain
+from collections.abc import Mapping
+
+import msgspec
+from msgspec import Struct, field
+
+from cooee.agents import line, typist
+from cooee.agents.adapter import Adapter, Conversation, EmptyPrompt, Launch, Site
+from cooee.agents.codex import client, flags, plan, prompts, reports, rollouts
+from cooee.agents.codex.protocol import Message
+from cooee.core import status
+from cooee.core.errors import CooeeError
+from cooee.core.ledger import Ledger
+from cooee.core.model import Job, Prompt
+from cooee.core.signals import Guard, Order, Post, Quiet, Result, Signal, Status
+from cooee.core.text import one_line, well_formed
+
+_MID_TURN = "it is in the middle of a turn"
+_COMMAND = "command"  # a timer: a typed command, such as /new, takes a moment to show its effect
+_COMMAND_WAIT = 1.0
 
 
-class Codex(Plain):
+class Memory(Struct):
+    plain: bool = False
+    preloaded: str | None = None  # the thread that the launcher resumes
+    interrupting: bool = False
+    server: client.Memory = field(default_factory=client.Memory)
+    terminal: reports.Memory = field(default_factory=reports.Memory)
+
+
+class Codex(Adapter[Memory]):
     NAME = "codex"
     PROGRAMS = ("codex",)
+    ROUTES = line.ROUTES
+    # The blank row below tells it from the first line of a longer draft.
+    EMPTY_PROMPT = EmptyPrompt(column=2, pattern=r"›\n?\Z")
+    MEMORY = Memory
+
+    def __init__(self, ledger: Ledger, memory: Memory) -> None:
+        super().__init__(ledger, memory)
+        self._client = client.Client(ledger, memory.server)
+        self._reports = reports.Reports(ledger, memory.terminal)
+
+    def launch(self, site: Site) -> Launch:
+        session, found = self.ledger.session, flags.read(site.command[1:])
+        session.conversation = found.resumed or session.conversation
+        self.memory.terminal.interactive = found.is_interactive
+        try:
+            split = flags.split(found, session.cwd)
+        except flags.Untranslatable as argument:
+            self._fall_back(f"`{argument}` cannot be passed to an app-server")
+            return Launch(site.command)
+        self.memory.preloaded = found.resumed if split.resume else None
+        return plan.launch(site, split, flags.folder(found, session.cwd))
+
+    def _fall_back(self, why: str) -> None:
+        self.memory.plain = True
+        self.ledger.session.note = (
+            f"{one_line(well_formed(why))[:300]}, so this is plain Codex: "
+            "only its state is known; attach to answer it"
+        )
+
+    def check_prompt(self, prompt: Prompt) -> None:
+        if self.memory.plain and prompts.looks_like_command(prompt) and not prompt.raw:
+            raise CooeeError(reports.NOT_AS_TEXT)
+
+    def interrupt(self) -> None:
+        self.memory.interrupting = True
+
+    def stop_job(self, job: Job) -> None:
+        self._client.terminals.stop(job)
+
+    # Signals
+
+    def on_signal(self, signal: Signal) -> None:
+        match signal:
+            case Post(route="/next"):
+                self.memory.server.line.request = signal.seq
+            case Post() if not self.memory.plain:
+                self._on_message(msgspec.json.decode(signal.body, type=Message))
+            case Status() if report := status.parse(signal.body):
+                self._reports.on_report(report)
+                if self.memory.plain:
+                    self._reports.follow()
+            case Quiet():
+                self._reports.on_quiet(signal)
+        self._update_activity()
+
+    def _on_message(self, message: Message) -> None:
+        match message.method:
+            case "cooee/ready" if self.memory.preloaded:
+                self._client.threads.look_up(self.memory.preloaded)
+            case "cooee/plain":
+                self._fall_back(f"the app-server did not start ({message.params['reason']})")
+            case "cooee/lost" if not self.ledger.session.stopping:
+                self._lose_server("the app-server has gone")
+            case _:
+                self._client.on_message(message)
+                if self._client.threads.unreachable:
+                    self._lose_server("the app-server does not let cooee follow the conversation")
+
+    def _lose_server(self, why: str) -> None:
+        self._client.on_lost()
+        self._fall_back(why)
+
+    @property
+    def _busy(self) -> bool:
+        return self._reports.busy if self.memory.plain else self._client.busy
+
+    def _update_activity(self) -> None:
+        memory = self.memory
+        if self._busy:
+            self.ledger.report("working")
+        elif memory.plain:
+            self.ledger.report(memory.terminal.state)
+        elif memory.terminal.started:
+            self.ledger.report(memory.server.turn.rest)
+
+    def on_result(self, purpose: str, result: Result) -> None:
+        if purpose == line.PURPOSE:
+            self.memory.server.line.on_result(result)
+        elif purpose == "interrupt":
+            self.memory.interrupting = result.refused == "stale"
+        elif (prompt := typist.on_result(self.ledger, result)) and prompts.is_command(prompt):
+            self.ledger.mark(prompt, "submitted")
+            self.ledger.set_timer(_COMMAND, _COMMAND_WAIT)
+
+    def on_timer(self, name: str) -> None:
+        if name.startswith("look:"):
+            self._client.dialogs.on_timer(name)
+        self._client.queue.on_timer(name)
+        self._reports.on_timer(name)
+
+    # Delivery
+
+    def advance(self) -> None:
+        ledger, memory = self.ledger, self.memory
+        self._reports.advance_ask(explained=bool(memory.server.dialog.open))
+        self._advance_interrupt()
+        hold = self._hold()
+        ready = hold or _COMMAND not in ledger.session.timers
+        if memory.plain:
+            if ready:
+                self._reports.type_prompts(hold)
+            return
+        self._client.threads.advance()
+        self._client.dialogs.advance()
+        if ready:
+            self._client.queue.advance(memory.server.thread.current, hold)
+        memory.server.line.advance(ledger)
+
+    def _hold(self) -> str | None:
+        memory = self.memory
+        if self.ledger.asks.blocking() or memory.terminal.state == "waiting":
+            return typist.DIALOG
+        if not (memory.terminal.started and (memory.plain or self._client.threads.current)):
+            return typist.STARTING
+        return _MID_TURN if self._busy else None
+
+    def _advance_interrupt(self) -> None:
+        ledger, memory = self.ledger, self.memory
+        if not (memory.interrupting and self._busy):  # at rest, Esc would edit the last prompt
+            memory.interrupting = False
+        elif not memory.plain:
+            memory.interrupting = not self._client.interrupt()
+        elif not ledger.ordered("interrupt"):
+            ledger.order("interrupt", Order(guard=Guard(since=ledger.session.cursor), keys="\x1b"))
+
+    # Saved conversations
+
+    @classmethod
+    def recent(cls, cwd: str, env: Mapping[str, str]) -> list[Conversation]:
+        return rollouts.recent(cwd, env)
+
+    @classmethod
+    def find(cls, wanted: str, env: Mapping[str, str]) -> Conversation | None:
+        return rollouts.find(wanted, env)
+
+    @classmethod
+    def writer(cls, conversation: str, env: Mapping[str, str]) -> int | None:
+        return rollouts.writer(conversation, env)
+
+    @classmethod
+    def resume_command(cls, conversation: str) -> list[str]:
+        return ["codex", "resume", conversation]
+
+    @classmethod
+    def resumes(cls, command: list[str], cwd: str, env: Mapping[str, str]) -> str | None:
+        found = flags.read(command[1:])
+        if found.subcommand == "resume" and found.values("--last") and not found.values("--all"):
+            return next((each.id for each in cls.recent(flags.folder(found, cwd), env)), None)
+        return found.resumed

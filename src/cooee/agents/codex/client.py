@@ -1,0 +1,146 @@
+"""The app-server's second client: each of its messages goes to the part that it concerns."""
+
+import msgspec
+from msgspec import Struct, field
+
+from cooee.agents.codex import dialogs, prompts, protocol, terminals, threads, turns
+from cooee.agents.codex.protocol import Item, Message, News, Thread, Turn
+from cooee.agents.line import Line
+from cooee.core.ledger import Ledger
+
+
+class Memory(Struct):
+    line: Line = field(default_factory=Line)
+    thread: threads.Memory = field(default_factory=threads.Memory)
+    turn: turns.Memory = field(default_factory=turns.Memory)
+    dialog: dialogs.Memory = field(default_factory=dialogs.Memory)
+    queue: prompts.Memory = field(default_factory=prompts.Memory)
+    commands: dict[str, terminals.Command] = {}  # running, by item
+
+
+class Client:
+    def __init__(self, ledger: Ledger, memory: Memory) -> None:
+        self._ledger, self._memory = ledger, memory
+        self.threads = threads.Threads(ledger, memory.line, memory.thread)
+        self.dialogs = dialogs.Dialogs(ledger, memory.line, memory.dialog, memory.thread)
+        self.terminals = terminals.Terminals(ledger, memory.line, memory.commands)
+        self.queue = prompts.Queue(ledger, memory.line, memory.queue)
+        self._turns = turns.Turns(ledger, memory.turn)
+
+    @property
+    def busy(self) -> bool:
+        thread = self.threads.current
+        return bool(self._memory.turn.running or (thread and (thread.active or thread.behind)))
+
+    def interrupt(self) -> bool:
+        """False while the turn's id is not known."""
+        memory = self._memory
+        if turn := memory.turn.running:
+            memory.dialog.interrupted = turn
+            params = {"threadId": memory.thread.current, "turnId": turn}
+            protocol.call(memory.line, "turn/interrupt", turn, **params)
+        return turn is not None
+
+    def on_lost(self) -> None:
+        self.dialogs.on_lost()
+        self.terminals.on_lost()
+        self.queue.give_up("Codex's app-server was lost")
+        self._turns.on_other_thread()
+
+    def on_message(self, message: Message) -> None:
+        before = self._memory.thread.current
+        if not message.method:
+            self._on_reply(message)
+        elif message.id is not None:
+            self.dialogs.on_request(message)
+        elif message.method.startswith(("thread/", "turn/", "item/", "serverRequest/")):
+            self._on_news(message.method, msgspec.convert(message.params, News))
+        if (now := self._memory.thread.current) != before:
+            self._ledger.session.conversation = now
+            self._turns.on_other_thread()
+            self.queue.give_up("the conversation changed before Codex took it")
+            if not self.terminals.any_in(before):
+                self.threads.leave(before)
+
+    def _on_reply(self, reply: Message) -> None:
+        method, _, about = str(reply.id).partition(" ")
+        if method == "thread/resume":
+            self.threads.on_subscribed(about, succeeded=not reply.error)
+            if not reply.error:
+                page = msgspec.convert(reply.result["initialTurnsPage"]["data"], list[Turn])
+                self._catch_up(about, page[::-1])
+        elif method == prompts.ADD:
+            self.queue.on_added(about, reply)
+        elif method == dialogs.STEER:
+            self.dialogs.on_steered(about)
+        elif reply.error:
+            return
+        elif method == "thread/read":
+            self.threads.on_described(msgspec.convert(reply.result["thread"], Thread))
+        elif method == terminals.LIST and about == "jobs":
+            self.terminals.on_listed(reply.result["data"])
+        elif method == terminals.LIST:
+            self.dialogs.on_listed(about, reply.result["data"])
+
+    def _on_news(self, method: str, news: News) -> None:
+        thread = news.thread_id
+        match method:
+            case "thread/started":
+                self.threads.on_described(news.thread)
+            case "thread/status/changed":
+                self.threads.on_status(thread, news.status["type"])
+            case "thread/closed":
+                self.threads.on_status(thread, "notLoaded")
+            case "thread/goal/cleared" | "thread/goal/updated" if not news.turn_id:
+                self.threads.on_resumed(thread)
+            case "turn/started" if self._is_current(thread):
+                self._turns.on_started(news.turn.id)
+            case "item/started":
+                self._on_item_started(thread, news.item)
+            case "item/completed":
+                self._on_item(thread, news.item)
+            case "item/commandExecution/terminalInteraction":
+                self.terminals.on_model_went_on(thread)
+            case "serverRequest/resolved":
+                self.dialogs.on_resolved(news.request_id)
+            case "turn/completed":
+                self._on_turn_completed(thread, news.turn)
+
+    def _is_current(self, thread: str) -> bool:
+        return thread == self._memory.thread.current
+
+    def _on_item_started(self, thread: str, item: Item) -> None:
+        self.dialogs.on_item_started(item)
+        self.terminals.on_item_started(thread, item)
+        if self._is_current(thread) and self._memory.turn.running:
+            self._turns.on_item_started(item)
+
+    def _on_item(self, thread: str, item: Item) -> None:
+        self.dialogs.on_item(item)
+        self.terminals.on_item(item)
+        if self._is_current(thread) and not dialogs.is_reason(item):
+            self._turns.on_item(item)
+
+    def _on_turn_completed(self, thread: str, turn: Turn) -> None:
+        self.dialogs.on_turn_completed(turn)
+        self.terminals.on_model_went_on(thread)
+        if self._is_current(thread):
+            self._turns.on_completed(turn)
+
+    def _catch_up(self, thread: str, history: list[Turn]) -> None:
+        """A thread takes no subscriber before its first turn, so that one is always joined late."""
+        if not (self._is_current(thread) and (known := self.threads.current)):
+            return
+        for turn in history:
+            running = turn.status == "inProgress"
+            old = not running and (turn.started_at or 0) < int(known.since)
+            if old or self._turns.is_over(turn.id):
+                continue
+            self._turns.on_started(turn.id)
+            for item in turn.items:
+                if item.status == "inProgress":
+                    self._on_item_started(thread, item)
+                else:
+                    self._on_item(thread, item)
+            if not running:
+                self._on_turn_completed(thread, turn)

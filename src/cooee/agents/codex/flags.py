@@ -1,0 +1,122 @@
+"""The user's command line, split between the app-server and a terminal UI under `--remote`."""
+
+import os
+import re
+
+from msgspec import Struct
+
+_SHORT = {"-c": "--config", "-m": "--model", "-s": "--sandbox", "-a": "--ask-for-approval"}
+_SHORT |= {"-C": "--cd", "-i": "--image", "-p": "--profile"}
+_BYPASS = "--dangerously-bypass-approvals-and-sandbox"
+_WITH_VALUE = {*_SHORT.values(), "--enable", "--disable", "--add-dir"}
+_PICKING = {"--last", "--all", "--include-non-interactive"}
+_SWITCHES = {*_PICKING, _BYPASS, "--strict-config", "--search", "--no-alt-screen", "--no-daemon"}
+_FOR_BOTH = {"--config", "--enable", "--disable", "--strict-config"}
+_PERMISSIONS = re.compile(r"\s*(approval|sandbox|permissions|default_permissions|network)")
+_THREAD_ID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+
+
+class Untranslatable(Exception):
+    """Its text names the argument that only plain Codex honours."""
+
+
+class Arguments(Struct):
+    subcommand: str = ""
+    flags: list[tuple[str, str | None]] = []
+    words: list[str] = []
+    unknown: str = ""  # the first flag that is not understood; nothing after it is read
+
+    def values(self, name: str) -> list[str]:
+        return [value or "" for flag, value in self.flags if flag == name]
+
+    @property
+    def is_interactive(self) -> bool:
+        return self.subcommand in ("", "resume", "fork")
+
+    @property
+    def resumed(self) -> str | None:
+        """The id of the thread to resume, if one is given."""
+        if self.subcommand != "resume" or self.values("--last") or not self.words:
+            return None
+        return self.words[0].lower() if _THREAD_ID.fullmatch(self.words[0].lower()) else None
+
+
+class Split(Struct):
+    tui: list[str] = []
+    server: list[str] = []
+    roots: list[str] = []  # to add to the sandbox's writable ones
+    resume: dict[str, object] = {}  # for a `thread/resume` before the terminal UI starts
+
+
+def read(arguments: list[str]) -> Arguments:
+    found, rest = Arguments(), list(arguments)
+    while rest and not found.unknown:
+        word = rest.pop(0)
+        name, joined, value = word.partition("=")
+        if word[:2] in _SHORT:
+            name, joined, value = _SHORT[word[:2]], word[2:], word[2:].removeprefix("=")
+        if word == "--":
+            found.words += rest
+            break
+        if word in _SWITCHES:
+            found.flags.append((word, None))
+        elif name in _WITH_VALUE and (joined or (rest and not rest[0].startswith("-"))):
+            found.flags.append((name, value if joined else rest.pop(0)))
+            while name == "--image" and not joined and rest and not rest[0].startswith("-"):
+                found.flags.append((name, rest.pop(0)))
+        elif word.startswith("-"):
+            found.unknown = name
+        # A prompt of one such word cannot be told from a subcommand of a later Codex.
+        elif not (found.subcommand or found.words) and re.fullmatch(r"[a-z][a-z0-9-]*", word):
+            found.subcommand = word
+        else:
+            found.words.append(word)
+    return found
+
+
+def folder(found: Arguments, cwd: str) -> str:
+    return os.path.normpath(os.path.join(cwd, *found.values("--cd")[-1:]))
+
+
+def split(found: Arguments, cwd: str) -> Split:
+    if not found.is_interactive or found.unknown:
+        raise Untranslatable(found.unknown if found.is_interactive else found.subcommand)
+    made = Split(tui=[found.subcommand] if found.subcommand else [])
+    for flag, value in found.flags:
+        word = flag if value is None else f"{flag}={value}"
+        permission = flag == "--config" and _PERMISSIONS.match(value or "")
+        # Under `-c` a profile's keys would outrank the project's, which they must not.
+        if flag == "--profile":
+            raise Untranslatable(flag)
+        if found.subcommand and (permission or flag == "--add-dir"):
+            raise Untranslatable(f"{found.subcommand} {flag}")
+        if found.subcommand and flag in ("--sandbox", "--ask-for-approval", _BYPASS):
+            if not found.resumed:
+                raise Untranslatable(f"{found.subcommand} {flag}")
+            made.resume |= _permissions(flag, value)
+        elif flag == "--add-dir":
+            made.roots.append(os.path.normpath(os.path.join(folder(found, cwd), value or "")))
+        elif flag == "--config" and (value or "").lstrip().startswith("sandbox_workspace_write"):
+            made.server.append(word)  # the terminal UI refuses these
+        elif flag not in ("--cd", "--no-daemon"):  # a private server is no shared daemon
+            made.tui.append(word)
+            made.server += [word] if flag in _FOR_BOTH else []
+    if found.values("--search"):
+        made.server.append('--config=web_search="live"')
+    # Without `--cd`, Codex skips its trust screen and resumes the last thread of any folder.
+    picked = found.subcommand and found.words and not found.values("--last")
+    if found.values("--cd") or not (picked or found.values("--all")):
+        made.tui.append(f"--cd={folder(found, cwd)}")
+    if made.resume:
+        # Once it is loaded, the terminal UI can no longer change these.
+        made.resume |= {"threadId": found.resumed, "excludeTurns": True}
+        made.resume |= {"model": found.values("--model")[-1]} if found.values("--model") else {}
+        made.resume |= {"cwd": folder(found, cwd)} if found.values("--cd") else {}
+    made.tui += ["--", *found.words] if found.words else []
+    return made
+
+
+def _permissions(flag: str, value: str | None) -> dict[str, object]:
+    if flag == _BYPASS:
+        return {"sandbox": "danger-full-access", "approvalPolicy": "never"}
+    return {"sandbox" if flag == "--sandbox" else "approvalPolicy": value}

@@ -1,0 +1,40 @@
+"""What the launcher is told to run."""
+
+import json
+import sys
+from importlib import resources
+from urllib.parse import urlsplit
+
+from cooee import __version__
+from cooee.agents.adapter import Launch, Site
+from cooee.agents.codex import flags, protocol
+
+LOG = "app-server.log"
+_LAUNCHER, _PLAN = "codex/launcher.py", "codex/plan.json"
+
+
+def launch(site: Site, split: flags.Split, cwd: str) -> Launch:
+    program = site.command[0]
+    plan = {
+        "port": urlsplit(site.mailbox).port,
+        "token": site.token,  # here, since Codex's commands would see it in the environment
+        "log": f"{site.folder}/{LOG}",
+        "env": {name: value for name, value in site.env.items() if name == "LC_CTYPE"},
+        "cwd": cwd,
+        "plain": site.command,
+        "tui": [program, *split.tui],
+        "server": [program, "app-server", *split.server],
+        "instruction": site.instruction,
+        "roots": split.roots,
+        "resume": split.resume,
+        "hello": {
+            "clientInfo": {"name": "cooee", "version": __version__},
+            "capabilities": {
+                "experimentalApi": True,
+                "optOutNotificationMethods": protocol.UNWANTED,
+            },
+        },
+    }
+    source = resources.files(__package__).joinpath("launcher.py").read_text("utf-8")
+    argv = [sys.executable, "-I", "-S", f"{site.folder}/{_LAUNCHER}", f"{site.folder}/{_PLAN}"]
+    return Launch(argv, files={_LAUNCHER: source, _PLAN: json.dumps(plan)})

@@ -1,0 +1,95 @@
+"""Prompts by the app-server's queue, which gives each a turn of its own.
+
+`turn/start` would join a turn that a person has just begun, and be lost if they pressed Esc.
+"""
+
+from msgspec import Struct
+
+from cooee.agents import typist
+from cooee.agents.codex import protocol
+from cooee.agents.codex.protocol import Message
+from cooee.agents.line import Line
+from cooee.core.ledger import Ledger
+from cooee.core.model import Prompt
+
+ADD = "thread/queue/add"
+NUDGE, CONFIRM = "nudge", "confirm"  # timers
+_NUDGE_WAIT = 0.3
+CONFIRM_WAIT = 15.0
+
+
+class Memory(Struct):
+    prompt: str | None = None  # handed over, and not yet seen in a turn
+    thread: str = ""
+    submission: str | None = None  # Codex's name for it
+    nudged: bool = False
+
+
+def looks_like_command(prompt: Prompt) -> bool:
+    return prompt.text.lstrip().startswith(("!", "/"))
+
+
+def is_command(prompt: Prompt) -> bool:
+    """Only the terminal UI runs these."""
+    return prompt.raw and looks_like_command(prompt)
+
+
+def pastes(prompt: Prompt) -> list[str]:
+    # The space closes the menu of a final @file or $skill, which would take the Enter.
+    return [prompt.text + " "]
+
+
+class Queue:
+    def __init__(self, ledger: Ledger, line: Line, memory: Memory) -> None:
+        self._ledger, self._line, self._memory = ledger, line, memory
+
+    @property
+    def _sent(self) -> Prompt | None:
+        return next((each for each in self._ledger.prompts if each.id == self._memory.prompt), None)
+
+    def advance(self, thread: str, hold: str | None) -> None:
+        ledger, memory = self._ledger, self._memory
+        if hold or not self._sent:
+            memory.nudged = False
+            ledger.cancel_timer(NUDGE)
+            ledger.cancel_timer(CONFIRM)
+        elif memory.submission:
+            ledger.set_timer(CONFIRM, CONFIRM_WAIT)
+            if not memory.nudged:
+                ledger.set_timer(NUDGE, _NUDGE_WAIT)
+        if not ledger.prompts:
+            return
+        first = ledger.prompts[0]
+        if not hold and first.state == "queued" and not is_command(first):
+            memory.prompt, memory.thread, memory.submission = first.id, thread, None
+            params = {"clientUserMessageId": first.id, "input": protocol.text_input(first.text)}
+            protocol.call(self._line, ADD, first.id, threadId=thread, **params)
+            ledger.mark(first, "typed")
+        if hold or is_command(first):
+            typist.advance(ledger, hold, pastes)
+
+    def on_added(self, prompt: str, reply: Message) -> None:
+        if not (sent := self._sent) or sent.id != prompt:
+            return
+        if reply.error:
+            self._ledger.mark(sent, "failed", f"Codex refused it: {reply.error.message}")
+        else:
+            self._memory.submission = reply.result["queuedSubmission"]["id"]
+
+    def on_timer(self, name: str) -> None:
+        if name == NUDGE:  # after an interrupt, the queue stands still until it is told to go on
+            self._memory.nudged = True
+            self._call("thread/queue/start")
+        elif name == CONFIRM:
+            self.give_up("Codex has not taken it; a hook may have blocked it")
+
+    def give_up(self, reason: str) -> None:
+        if sent := self._sent:
+            self._call("thread/queue/delete")
+            self._ledger.mark(sent, "failed", f"{reason}; look with `cooee peek`")
+
+    def _call(self, method: str) -> None:
+        memory = self._memory
+        if self._sent and memory.submission:
+            params = {"threadId": memory.thread, "queuedSubmissionId": memory.submission}
+            protocol.call(self._line, method, memory.submission, **params)

@@ -1,0 +1,95 @@
+"""What the terminal alone shows: OSC 7501 reports, and screens that only a person can answer."""
+
+from msgspec import Struct
+
+from cooee.agents import typist
+from cooee.agents.codex import prompts
+from cooee.core import status
+from cooee.core.ledger import Ledger
+from cooee.core.model import Ask, Question
+from cooee.core.records import Outcome, State
+from cooee.core.signals import Quiet
+
+SCREEN, CONFIRM = "screen", "confirm_typed"  # timers
+NOT_AS_TEXT = "plain Codex would run this as a command; reword it, or send it with --raw"
+_SCREEN_WAIT = 2.0  # a request's own ask, or the prompt box, comes within this
+_OUTCOMES: dict[State, Outcome] = {"done": "completed", "failed": "failed", "idle": "interrupted"}
+
+
+class Memory(Struct):
+    interactive: bool = True
+    state: State = "unknown"
+    kind: str = ""
+    started: bool = False
+    start_screen: bool = False
+    ask: str | None = None
+
+
+class Reports:
+    def __init__(self, ledger: Ledger, memory: Memory) -> None:
+        self._ledger, self._memory = ledger, memory
+
+    @property
+    def busy(self) -> bool:
+        return self._memory.state in ("working", "waiting")
+
+    def on_report(self, report: status.Report) -> None:
+        memory = self._memory
+        memory.state, memory.kind = report.state, report.kind
+        if report.state not in ("waiting", "unknown"):
+            memory.started, memory.start_screen = True, False
+
+    def on_quiet(self, quiet: Quiet) -> None:
+        """Codex reports a start-up screen only as a child's record, which is not passed on."""
+        memory = self._memory
+        memory.started = memory.started or quiet.prompt_empty
+        memory.start_screen = memory.interactive and not (memory.started or quiet.blank)
+
+    def _question(self, explained: bool) -> str | None:
+        memory = self._memory
+        if memory.state == "waiting" and not explained:
+            what = {"permission": "a permission", "question": "a question", "auth": "a login"}
+            return f"Codex waits at its terminal: {what.get(memory.kind, 'a dialog')}"
+        return "Codex waits at its terminal: a start-up screen" if memory.start_screen else None
+
+    def advance_ask(self, explained: bool) -> None:
+        """`explained`: a dialog is open that has an ask of its own."""
+        ledger, question = self._ledger, self._question(explained)
+        if ask := ledger.asks.live.get(self._memory.ask or ""):
+            if ask.questions[0].question == question:
+                return
+            ledger.asks.withdraw(ask.id)
+        if question:
+            ledger.set_timer(SCREEN, _SCREEN_WAIT)
+        else:
+            ledger.cancel_timer(SCREEN)
+
+    def on_timer(self, name: str) -> None:
+        ledger = self._ledger
+        if name == SCREEN and (question := self._question(explained=False)):
+            source = "osc7501" if self._memory.state == "waiting" else "screen"
+            ask = Ask(kind="screen", source=source, questions=[Question(question)])
+            self._memory.ask = ledger.asks.open(ask).id
+        elif name == CONFIRM and (sent := typist.typed(ledger)):
+            reason = "it was typed, but Codex has not taken it; look with `cooee peek`"
+            ledger.mark(sent, "failed", reason)
+
+    # With no app-server, the reports alone confirm a prompt and end its turn.
+
+    def follow(self) -> None:
+        ledger = self._ledger
+        if self.busy and (sent := typist.typed(ledger)):
+            ledger.start_turn(sent.text, sent=sent)
+        elif ledger.in_turn and not self.busy:
+            ledger.end_turn(_OUTCOMES.get(self._memory.state, "unknown"))
+
+    def type_prompts(self, hold: str | None) -> None:
+        ledger = self._ledger
+        for prompt in list(ledger.prompts):
+            if prompts.looks_like_command(prompt) and not prompt.raw:
+                ledger.mark(prompt, "failed", NOT_AS_TEXT)
+        typist.advance(ledger, hold, prompts.pastes)
+        if typist.typed(ledger):
+            ledger.set_timer(CONFIRM, prompts.CONFIRM_WAIT)
+        else:
+            ledger.cancel_timer(CONFIRM)

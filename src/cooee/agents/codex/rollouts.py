@@ -1,0 +1,105 @@
+"""The files in which Codex saves its threads, and the locks of their writers."""
+
+import contextlib
+import fcntl
+import glob
+import itertools
+import json
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+from cooee.agents.adapter import Conversation
+
+_RECENT = 10
+_SEARCHED = 1000  # of the newest files: they are sorted by date, not by folder
+_HEAD_LINES = 100
+_TAIL_BYTES = 1 << 20
+
+
+def _home(env: Mapping[str, str]) -> str:
+    return env.get("CODEX_HOME") or os.path.join(env.get("HOME") or "/", ".codex")
+
+
+def _files(env: Mapping[str, str], ending: str = "") -> list[str]:
+    home, ending = glob.escape(_home(env)), glob.escape(ending)
+    return glob.glob(f"{home}/sessions/*/*/*/rollout-*{ending}.jsonl")
+
+
+def _changed_at(path: str) -> float:
+    try:
+        return os.path.getmtime(path)
+    except OSError:
+        return 0
+
+
+def _payloads(lines: Iterable[bytes]) -> Iterator[Any]:
+    for line in lines:
+        with contextlib.suppress(ValueError, LookupError, TypeError):
+            yield json.loads(line)["payload"]
+
+
+def _first_prompt(payloads: Iterable[Any]) -> str:
+    for payload in payloads:
+        match payload:
+            case {"type": "user_message", "message": str(text)}:
+                return text
+            case {"item": {"type": "UserMessage", "content": [*_, {"text": str(text)}]}}:
+                return text
+    return ""
+
+
+def _read(path: str, within: str | None = None) -> Conversation | None:
+    with contextlib.suppress(OSError), open(path, "rb") as file:
+        payloads = _payloads(itertools.islice(file, _HEAD_LINES))
+        match next(payloads, None):
+            case {"source": {"subagent": _}}:
+                return None
+            case {"id": str(thread), "cwd": str(cwd)} if within in (None, os.path.realpath(cwd)):
+                return Conversation(thread, cwd, _first_prompt(payloads), _changed_at(path))
+    return None
+
+
+def recent(cwd: str, env: Mapping[str, str]) -> list[Conversation]:
+    paths = sorted(_files(env), key=_changed_at, reverse=True)[:_SEARCHED]
+    found = (_read(path, os.path.realpath(cwd)) for path in paths)
+    return list(itertools.islice(filter(None, found), _RECENT))
+
+
+def find(wanted: str, env: Mapping[str, str]) -> Conversation | None:
+    if os.path.isabs(wanted):
+        return _read(wanted) if os.path.isfile(wanted) else None
+    found = (_read(path) for path in _files(env, wanted)) if wanted else ()
+    return next((each for each in found if each and each.id == wanted), None)
+
+
+def writer(thread: str, env: Mapping[str, str]) -> int | None:
+    try:
+        with open(os.path.join(_home(env), "thread-writer-locks", f"{thread}.lock"), "rb") as file:
+            try:
+                fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+            except BlockingIOError:
+                return _lock_owner(os.fstat(file.fileno()).st_ino)
+    except OSError:
+        return None
+    return None
+
+
+def _lock_owner(inode: int) -> int:
+    with contextlib.suppress(OSError), open("/proc/locks") as locks:
+        for line in locks:
+            match line.split():
+                case [_, "FLOCK", _, "WRITE", pid, place, *_] if place.endswith(f":{inode}"):
+                    return max(0, int(pid))
+    return 0
+
+
+def answers(path: str, call: str) -> dict[str, list[str]] | None:
+    """What the model was told in reply to its questions. No notification carries that."""
+    with contextlib.suppress(OSError, ValueError, LookupError, TypeError), open(path, "rb") as file:
+        file.seek(max(0, os.path.getsize(path) - _TAIL_BYTES))
+        for payload in _payloads(line for line in file if call.encode() in line):
+            if payload["type"] == "function_call_output" and payload["call_id"] == call:
+                given = json.loads(payload["output"])["answers"]
+                return {question: given[question]["answers"] for question in given}
+    return None

@@ -1,0 +1,73 @@
+"""Codex's background terminals, as jobs."""
+
+import secrets
+from typing import Any
+
+from msgspec import Struct
+
+from cooee.agents.codex import protocol
+from cooee.agents.codex.protocol import Item
+from cooee.agents.line import Line
+from cooee.core.ledger import Ledger
+from cooee.core.model import Job
+
+LIST = "thread/backgroundTerminals/list"
+_SIGNALLED = -1  # the exit code of one that Codex has terminated
+
+
+class Command(Struct):
+    thread: str
+    job: str | None = None
+
+
+class Terminals:
+    def __init__(self, ledger: Ledger, line: Line, running: dict[str, Command]) -> None:
+        self._ledger, self._line, self._running = ledger, line, running
+
+    def any_in(self, thread: str) -> bool:
+        return any(each.thread == thread for each in self._running.values())
+
+    def on_item_started(self, thread: str, item: Item) -> None:
+        if item.type == "commandExecution":
+            self._running.setdefault(item.id, Command(thread))
+        elif item.type in ("agentMessage", "reasoning"):
+            self.on_model_went_on(thread)
+
+    def on_model_went_on(self, thread: str) -> None:
+        """Nothing announces a hand-back, but a command that is open now has had one."""
+        if any(each.thread == thread and not each.job for each in self._running.values()):
+            protocol.call(self._line, LIST, "jobs", threadId=thread)
+
+    def on_listed(self, terminals: list[dict[str, Any]]) -> None:
+        for terminal in terminals:
+            if (command := self._running.get(terminal["itemId"])) and not command.job:
+                command.job = secrets.token_hex(4)
+                job = Job(
+                    id=command.job,
+                    command=terminal["command"],
+                    owner="agent",
+                    origin="auto_backgrounded",
+                    own_id=terminal["processId"],
+                    started_at=self._ledger.now,
+                )
+                self._ledger.start_job(job)
+
+    def on_item(self, item: Item) -> None:
+        command = self._running.pop(item.id, None)
+        if command and (job := self._ledger.jobs.get(command.job or "")):
+            if item.exit_code in (None, _SIGNALLED):
+                self._ledger.end_job(job, "killed")
+            else:
+                self._ledger.end_job(job, "exited", item.exit_code)
+
+    def stop(self, job: Job) -> None:
+        for command in self._running.values():
+            if command.job == job.id:
+                params = {"threadId": command.thread, "processId": job.own_id}
+                protocol.call(self._line, "thread/backgroundTerminals/terminate", job.id, **params)
+
+    def on_lost(self) -> None:
+        for command in self._running.values():
+            if job := self._ledger.jobs.get(command.job or ""):
+                self._ledger.end_job(job, "lost")
+        self._running.clear()
