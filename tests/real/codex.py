@@ -34,10 +34,11 @@ class Codex(Agent):
         # Codex takes keys that come as fast as a test's for a paste, and their Enter for a newline.
         self.configure("disable_paste_burst = true")
 
-    def configure(self, settings="", trusted=True):
+    def configure(self, settings="", trusted=("",)):
+        """`trusted` names folders of the project."""
         text = _CONFIG.format(settings=settings, url=self._url)
-        if trusted:
-            text += f'[projects."{self._cooee.project}"]\ntrust_level = "trusted"\n'
+        for folder in trusted:
+            text += f'[projects."{self._cooee.project / folder}"]\ntrust_level = "trusted"\n'
         (self.home / ".codex/config.toml").write_text(text)
 
     def guarded(self, command, **more):

@@ -50,7 +50,9 @@ class Dialogs:
         memory = self._memory
         if any(each.id == message.id for each in memory.open.values()):
             return  # each new subscription repeats it
-        if found := requests.read(message, memory.diffs, self._ledger.session.cwd):
+        found = requests.read(message, memory.diffs, self._ledger.session.cwd)
+        # The terminal UI keeps a subagent's dialog open after another client has answered it.
+        if found and found[0].thread == self._threads.current:
             memory.open[self._ledger.asks.open(found[1]).id] = found[0]
 
     def advance(self) -> None:

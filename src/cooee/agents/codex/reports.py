@@ -42,7 +42,9 @@ class Reports:
     def on_quiet(self, quiet: Quiet) -> None:
         """Codex reports a start-up screen only as a child's record, which is not passed on."""
         memory = self._memory
-        memory.started = memory.started or quiet.prompt_empty
+        # Such a screen can follow a first sight of the prompt box, but not a report or a turn.
+        early = memory.state == "unknown" and not self._ledger.turn
+        memory.started = quiet.prompt_empty or (memory.started and not early)
         memory.start_screen = memory.interactive and not (memory.started or quiet.blank)
 
     def _question(self, explained: bool) -> str | None:

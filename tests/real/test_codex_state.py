@@ -1,0 +1,179 @@
+"""Codex's turns, threads and background terminals, and the life of its app-server."""
+
+import contextlib
+import json
+import os
+import signal
+import sqlite3
+import threading
+
+import psutil
+
+from cooee.agents.codex.adapter import Codex
+from cooee.client import connection
+from cooee.daemon.books import SessionBook
+from cooee.daemon.hub import Hub
+from cooee.daemon.store import Store
+from cooee.system import processes
+from tests.support.home import kill, wait_for_exit
+from tests.support.model import call, say
+
+
+def turns(cooee, session):
+    return [(each["prompt"], each["answer"]) for each in cooee.client.turns(session)]
+
+
+def app_server(cooee, session):
+    family = psutil.Process(cooee.client.session(session)["pid"]).children(recursive=True)
+    return [each for each in family if "app-server" in each.cmdline()][-1]
+
+
+def stored_jobs(cooee):
+    with contextlib.closing(sqlite3.connect(cooee.paths.store)) as store:
+        return [json.loads(data) for (data,) in store.execute("SELECT data FROM jobs")]
+
+
+def test_a_mid_turn_prompt_gets_its_own_turn(cooee, codex, model):
+    gate = threading.Event()
+    model.on("ramble on", say("First.", gate))
+    model.on("meanwhile", say("Second."))
+    session = codex.start("ramble on")
+    cooee.until(lambda: cooee.client.turns(session))
+    assert cooee("send", session, "meanwhile") == "queued"
+    gate.set()
+    cooee.wait(session, "done")
+    assert turns(cooee, session) == [("ramble on", "First."), ("meanwhile", "Second.")]
+
+
+def test_raw_commands_are_typed_and_change_the_conversation(cooee, codex, model):
+    codex.configure()
+    session = codex.start("in the first")
+    first = cooee.wait(session, "done")["conversation"]
+    cooee("send", "--raw", session, "!touch ran")
+    cooee("send", "--raw", session, "/new")
+    cooee("send", session, "in the second")
+    assert cooee.wait(session, "done")["conversation"] != first
+    assert (cooee.project / "ran").exists() and "in the first" not in model.texts()
+    cooee("send", "--raw", session, f"/resume {first}")
+    cooee.until(lambda: cooee.client.session(session)["conversation"] == first)
+    cooee("send", session, "back again")
+    cooee.wait(session, "done")
+    assert {"in the first", "back again"} <= set(model.texts())
+    prompts = [prompt for prompt, _ in turns(cooee, session)]
+    assert prompts == ["in the first", "in the second", "back again"]
+
+
+def test_the_users_own_instructions_stay(cooee, codex, model):
+    codex.configure('developer_instructions = "Say \\"ahoy\\" 🦜\\u007f"')
+    cooee.wait(codex.start("hello there"), "done")
+    system = model.requests[0]["system"]
+    assert 'Say "ahoy" 🦜\x7f\n\n' in system and "[irreversible]" in system
+
+
+def test_commands_get_the_sessions_environment_and_no_token(cooee, codex, model):
+    cooee.env["FAVOURITE"] = "teal"
+    model.on("show it all", call("exec_command", cmd="env > seen"))
+    session = codex.start("show it all", "--sandbox", "danger-full-access")
+    cooee.wait(session, "done")
+    with open(f"{cooee.paths.session(session)}/codex/plan.json") as plan:
+        token = json.load(plan)["token"]
+    seen = (cooee.project / "seen").read_text()
+    assert "FAVOURITE=teal" in seen and f"COOEE_SESSION={session}" in seen and token not in seen
+
+
+def test_a_whole_first_turn_passes_unseen_by_the_daemon(cooee, codex, model):
+    model.on("all alone", say("Managed."))
+    session = codex.start()
+    terminal = cooee.terminal("attach", session)
+    terminal.shows("›")
+    terminal.type("all alone")
+    terminal.shows("all alone")
+    os.kill(daemon := cooee.daemon_pid(), signal.SIGSTOP)
+    try:
+        terminal.type("\r")
+        terminal.shows("Managed.")
+    finally:
+        kill(daemon)
+    cooee.wait(session, "done", "idle")
+    cooee.until(lambda: turns(cooee, session) == [("all alone", "Managed.")])
+
+
+def test_a_killed_terminal_ui_takes_the_rest_along(cooee, codex, model):
+    waiting = call("exec_command", cmd="sleep 600", yield_time_ms=250)
+    model.on("keep busy", waiting, say("Busy.", threading.Event()))
+    session = codex.start("keep busy", "--sandbox", "danger-full-access")
+    record = cooee.until(lambda: (now := cooee.client.session(session))["jobs"] and now)
+    path = app_server(cooee, session).cmdline()[-1].removeprefix("unix://")
+    real, started = os.path.realpath(path), processes.descendants(record["pid"])
+    kill(record["pid"])
+    for process in started:
+        wait_for_exit(process)
+    assert len(started) >= 3 and not os.path.exists(real)
+    assert not os.path.exists(os.path.dirname(path))
+
+
+def test_a_lost_app_server_is_noted(cooee, codex, model):
+    model.on("make the file", codex.guarded("touch made"))
+    session = codex.start("make the file")
+    [ask] = cooee.open_asks()
+    kill(app_server(cooee, session).pid)
+    assert cooee.settled(ask)["state"] == "withdrawn"
+    assert "the app-server has gone" in cooee.client.session(session)["note"]
+
+
+def test_a_background_terminal_is_a_job(cooee, codex, model):
+    finish = cooee.gate()
+    model.on("leave it", call("exec_command", cmd="read _ < gate; exit 3", yield_time_ms=250))
+    session = codex.start("leave it", "--sandbox", "danger-full-access")
+    cooee.wait(session, "done")
+    cooee.until(lambda: cooee.client.session(session)["jobs"] == 1)
+    finish()
+    cooee.until(lambda: cooee.client.session(session)["jobs"] == 0)
+    [job] = stored_jobs(cooee)
+    assert (job["command"], job["origin"]) == ("read _ < gate; exit 3", "auto_backgrounded")
+    assert (job["owner"], job["state"], job["exit_code"]) == ("agent", "exited", 3)
+    assert cooee.client.session(session)["state"] == "done"
+
+
+def test_stopping_a_job(cooee, codex, model):
+    model.on("leave it", call("exec_command", cmd="echo $$ > pid; sleep 600", yield_time_ms=1000))
+    session = codex.start("leave it", "--sandbox", "danger-full-access")
+    cooee.until(lambda: cooee.client.session(session)["jobs"] == 1)
+    command = processes.identify(int((cooee.project / "pid").read_text()))
+    connection.stop_daemon(cooee.paths)
+    with contextlib.closing(Store(cooee.paths.store)) as store:
+        book = SessionBook(store, Hub(store), session, lambda _: ())
+        with book.change():
+            book.adapter.stop_job(*book.ledger.jobs.values())
+    cooee.until(lambda: cooee.client.session(session)["jobs"] == 0)
+    wait_for_exit(command)
+    assert command and [job["state"] for job in stored_jobs(cooee)] == ["killed"]
+
+
+def test_saved_threads_and_their_writer(cooee, codex, model):
+    record = cooee.wait(codex.start("remember this"), "done")
+    thread, env, cwd = record["conversation"], cooee.env, str(cooee.project)
+    [path] = codex.home.glob(".codex/sessions/*/*/*/*.jsonl")
+    assert Codex.find(str(path), env).id == thread and Codex.find(thread[-12:], env) is None
+    assert Codex.writer(thread, env) == app_server(cooee, record["id"]).pid
+    assert Codex.resumes(["codex", "-m", "x", "resume", thread.upper()], cwd, env) == thread
+    assert Codex.resumes(["codex", "resume", "--last"], cwd, env) == thread
+    assert Codex.resumes(["codex", "resume", "--last"], "/", env) is None
+    assert Codex.resumes(["codex", "fork", thread], cwd, env) is None
+    cooee("stop", record["id"])
+    assert Codex.writer(thread, env) is None
+
+
+def test_left_stays_in_a_draft_whose_first_line_is_empty(cooee, codex, model):
+    session = codex.start()
+    terminal = cooee.terminal("attach", session)
+    terminal.shows("›")
+    terminal.type("\x1b[200~\nbelow\x1b[201~")
+    terminal.shows("below")
+    row = terminal.screen.cursor[1]
+    terminal.type("\x1b[A")
+    terminal.until(lambda: terminal.screen.cursor == (2, row - 1))
+    cooee.until(lambda: not cooee.client.call("view/screen", session=session)["changing"])
+    terminal.type("\x1b[Dabove")
+    terminal.shows("› above")
+    assert cooee.client.session(session)["state"] == "idle" and terminal.process.poll() is None
