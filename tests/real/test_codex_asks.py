@@ -2,7 +2,7 @@
 
 import threading
 
-from tests.support.model import call, say
+from tests.support.model import call, say, together
 
 PATCH = "apply_patch <<'EOF'\n*** Begin Patch\n*** Add File: new.txt\n+fresh\n*** Update File: old.txt\n@@\n-before\n+after\n*** End Patch\nEOF"
 
@@ -34,6 +34,18 @@ def test_a_denials_reason_reaches_the_model_with_the_denial(cooee, codex, model)
     cooee.wait(session, "done")
     assert turns(cooee, session) == [("make the file", "Understood.")]
     assert len(model.requests) == 2 and not (cooee.project / "made").exists()
+
+
+def test_a_reason_that_an_interrupt_drops_becomes_a_prompt(cooee, codex, model):
+    model.on("make the files", together(codex.guarded("touch one"), codex.guarded("touch two")))
+    model.on("not that one", say("Understood."))
+    session = codex.start("make the files")
+    ask, _ = cooee.open_asks(2)  # the second keeps the reason from the model
+    assert cooee.client.answer(ask["id"], "not that one")["state"] == "answered"
+    cooee("interrupt", session)
+    cooee.wait(session, "done")
+    assert turns(cooee, session) == [("make the files", None), ("not that one", "Understood.")]
+    assert model.texts().count("not that one") == 1
 
 
 def test_a_lasting_permission(cooee, codex, model):

@@ -37,6 +37,17 @@ def test_resume_takes_new_permissions(cooee, codex, model):
     assert [turn["prompt"] for turn in cooee.client.turns(session)] == ["and now"]
 
 
+def test_a_fork_has_the_history_but_not_its_turns(cooee, codex, model):
+    bypass = "--dangerously-bypass-approvals-and-sandbox"
+    first = cooee.wait(codex.start("remember this", bypass), "done")
+    assert "danger-full-access" in model.requests[0]["system"]
+    session = codex.start("and now", "fork", first["conversation"])
+    record = cooee.wait(session, "done")
+    assert record["note"] is None and record["conversation"] != first["conversation"]
+    assert {"remember this", "and now"} <= set(model.texts())
+    assert [turn["prompt"] for turn in cooee.client.turns(session)] == ["and now"]
+
+
 def test_resume_last_keeps_to_this_folder(cooee, codex, model):
     codex.configure(trusted=["", "other"])
     here = cooee.wait(codex.start("over here"), "done")
