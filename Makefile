@@ -15,6 +15,9 @@ lint: .venv/.tools
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	@scripts/install-agents
+	.agents/node_modules/.bin/tsc --project tests/real/tsconfig.json
+	.agents/node_modules/.bin/biome ci --colors=off
 
 bench: .venv/.installed
 	$(BIN)/python -m bench $(ARGS)

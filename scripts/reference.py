@@ -65,6 +65,7 @@ def api():
         records.Turn,
         records.Ask,
         records.Question,
+        records.Conversation,
         records.Sent,
         records.Screen,
         records.Daemon,

@@ -12,7 +12,7 @@ from cooee.holder import ghostty
 from cooee.holder.screen import Screen
 from cooee.system.terminal import set_size
 
-WAIT = 40
+WAIT = float(os.environ.get("COOEE_TEST_WAIT", 40))
 LIBRARY = ghostty.load(library_path())
 _ON_TERMINAL = "import os, sys; os.login_tty(0); os.execvp(sys.argv[1], sys.argv[1:])"
 

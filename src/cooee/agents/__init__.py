@@ -7,10 +7,13 @@ from cooee.agents.adapter import Adapter
 from cooee.agents.claude.adapter import Claude
 from cooee.agents.codex.adapter import Codex
 from cooee.agents.demo.adapter import Demo
+from cooee.agents.pi.adapter import Pi
 from cooee.agents.plain import Plain
 from cooee.core.errors import CooeeError
 
-ADAPTERS: dict[str, type[Adapter[Any]]] = {each.NAME: each for each in (Claude, Codex, Demo, Plain)}
+ADAPTERS: dict[str, type[Adapter[Any]]] = {
+    each.NAME: each for each in (Claude, Codex, Pi, Demo, Plain)
+}
 
 
 def choose(command: list[str], name: str | None) -> type[Adapter[Any]]:

@@ -18,7 +18,10 @@ if TYPE_CHECKING:
 # Each command's module and summary. Only the one that is run gets imported.
 COMMANDS = {
     "claude": ("start", "Start Claude Code here, attached, with its own arguments untouched"),
+    "codex": ("start", "The same for Codex"),
+    "pi": ("start", "The same for pi"),
     "run": ("start", "Start any program in the background, and print the session's id"),
+    "adopt": ("adopt", "Continue a conversation that was started outside cooee"),
     "attach": ("start", "Use a session's terminal as if it ran here"),
     "ls": ("sessions", "List sessions, those that wait first"),
     "status": ("sessions", "Print one line of counts for a prompt or status bar; starts nothing"),
@@ -39,15 +42,21 @@ COMMANDS = {
     "events": ("events", "Follow the event stream"),
     "explain": ("explain", "Show how an answer is read for a next step"),
     "demo": ("demo", "Try cooee on three scripted agents, with no account"),
+    "setup": ("setup", "Put cooee into every pi, or behind your shell's claude and codex"),
     "daemon": ("daemon", "Show, stop or restart the daemon; sessions run on"),
     "api": ("daemon", "Call any method of the API"),
 }
 
 
+_PLUMBING = dict.fromkeys(
+    ("wrap", "pi-context"), ("plumbing", "Used by what `cooee setup` installs")
+)
+
+
 def build(name: str) -> tuple[Parser, Action]:
-    module, summary = COMMANDS[name]
+    module, summary = (COMMANDS | _PLUMBING)[name]
     parser = Parser(prog=f"cooee {name}", description=summary + ".", allow_abbrev=False)
-    return parser, getattr(import_module(f"cooee.cli.{module}"), name)(parser)
+    return parser, getattr(import_module(f"cooee.cli.{module}"), name.replace("-", "_"))(parser)
 
 
 def overview() -> str:
@@ -61,11 +70,12 @@ def overview() -> str:
 
 
 def _run(argv: list[str]) -> int:
-    if argv in ([], ["--read-only"]):
+    moved = argv[1] if len(argv) == 2 and argv[0] == "--moved" else None  # from pi's extension
+    if moved or argv in ([], ["--read-only"]):
         if os.isatty(0) and os.isatty(1):
             from cooee.view.launch import open_view
 
-            return open_view(read_only=bool(argv))
+            return open_view(read_only="--read-only" in argv, selected=moved, moved=bool(moved))
         argv = ["ls"]
     name, *rest = ["ls", *argv] if argv == ["--json"] else argv
     if name == "help" and rest and rest[0] in COMMANDS:
@@ -74,7 +84,7 @@ def _run(argv: list[str]) -> int:
         print(overview())
     elif name in ("-V", "--version"):
         print(f"cooee {__version__}")
-    elif name in COMMANDS:
+    elif name in COMMANDS or name in _PLUMBING:
         parser, action = build(name)
         return action(parser.read(rest)) or 0
     else:

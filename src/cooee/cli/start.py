@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from cooee.core.records import Attachment, Started
 
 
-def _start(command: list[str], cwd: str, attached: bool, **options: str | None) -> Started:
+def request_start(method: str, attached: bool, **params: object) -> Started:
     size = None
     if attached:
         from cooee.client.attach import require_terminal
@@ -27,17 +27,27 @@ def _start(command: list[str], cwd: str, attached: bool, **options: str | None) 
         require_terminal()
         size = get_size(0)
     started: Started = Client().call(
-        "session/start",
-        command=command,
-        cwd=os.path.abspath(cwd),
-        env=dict(os.environ),
-        size=size,
-        attached=attached,
-        **options,
+        method, env=dict(os.environ), size=size, attached=attached, **params
     )
     for warning in started["warnings"]:
         warn(warning)
     return started
+
+
+def report_start(started: Started, args: Arguments) -> int:
+    if args.attach:
+        return _attach(started["id"], started=True)
+    if args.json:
+        print_json(started)
+    else:
+        print(started["id"])
+    return 0
+
+
+def start_attached(command: list[str]) -> int:
+    return _attach(
+        request_start("session/start", True, command=command, cwd=os.getcwd())["id"], started=True
+    )
 
 
 def _attach(session: str, read_only: bool = False, started: bool = False) -> int:
@@ -61,10 +71,13 @@ def _attach(session: str, read_only: bool = False, started: bool = False) -> int
     return parting.code or 0
 
 
-def claude(parser: Parser) -> Action:
-    parser.untouched = True
-    parser.add_argument("arguments", nargs="*", metavar="ARGS", help="passed to claude")
-    return lambda args: _attach(_start(["claude", *args.arguments], ".", True)["id"], started=True)
+def _agent(parser: Parser) -> Action:
+    name, parser.untouched = parser.prog.split()[-1], True
+    parser.add_argument("arguments", nargs="*", metavar="ARGS", help=f"passed to {name}")
+    return lambda args: start_attached([name, *args.arguments])
+
+
+claude = codex = pi = _agent
 
 
 def run(parser: Parser) -> Action:
@@ -75,7 +88,7 @@ def run(parser: Parser) -> Action:
     parser.add_argument("--cwd", default=".", metavar="DIR", help="the folder to run in")
     parser.add_argument("--prompt", metavar="TEXT", help="the first prompt; - reads stdin")
     parser.add_argument(
-        "--agent", help="claude or plain; by default the command's file name decides"
+        "--agent", help="claude, codex, pi or plain; by default the command's file name decides"
     )
     parser.add_argument("--attach", action="store_true", help="attach at once")
     parser.json()
@@ -88,16 +101,14 @@ def run(parser: Parser) -> Action:
         if not command:
             parser.error("give a command, as in `cooee run -- claude`")
         prompt = None if args.prompt is None else text_or_stdin(args.prompt, "the prompt")
-        started = _start(
-            command, args.cwd, args.attach, name=args.name, prompt=prompt, agent=args.agent
-        )
-        if args.attach:
-            return _attach(started["id"], started=True)
-        if args.json:
-            print_json(started)
-        else:
-            print(started["id"])
-        return 0
+        params = {
+            "command": command,
+            "cwd": os.path.abspath(args.cwd),
+            "name": args.name,
+            "prompt": prompt,
+            "agent": args.agent,
+        }
+        return report_start(request_start("session/start", args.attach, **params), args)
 
     return action
 

@@ -26,6 +26,7 @@ class Ledger:
         self.turn = turn  # the latest
         self.prompts = list(prompts)  # not yet submitted, oldest first
         self.jobs = {job.id: job for job in jobs}  # running
+        self.rung: str | None = None  # the timer that this change is for
         self.changed_jobs: dict[str, Job] = {}
         self.changed_turns: dict[int, Turn] = {}
         self.changed_prompts: dict[str, Prompt] = {}

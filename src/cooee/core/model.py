@@ -122,6 +122,7 @@ class Session(Struct, kw_only=True):
     activity: State = "unknown"  # the agent's last report; asks and the exit outrank it
     seen: bool = False  # by a person, since that report
     seen_at: float = 0
+    adopted: bool = False
     pinned: bool = False
     repository: str | None = None
     doing: str = ""

@@ -85,6 +85,15 @@ class Card(TypedDict):
     options: list[str]
 
 
+class Conversation(TypedDict):
+    agent: str
+    conversation: str
+    cwd: str
+    title: str
+    changed_at: float
+    pid: int | None
+
+
 class Sent(TypedDict):
     status: Literal["submitted", "queued"]
     note: str | None

@@ -12,7 +12,7 @@ _RELAYS = frozenset(
     "doas docker podman kubectl lxc incus minicom picocom less more most man vi vim view nvim "
     "emacs ed gdb lldb psql mysql sqlite3 sftp ftp".split()
 )
-_TERMINAL = {"/dev/stdin", "/dev/tty", "/dev/fd/0", "/proc/self/fd/0"}
+_TERMINAL = {"-", "--interactive", "/dev/stdin", "/dev/tty", "/dev/fd/0", "/proc/self/fd/0"}
 _PYTHON_PROMPTS = {"pdb", "ipdb", "code", "asyncio", "IPython", "sqlite3"}
 _OPTIONS_WITH_VALUE = {"-o", "+o", "-O", "+O", "--rcfile", "--init-file", "-C", "-X", "-W"}
 
@@ -31,15 +31,10 @@ def is_interactive(argv: Sequence[str]) -> bool:
     for argument in rest:
         if argument in _OPTIONS_WITH_VALUE:
             next(rest, None)
-        elif (
-            argument == "-"
-            or re.fullmatch(r"-[a-zA-Z]*[is][a-zA-Z]*|--interactive", argument)
-            or argument in _TERMINAL
-            or (argument == "-m" and next(rest, "") in _PYTHON_PROMPTS)
-        ):
+        elif argument in _TERMINAL or re.fullmatch(r"-[a-zA-Z]*[is][a-zA-Z]*", argument):
             return True
         elif argument == "-m":
-            return False
+            return next(rest, "") in _PYTHON_PROMPTS
         elif argument and argument[0] not in "-+":
             # A script or a command string, unless that script is a shell itself.
             return is_interactive([argument, *rest]) and os.sep in argument

@@ -111,6 +111,7 @@ class SessionBook(Book):
         ledger, session, shown = self.ledger, self.session, self._shown
         if session.process:
             self.adapter.advance()
+        ledger.rung = None
         ledger.refresh()
         if session.name != shown["name"]:
             session.name = names.unique(session.name, self._other_names(self.id))

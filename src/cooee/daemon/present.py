@@ -23,7 +23,7 @@ def session(ledger: Ledger) -> records.Session:
         "exit_code": it.exit_code,
         "terminal": it.terminal,
         "conversation": it.conversation,
-        "origin": "run",
+        "origin": "adopt" if it.adopted else "run",
         "hibernated": False,
         "host": None,
         "command": it.command,

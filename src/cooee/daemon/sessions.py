@@ -7,11 +7,11 @@ import secrets
 import shutil
 import socket
 import time
+from typing import Any
 
 from msgspec import Struct, to_builtins
 
-from cooee import agents
-from cooee.agents.adapter import Site
+from cooee.agents.adapter import Adapter, Site
 from cooee.core import environment, limits, names
 from cooee.core.errors import TOO_LARGE, CooeeError
 from cooee.core.ledger import check_prompt
@@ -39,10 +39,11 @@ class Start(Struct, kw_only=True):
     env: dict[str, str]
     settings: Settings
     name: str | None
-    agent: str | None
+    adapter: type[Adapter[Any]]
     prompt: Prompt | None
     size: tuple[int, int]
     attached: bool
+    adopted: str | None  # the conversation
 
 
 class Sessions:
@@ -94,7 +95,18 @@ class Sessions:
     async def start(self, start: Start) -> SessionBook:
         env = environment.for_session(start.env, start.settings.env_allow, start.settings.env_deny)
         self._check(start, env)
-        adapter = agents.choose(start.command, start.agent)
+        adapter = start.adapter
+        # Nothing awaits between this check and the new session's claim, so a race has one winner.
+        conversation = start.adopted or adapter.resumes(start.command, start.cwd, env)
+        earlier = [
+            book
+            for book in self.books.values()
+            if conversation and book.session.conversation == conversation
+        ]
+        if running := next((book for book in earlier if not book.session.ended), None):
+            return await self._join(running, start)
+        if conversation and (pid := adapter.writer(conversation, env)) is not None:
+            raise _in_use(pid, "close it there first")
         name = names.checked(start.name) if start.name is not None else None
         command = [well_formed(each) for each in start.command]
         session = Session(
@@ -104,6 +116,8 @@ class Sessions:
             named=name is not None,
             agent=adapter.NAME,
             command=command,
+            conversation=conversation,
+            adopted=start.adopted is not None,
             cwd=start.cwd,
             repository=configuration.repository(start.cwd),
             created_at=time.time(),
@@ -111,6 +125,8 @@ class Sessions:
         )
         with self._store.transaction():
             self._store.save_session(session, adapter.MEMORY())
+            for book in earlier[-1:]:
+                self._store.copy_turns(book.id, session.id)
             spawned = self._hub.record(session.terminal, [events.Spawned()])
         self._hub.publish(spawned)
         supervisor = self._add(session.id)
@@ -125,7 +141,26 @@ class Sessions:
         except CooeeError:
             self._discard(supervisor.book)
             raise
+        self._replace(earlier, supervisor.book, name)
         return supervisor.book
+
+    async def _join(self, running: SessionBook, start: Start) -> SessionBook:
+        await _caught_up(self._supervisors[running.id])
+        if start.attached and not start.prompt:
+            return running
+        process = running.session.process
+        raise _in_use(process.pid if process else 0, f"`cooee attach {running.id}` goes to it")
+
+    def _replace(self, earlier: list[SessionBook], book: SessionBook, name: str | None) -> None:
+        """A conversation has one row, which keeps its name and its pin."""
+        for old in earlier:
+            if not old.removed:
+                self._discard(old)
+                with book.change():
+                    book.session.name = (
+                        name if name and not book.session.adopted else old.session.name
+                    )
+                    book.session.named, book.session.pinned = True, old.session.pinned
 
     def _check(self, start: Start, env: dict[str, str]) -> None:
         if sum(not book.session.ended for book in self.books.values()) >= limits.LIVE_SESSIONS:
@@ -210,6 +245,11 @@ class Sessions:
         self._hub.publish(removed)
         book.watch.notify()
         shutil.rmtree(self._paths.session(book.id), ignore_errors=True)
+
+
+def _in_use(pid: int, advice: str) -> CooeeError:
+    who = f"pid {pid}" if pid else "another process"
+    return CooeeError(f"session is in use by {who}; {advice}")
 
 
 async def _caught_up(supervisor: Supervisor) -> None:

@@ -129,6 +129,10 @@ class Store:
         )
         return [row[0] for row in self._db.execute(query, (session_id, moment))]
 
+    def copy_turns(self, source: str, target: str) -> None:
+        query = "INSERT INTO turns SELECT ?, number, data FROM turns WHERE session = ?"
+        self._db.execute(query, (target, source))
+
     def save_turn(self, session_id: str, turn: Turn) -> None:
         self._db.execute(
             "REPLACE INTO turns VALUES (?, ?, ?)", (session_id, turn.number, _text(turn))

@@ -117,7 +117,7 @@ class Supervisor:
                     if event := _passing_event(signal):
                         self._hub.flash(self.book.session.terminal, event)
                     if signal.seq or (
-                        isinstance(signal, signals.Quiet) and self.book.adapter.EMPTY_PROMPT
+                        isinstance(signal, signals.Quiet) and self.book.adapter.ROUTES
                     ):
                         batch.append(signal)
         self._apply(batch)
@@ -208,6 +208,7 @@ class Supervisor:
         try:
             with book.change():
                 del book.session.timers[name]
+                book.ledger.rung = name
                 book.adapter.on_timer(name)
         except Exception:
             log.exception("timer %s of session %s failed", name, book.id)

@@ -89,6 +89,9 @@ class Holder:
             replies.clear()
         for viewer in viewers.all:
             viewer.after_output()
+        if wish := self._signals.wish:
+            self._signals.wish = ""
+            viewers.send_to_view(by_arrow=wish == "left")
         viewers.passed_status = self._signals.reported
         self._orders.poke()
 

@@ -12,12 +12,15 @@ _QUIET = 0.5
 _TITLE_REST = 1.5
 _ALERTS_A_SECOND = 5
 _COMPRESS_AFTER = 256 * 1024
+# An agent that knows best when its prompt is empty sends "left" or "view" in this.
+_OWN_OSC = "77001"
 _MARKER = "phux-ask"
 
 
 class Signals:
     def __init__(self, loop: Loop, journal: Journal, program: Program) -> None:
         self.title = ""
+        self.wish = ""  # the owner takes it
         self.reported = False  # any OSC 7501 at all
         self._loop, self._journal, self._program = loop, journal, program
         self._scanner = Scanner()
@@ -45,6 +48,8 @@ class Signals:
                 self._retitle(body)
             elif number == "7501":
                 self._report(body)
+            elif number == _OWN_OSC:
+                self.wish = body
             elif number == "9" and not body.partition(";")[0].isdigit():  # those are ConEmu's
                 self._alert("notify", title="", body=body)
             elif number == "777" and body.startswith("notify;"):

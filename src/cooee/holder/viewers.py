@@ -18,6 +18,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from cooee.holder.link import Message
 
+_KEY_MEMORY = 2.0
+
 
 class Viewers:
     def __init__(
@@ -66,6 +68,12 @@ class Viewers:
             viewer.rescue(self._farewell(viewer, finish=False))
             self._remove(viewer)
             link.send({"type": "bye", "reason": "hangup", "code": None, "rest": ""})
+
+    def send_to_view(self, by_arrow: bool) -> None:
+        """The program asks this for whoever has just pressed a key."""
+        viewer, recent = self._sizer, time.monotonic() - self._program.key_at < _KEY_MEMORY
+        if viewer and recent and (viewer.left_arrow or not by_arrow):
+            self._leave(viewer, "left")
 
     def end(self, code: int) -> None:
         for viewer in list(self.all):

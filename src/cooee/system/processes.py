@@ -8,8 +8,9 @@ import select
 import signal
 import socket
 import struct
+import subprocess
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 import psutil
 
@@ -32,6 +33,17 @@ def identify(pid: int) -> Process | None:
         return Process(pid, process.create_time())
     except (OSError, IndexError, psutil.Error):
         return None
+
+
+def start_time_as_ps_prints_it(pid: int, env: Mapping[str, str]) -> str:
+    """In the time zone of `env`. Empty where there is no `ps`."""
+    kept = {name: env[name] for name in ("PATH", "TZ") if name in env}
+    try:
+        argv = ["ps", "-o", "lstart=", "-p", str(pid)]
+        done = subprocess.run(argv, env={**kept, "LC_ALL": "C"}, capture_output=True, text=True)
+    except OSError:
+        return ""
+    return done.stdout.strip()
 
 
 def alive(process: Process) -> bool:

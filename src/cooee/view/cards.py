@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from markdown_it import MarkdownIt
+from rich.cells import chop_cells
 from rich.console import Console, ConsoleOptions, Group, RenderableType, RenderResult
 from rich.markdown import Markdown
 from rich.segment import Segment
@@ -41,6 +42,21 @@ class Buttons:
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
         row = Text("  ").join(self._buttons)
         yield from [row] if row.cell_len <= options.max_width else self._buttons
+
+
+class Diff:
+    """A long line goes on below its own start, so that no part of it passes for another line."""
+
+    def __init__(self, diff: str, look: Look) -> None:
+        self._diff, self._styles = diff, {"+": look.good, "-": look.bad, "@": look.muted}
+
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
+        for line in self._diff.expandtabs(4).split("\n"):
+            style = console.get_style(self._styles.get(line[:1], "none"))
+            for number, part in enumerate(
+                chop_cells(line[1:], max(1, options.max_width - 1)) or [""]
+            ):
+                yield from (Segment(("↪" if number else line[:1]) + part, style), Segment.line())
 
 
 def markdown(text: str, look: Look) -> Markdown:
@@ -120,15 +136,10 @@ def blocking(ask: Ask, form: Answering, look: Look, buttons: bool, more: int) ->
 def _detail(ask: Ask, look: Look) -> RenderableType:
     if ask["detail_format"] == "markdown":
         return markdown(ask["detail"], look)
-    text = Text(
-        visible(ask["detail"]),
-        look.working if ask["detail_format"] == "command" else "",
-        overflow="fold",
-    )
+    detail = visible(ask["detail"])
     if ask["detail_format"] == "diff":
-        for pattern, style in ((r"\+", look.good), ("-", look.bad), ("@@", look.muted)):
-            text.highlight_regex(rf"(?m)^{pattern}.*", style)
-    return text
+        return Diff(detail, look)
+    return Text(detail, look.working if ask["detail_format"] == "command" else "", overflow="fold")
 
 
 def _options(ask: Ask, question: Question, ticked: list[str], look: Look) -> Iterator[Text]:

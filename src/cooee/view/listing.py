@@ -29,6 +29,7 @@ class Listing(ScrollView, can_focus=True, inherit_bindings=False):
         self._lines: list[Text | tuple[Row, int]] = []
         self._tops: dict[str, int] = {}
         self._row_height = 1
+        self._columns: tuple[int, int] | None = None
 
     def show(self, groups: list[tuple[str, list[Row]]]) -> None:
         """The selection stays with its session, wherever that moves."""
@@ -36,6 +37,8 @@ class Listing(ScrollView, can_focus=True, inherit_bindings=False):
         before = self._tops.get(self.selected or "")
         self._groups, self._lines, self._tops = groups, [], {}
         self._row_height = 1 if self.size.width > rows.ONE_LINE_FROM else 2
+        everyone = [row for _, members in groups for row in members]
+        self._columns = rows.measure(everyone) if everyone and self._row_height == 1 else None
         for heading, members in groups:
             title = Text.assemble(" ", (heading, "bold"), (f"  {len(members)}", self._look.muted))
             self._lines += [Text(), title] if self._lines else [title]
@@ -81,6 +84,6 @@ class Listing(ScrollView, can_focus=True, inherit_bindings=False):
         if isinstance(line, tuple):
             row, part = line
             selected = row["key"] == self.selected
-            line = rows.draw(row, width, self._row_height, selected, self._look, time.time())[part]
+            line = rows.draw(row, width, self._columns, selected, self._look, time.time())[part]
         segments = rows.fit(line, width).render(self.app.console)
         return Strip(segments, width).apply_style(self.rich_style)

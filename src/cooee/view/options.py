@@ -12,7 +12,10 @@ from cooee.view.look import Look
 
 def _installed_agents() -> dict[str, list[str]]:
     """Each choice for a new session, with its command. With none, the task is the command."""
-    return {**{name: [name] for name in ("claude",) if shutil.which(name)}, "command": []}
+    return {
+        **{name: [name] for name in ("claude", "codex", "pi") if shutil.which(name)},
+        "command": [],
+    }
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterable
 
+from rich.cells import cell_len
 from rich.text import Text
 
 from cooee.core.records import Row, Session
@@ -87,13 +88,20 @@ def arrange(rows: Iterable[Row], by_repository: bool) -> list[tuple[str, list[Ro
     return [(heading, members) for heading, members in groups.items() if members]
 
 
+def measure(rows: list[Row]) -> tuple[int, int]:
+    """The widest name and place, for rows of one line."""
+    return max(cell_len(name(row)) for row in rows), max(cell_len(_place(row)) for row in rows)
+
+
 def fit(text: Text | str, width: int, style: str = "") -> Text:
     fitted = Text(text, style) if isinstance(text, str) else text.copy()
     fitted.truncate(max(width, 1), overflow="ellipsis", pad=True)
     return fitted
 
 
-def draw(row: Row, width: int, height: int, selected: bool, look: Look, now: float) -> list[Text]:
+def draw(
+    row: Row, width: int, columns: tuple[int, int] | None, selected: bool, look: Look, now: float
+) -> list[Text]:
     session, kind = row["session"], state(row)
     since = row["rank"][1] if row["group"] == "needs_input" else -row["rank"][1]
     when = Text(f"{'now' if now - since < 60 else age(now - since):>5} ", look.muted)
@@ -105,8 +113,8 @@ def draw(row: Row, width: int, height: int, selected: bool, look: Look, now: flo
         f" {count(session['jobs'], 'job')}" if session and session["jobs"] else "", look.working
     )
     room = width - lead.cell_len - when.cell_len
-    if height == 1:
-        named, placed = min(28, room * 3 // 10), min(22, room // 4)
+    if columns:
+        named, placed = min(columns[0] + 1, room * 3 // 10), min(columns[1], room // 4)
         said = fit(said, room - named - placed - 3 - jobs.cell_len)
         lines = [
             Text.assemble(

@@ -1,23 +1,23 @@
 """Claude Code's state, turns and prompts. Its hooks outrank OSC 7501, which fills their gaps."""
 
 import re
+from collections.abc import Mapping
 
 from msgspec import Struct, field
 
-from cooee.agents import typist
-from cooee.agents.adapter import Adapter, EmptyPrompt, Launch, Site
-from cooee.agents.claude import hooks, prompts, registry, requests, shells
+from cooee.agents import screen_ask, typist
+from cooee.agents.adapter import Adapter, Conversation, EmptyPrompt, Launch, Site
+from cooee.agents.claude import conversations, hooks, prompts, registry, requests, shells
 from cooee.agents.claude.dialogs import Dialogs, Stack
 from cooee.agents.claude.hooks import Hook
 from cooee.core import status
 from cooee.core.ledger import Ledger
-from cooee.core.model import Answer, Ask, Prompt, Question, Turn
+from cooee.core.model import Answer, Ask, Prompt, Turn
 from cooee.core.records import Origin, Outcome, State
 from cooee.core.signals import Dropped, Guard, Order, Post, Quiet, Result, Signal, Status, Typed
 
 SILENT = "Claude Code's hooks are silent, so only its state is known; attach to answer it"
 _SILENCE = 3.0  # a hook that has not come this long after a report is not coming
-_SCREEN_WAIT = 1.5
 _ESCAPE_WAIT = 1.5  # two in quicker succession would open the rewind menu
 _CONFIRM_WAIT = 15.0
 _CHARACTERS_A_SECOND = 5000  # a slow machine's rate of taking pastes in
@@ -41,7 +41,6 @@ class Memory(Struct):
     heard_since: bool = False  # any hook since then
     calls: dict[str, str] = {}  # running tool calls by id
     menu: str | None = None
-    screen_ask: str | None = None
     interrupting: bool = False
     own_interrupt: bool = False  # the last one was ours, and nobody has typed since
     restores: bool = False  # nobody has typed since the box was empty: any text is Claude's doing
@@ -86,6 +85,26 @@ class Claude(Adapter[Memory]):
 
     def interrupt(self) -> None:
         self.memory.interrupting = True
+
+    @classmethod
+    def recent(cls, cwd: str, env: Mapping[str, str]) -> list[Conversation]:
+        return conversations.recent(cwd, env)
+
+    @classmethod
+    def find(cls, wanted: str, env: Mapping[str, str]) -> Conversation | None:
+        return conversations.find(wanted, env)
+
+    @classmethod
+    def writer(cls, conversation: str, env: Mapping[str, str]) -> int | None:
+        return registry.writer(conversation, env)
+
+    @classmethod
+    def resume_command(cls, conversation: str) -> list[str]:
+        return ["claude", "--resume", conversation]
+
+    @classmethod
+    def resumes(cls, command: list[str], cwd: str, env: Mapping[str, str]) -> str | None:
+        return conversations.resumed_by(command, cwd, env)
 
     # Signals
 
@@ -278,10 +297,6 @@ class Claude(Adapter[Memory]):
                 memory.late = sent.text[:200], sent.origin
                 reason = "it was typed, but Claude Code has not taken it; look with `cooee peek`"
                 ledger.mark(sent, "failed", reason)
-        elif name == "screen" and (question := self._screen_question()):
-            source = "osc7501" if self._dialogs.unexplained() is not None else "screen"
-            ask = Ask(kind="screen", source=source, questions=[Question(question)])
-            memory.screen_ask = ledger.asks.open(ask).id
         elif name == "restored" and memory.restores:
             # A prompt that got no answer is put back in the box, where it would hold up the next.
             guard = Guard(since=ledger.session.cursor, still=True, draft=True)
@@ -319,23 +334,12 @@ class Claude(Adapter[Memory]):
         self._advance_interrupt()
         self._advance_prompts()
 
-    def _screen_question(self) -> str | None:
-        what = self._dialogs.unexplained()
-        if what is None and not self._dialogs.open_ones():
-            what = self.memory.menu
-        return None if what is None else f"Claude Code waits at its terminal: {what or 'a dialog'}"
-
     def _advance_screen_ask(self) -> None:
-        ledger, question = self.ledger, self._screen_question()
-        ask = ledger.asks.live.get(self.memory.screen_ask or "")
-        if ask and ask.questions[0].question == question:
-            return
-        if ask:
-            ledger.asks.withdraw(ask.id)
-        if question:
-            ledger.set_timer("screen", _SCREEN_WAIT)
-        else:
-            ledger.cancel_timer("screen")
+        what, source = self._dialogs.unexplained(), "osc7501"
+        if what is None and not self._dialogs.open_ones():
+            what, source = self.memory.menu, "screen"
+        question = f"Claude Code waits at its terminal: {what or 'a dialog'}"
+        screen_ask.keep(self.ledger, None if what is None else question, source)
 
     def _advance_interrupt(self) -> None:
         ledger, memory = self.ledger, self.memory

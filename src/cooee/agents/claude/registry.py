@@ -1,17 +1,22 @@
-"""Claude's own file about a live process: the only place where it tells of a menu."""
+"""Claude's own file about each live process: its conversation, and whether a menu is open."""
 
 import os
+from collections.abc import Mapping
+from pathlib import Path
 
 import msgspec
 from msgspec import Struct
+
+from cooee.system import processes
 
 
 class Entry(Struct, rename="camel"):
     session_id: str | None = None
     status: str | None = None
+    proc_start: str | None = None
 
 
-def folder(env: dict[str, str]) -> str:
+def folder(env: Mapping[str, str]) -> str:
     home = env.get("HOME") or os.path.expanduser("~")
     return os.path.join(env.get("CLAUDE_CONFIG_DIR") or os.path.join(home, ".claude"), "sessions")
 
@@ -22,3 +27,14 @@ def read(registry: str, pid: int) -> Entry:
             return msgspec.json.decode(file.read(), type=Entry)
     except (OSError, msgspec.DecodeError):
         return Entry()
+
+
+def writer(conversation: str, env: Mapping[str, str]) -> int | None:
+    """A file outlives a process that was killed, and its pid may be another's by now."""
+    for path in Path(registry := folder(env)).glob("*.json"):
+        if path.stem.isdecimal() and (process := processes.identify(int(path.stem))):
+            entry = read(registry, process.pid)
+            ticks = entry.proc_start if (entry.proc_start or "").isdecimal() else None
+            if entry.session_id == conversation and (not ticks or float(ticks) == process.started):
+                return process.pid
+    return None

@@ -6,6 +6,7 @@ from typing import Annotated
 
 from msgspec import Meta
 
+from cooee import agents
 from cooee.core import names, records
 from cooee.core.errors import NOT_FOUND, TIMED_OUT, CooeeError
 from cooee.core.ledger import check_prompt
@@ -90,10 +91,18 @@ class StartParams(Params):
 @method("session/start", changes=True)
 async def start(call: Call, params: StartParams) -> records.Started:
     """Starts a session. `cwd` and `env` default to the calling process's; `size` is columns and
-    rows. With `attached`, its output waits up to 3 s for a terminal to attach."""
+    rows. With `attached`, its output waits up to 3 s for a terminal to attach. A command that
+    resumes a conversation is refused while another process has that open; with `attached`, the
+    session that has it is returned instead."""
+    return await launch(call, params)
+
+
+async def launch(call: Call, params: StartParams, adopted: str | None = None) -> records.Started:
     sessions, pid = call.services.sessions, call.caller.pid
     cwd = params.cwd if params.cwd is not None else processes.folder(pid)
-    settings = configuration.load(call.services.paths, cwd)
+    env = processes.environment(pid) if params.env is None else params.env
+    adapter = agents.choose(params.command, params.agent)
+    settings = configuration.load(call.services.paths, cwd, env, adapter.NAME)
     session_id, prompt = call.key[:8], None
     if params.attached:
         call.caller.require_person("attach")
@@ -104,13 +113,14 @@ async def start(call: Call, params: StartParams) -> records.Started:
             id=session_id,
             command=params.command,
             cwd=cwd,
-            env=processes.environment(pid) if params.env is None else params.env,
+            env=env,
             settings=settings,
             name=params.name,
-            agent=params.agent,
+            adapter=adapter,
             prompt=prompt,
             size=params.size,
             attached=params.attached,
+            adopted=adopted,
         )
     )
     return {**present.session(book.ledger), "warnings": settings.warnings}
@@ -219,7 +229,9 @@ async def attach(call: Call, params: Attach) -> records.Attachment:
         call.caller.require_person("attach, except with --read-only")
     if call.caller.inside is book:
         raise CooeeError("a session cannot attach to itself; use another terminal")
-    settings = configuration.load(call.services.paths, book.session.cwd)
+    settings = configuration.load(
+        call.services.paths, book.session.cwd, processes.environment(call.caller.pid)
+    )
     return {
         "session": present.session(book.ledger),
         "socket": call.services.paths.holder_socket(book.id),

@@ -1,0 +1,49 @@
+"""Claude's saved conversations, and who is writing to one."""
+
+import os
+import re
+from collections.abc import Mapping
+from pathlib import Path
+
+from cooee.agents import saved
+from cooee.agents.adapter import Conversation
+from cooee.agents.claude import registry
+from cooee.core.text import well_formed
+
+_ID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+
+
+def _projects(env: Mapping[str, str]) -> Path:
+    return Path(registry.folder(env)).parent / "projects"
+
+
+def _read(path: Path) -> Conversation | None:
+    for entry in saved.entries(path):
+        text = saved.user_text(entry)
+        if text and not text.startswith("<") and not entry.get("isMeta") and "sessionId" in entry:
+            return Conversation(
+                path.stem, str(entry.get("cwd")), well_formed(text), path.stat().st_mtime
+            )
+    return None
+
+
+def recent(cwd: str, env: Mapping[str, str]) -> list[Conversation]:
+    # Claude cuts a long name short, and adds a hash.
+    name = re.sub(r"[^a-zA-Z0-9]", "-", os.path.realpath(cwd))
+    paths = _projects(env).glob(f"{name if len(name) <= 200 else name[:200] + '*'}/*.jsonl")
+    return [found for path in saved.newest(paths) if (found := _read(path))]
+
+
+def find(wanted: str, env: Mapping[str, str]) -> Conversation | None:
+    if not _ID.fullmatch(stem := Path(wanted).stem):
+        return None
+    return next(filter(None, map(_read, _projects(env).glob(f"*/{stem}.jsonl"))), None)
+
+
+def resumed_by(command: list[str], cwd: str, env: Mapping[str, str]) -> str | None:
+    if saved.value_of(command, "--fork-session") is not None:
+        return None
+    if saved.value_of(command, "--continue", "-c") is not None:
+        return next((each.id for each in recent(cwd, env)), None)
+    found = find(saved.value_of(command, "--resume", "-r") or "", env)
+    return found.id if found else None

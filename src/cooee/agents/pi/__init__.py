@@ -1,0 +1,1 @@
+"""pi, through our extension and OSC 7501."""

@@ -1,0 +1,240 @@
+"""pi's state, turns, dialogs and prompts, as the extension's hosted.ts tells them."""
+
+from collections.abc import Mapping
+
+import msgspec
+from msgspec import Struct, field
+
+from cooee.agents import line, screen_ask, typist
+from cooee.agents.adapter import Adapter, Conversation, Launch, Site
+from cooee.agents.line import Line
+from cooee.agents.pi import conversations, installing
+from cooee.core import status
+from cooee.core.errors import CooeeError
+from cooee.core.model import Answer, Ask, Prompt, Question
+from cooee.core.records import Outcome, State
+from cooee.core.signals import Order, Post, Quiet, Result, Signal, Status
+
+SILENT = "cooee's extension is silent, so only pi's state is known; attach to use it"
+_YES_NO = ["Yes", "No"]
+_SILENCE = 5.0
+_TAKE_WAIT = 15.0
+_EVIDENCE_WAIT = 5.0
+_BUSY_WAIT = 1.0
+_RESTS: dict[Outcome, State] = {"completed": "done", "failed": "failed"}
+
+
+class News(Struct):
+    event: str
+    id: str = ""
+    text: str = ""
+    outcome: Outcome = "unknown"
+    kind: str = ""
+    detail: str = ""
+    options: list[str] = []
+    ours: bool = False
+    value: bool | str | None = None
+
+
+class Dialog(Struct):
+    ask: str
+    sent: bool = False
+
+
+class Memory(Struct):
+    line: Line = field(default_factory=Line)
+    started: bool = False
+    running: bool = False
+    reported: State | None = None  # by OSC 7501, while the extension has said nothing
+    blocked: str | None = None  # by OSC 7501, or before the first report by a quiet screen
+    dialogs: dict[str, Dialog] = {}
+
+
+class Pi(Adapter[Memory]):
+    NAME = "pi"
+    PROGRAMS = ("pi",)
+    ROUTES = line.ROUTES
+    MEMORY = Memory
+
+    def launch(self, site: Site) -> Launch:
+        hosted: dict[str, object] = {
+            "mailbox": site.mailbox,
+            "token": site.token,
+            "instruction": site.instruction,
+        }
+        files = {f"cooee/{name}": text for name, text in installing.files(hosted).items()}
+        extension, (program, *arguments) = f"{site.folder}/cooee/index.ts", site.command
+        return Launch(
+            [program, "-e", extension, *arguments], {"COOEE_PI_EXTENSION": extension}, files
+        )
+
+    def on_signal(self, signal: Signal) -> None:
+        ledger, memory = self.ledger, self.memory
+        match signal:
+            case Post(route="/next"):
+                memory.line.request = signal.seq
+            case Post():
+                self._on_news(msgspec.json.decode(signal.body, type=News))
+            case Status() if report := status.parse(signal.body):
+                memory.blocked = (
+                    (report.message or "a dialog") if report.state == "waiting" else None
+                )
+                if not memory.started and report.state != "waiting":
+                    memory.reported = report.state
+                    ledger.set_timer("silence", 0 if ledger.session.note else _SILENCE)
+            case Quiet(blank=False) if not memory.started and memory.reported is None:
+                memory.blocked = memory.blocked or "a start-up screen"
+
+    def _on_news(self, news: News) -> None:
+        ledger, memory = self.ledger, self.memory
+        sent = next((each for each in ledger.prompts if each.id == news.id), None)
+        match news.event:
+            case "ready":
+                memory.started, memory.running, memory.blocked = True, False, None
+                ledger.session.note, ledger.session.conversation = None, news.text or None
+                ledger.drop_next_step()
+                ledger.report("idle")
+            case "working":
+                memory.running = True
+                ledger.report("working")
+            case "prompt":
+                changed = sent and sent.text.strip() != news.text.strip()
+                ledger.start_turn(
+                    news.text,
+                    sent=sent,
+                    note="another extension changed the text" if changed else None,
+                )
+            case "tool":
+                ledger.session.doing = news.text
+            case "answer":
+                ledger.end_turn("completed", news.text)
+            case "settled":
+                memory.running = False
+                if ledger.in_turn:
+                    ledger.end_turn(news.outcome, news.text or None)
+                ledger.report(_RESTS.get(news.outcome, "idle"))
+            case "busy" if sent:
+                ledger.mark(sent, "queued")
+                ledger.set_timer("busy", _BUSY_WAIT)
+            case "ran" | "refused" if sent:
+                ledger.mark(
+                    sent, "submitted" if news.event == "ran" else "failed", news.text or None
+                )
+            case "dialog":
+                options = _YES_NO if news.kind == "confirm" else news.options
+                ask = Ask(
+                    kind="permission" if news.kind == "confirm" else "question",
+                    source="extension",
+                    questions=[Question(news.text, list(options))],
+                    detail=news.detail,
+                )
+                memory.dialogs[news.id] = Dialog(ledger.asks.open(ask).id)
+            case "closed" if dialog := memory.dialogs.pop(news.id, None):
+                memory.blocked = None
+                self._on_closed(dialog.ask, news)
+
+    def _on_closed(self, ask: str, news: News) -> None:
+        asks = self.ledger.asks
+        if news.ours:
+            asks.confirm(ask)
+        elif news.value is None:
+            asks.withdraw(ask)
+        else:
+            asks.answered_elsewhere(
+                ask, news.value if isinstance(news.value, str) else _YES_NO[not news.value]
+            )
+
+    def on_result(self, purpose: str, result: Result) -> None:
+        if purpose == line.PURPOSE:
+            self.memory.line.on_result(result)
+
+    def on_timer(self, name: str) -> None:
+        ledger = self.ledger
+        kind, _, subject = name.partition(":")
+        if kind == "silence" and not self.memory.started:
+            ledger.session.note = SILENT
+            ledger.report(self.memory.reported or "unknown")
+        elif kind == "evidence":
+            ledger.asks.abandon(subject)
+        elif kind == "take" and (sent := typist.typed(ledger)) and sent.id == subject:
+            ledger.mark(sent, "failed", "pi has not taken it; look with `cooee peek`")
+
+    def advance(self) -> None:
+        ledger, memory = self.ledger, self.memory
+        for key, dialog in memory.dialogs.items():
+            if (ask := ledger.asks.live.get(dialog.ask)) and ask.given and not dialog.sent:
+                value = ask.given.text == _YES_NO[0] if ask.kind == "permission" else ask.given.text
+                memory.line.send({"type": "answer", "id": key, "value": value})
+                dialog.sent = True
+                ledger.set_timer(f"evidence:{ask.id}", _EVIDENCE_WAIT)
+        unexplained = memory.blocked and not memory.dialogs
+        screen_ask.keep(
+            ledger, f"pi waits at its terminal: {memory.blocked}" if unexplained else None
+        )
+        self._advance_prompts()
+        memory.line.advance(ledger)
+
+    def _advance_prompts(self) -> None:
+        """Not into a running turn: Esc would put it into the person's editor."""
+        ledger, memory, hold = self.ledger, self.memory, None
+        if ledger.asks.blocking():
+            hold = typist.DIALOG
+        elif not memory.started:
+            hold = ledger.session.note or typist.STARTING
+        elif memory.running or "busy" in ledger.session.timers:
+            hold = "it is in the middle of a turn"
+        for prompt in ledger.prompts:
+            if prompt.state == "queued":
+                ledger.mark(prompt, "queued", hold)
+            elif hold:  # a dialog may stand between a prompt and its turn
+                ledger.cancel_timer(f"take:{prompt.id}")
+        if hold or not ledger.prompts:
+            return
+        if (first := ledger.prompts[0]).state == "queued":
+            memory.line.send(
+                {
+                    "type": "prompt",
+                    "id": first.id,
+                    "text": first.text,
+                    "command": _is_command(first),
+                }
+            )
+            ledger.mark(first, "typed")
+            ledger.cancel_timer(f"take:{first.id}")
+        ledger.set_timer(f"take:{first.id}", _TAKE_WAIT)
+
+    def interrupt(self) -> None:
+        if self.memory.started:
+            for key in self.memory.dialogs:  # the turn cannot end while it waits for one
+                self.memory.line.send({"type": "cancel", "id": key})
+            self.memory.line.send({"type": "abort"})
+        elif self.ledger.session.activity == "working":
+            self.ledger.order("interrupt", Order(keys="\x1b"))
+
+    def check_answer(self, ask: Ask, answer: Answer) -> None:
+        if (options := ask.questions[0].options) and answer.text not in options:
+            raise CooeeError("this dialog takes one of its options, and no text; use --choice")
+
+    @classmethod
+    def recent(cls, cwd: str, env: Mapping[str, str]) -> list[Conversation]:
+        return conversations.recent(cwd, env)
+
+    @classmethod
+    def find(cls, wanted: str, env: Mapping[str, str]) -> Conversation | None:
+        return conversations.find(wanted, env)
+
+    @classmethod
+    def writer(cls, conversation: str, env: Mapping[str, str]) -> int | None:
+        return conversations.writer(conversation, env)
+
+    @classmethod
+    def resume_command(cls, conversation: str) -> list[str]:
+        return ["pi", "--session", conversation]
+
+    @classmethod
+    def resumes(cls, command: list[str], cwd: str, env: Mapping[str, str]) -> str | None:
+        return conversations.resumed_by(command, cwd, env)
+
+
+def _is_command(prompt: Prompt) -> bool:
+    return prompt.raw and prompt.text.startswith(("!", "/"))

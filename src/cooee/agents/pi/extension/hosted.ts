@@ -1,0 +1,104 @@
+// A pi that runs in a cooee session: it reports its turns, and takes prompts and answers.
+import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
+import { answer, cancel, expose } from "./dialogs.ts";
+import { onLeft } from "./keys.ts";
+import { resolved } from "./lock.ts";
+import type { Mailbox, Message } from "./mailbox.ts";
+import { type Current, shared } from "./shared.ts";
+import { guard, inUse } from "./writer.ts";
+
+/** As long as the daemon waits for a prompt to be taken. */
+const TAKE_MS = 15_000;
+
+/** Has the holder send whoever pressed the last key to the agent view. */
+function leave(why: "left" | "view"): boolean {
+  process.stdout.write(`\x1b]77001;${why}\x1b\\`);
+  return true;
+}
+
+function textOf(content: string | { type: string; text?: string }[]): string {
+  if (typeof content === "string") return content;
+  return content.flatMap((part) => (part.type === "text" ? [part.text] : [])).join("\n");
+}
+
+export function hosted(pi: ExtensionAPI, mailbox: Mailbox, instruction: string): void {
+  let expected: { id: string; until: number } | undefined;
+  let last = { outcome: "unknown", text: "" };
+  const sayHeld = (_file: string, pid: number) =>
+    shared.current?.ctx.ui.notify(`That ${inUse(pid)}, so it was not opened`, "warning");
+  guard(pi, sayHeld, false);
+
+  function prompt(current: Current, { id, text, command }: Message): void {
+    const editor = current.editor();
+    if (!current.ctx.isIdle() || current.dialogs || current.compacting) {
+      mailbox.tell("busy", { id });
+    } else if (!command) {
+      expected = { id, until: Date.now() + TAKE_MS };
+      pi.sendUserMessage(text);
+    } else if (editor?.onSubmit && editor.getText() === "") {
+      mailbox.tell("ran", { id });
+      editor.onSubmit(text);
+    } else {
+      mailbox.tell("refused", {
+        id,
+        text: "a command needs pi's prompt box, and a draft or a menu is there",
+      });
+    }
+  }
+
+  pi.on("session_start", (_event, ctx) => {
+    const current = shared.current as Current;
+    const file = ctx.sessionManager.getSessionFile();
+    expose(ctx.ui, mailbox);
+    onLeft(current, () => leave("left"));
+    Object.assign(mailbox.handlers, {
+      prompt: (message: Message) =>
+        current.gone ? mailbox.tell("busy", { id: message.id }) : prompt(current, message),
+      answer: ({ id, value }: Message) => answer(id, value),
+      cancel: ({ id }: Message) => cancel(id),
+      abort: () => current.gone || ctx.abort(),
+    });
+    mailbox.tell("ready", { text: file && resolved(file) });
+    mailbox.listen();
+  });
+  for (const name of ["bg", "background", "agents"]) {
+    const handler = async (text: string) => {
+      if (text.trim()) pi.sendUserMessage(text, { deliverAs: "followUp" });
+      leave("view");
+    };
+    pi.registerCommand(name, {
+      description: "Leave this running, and open cooee's agent view",
+      handler,
+    });
+  }
+  pi.on("before_agent_start", ({ systemPrompt }) =>
+    instruction ? { systemPrompt: `${systemPrompt}\n\n${instruction}` } : undefined,
+  );
+  pi.on("agent_start", () => mailbox.tell("working"));
+  pi.on("message_start", ({ message }) => {
+    if (message.role !== "user") return;
+    mailbox.tell("prompt", {
+      text: textOf(message.content),
+      id: expected && Date.now() < expected.until ? expected.id : undefined,
+    });
+    expected = undefined;
+  });
+  pi.on("message_end", ({ message }) => {
+    if (message.role !== "assistant") return;
+    const failed = message.stopReason === "error";
+    last = {
+      outcome: failed ? "failed" : "completed",
+      text: failed ? (message.errorMessage ?? "") : textOf(message.content),
+    };
+    // A follow-up that was queued may come next, with no pause between the turns.
+    if (message.stopReason === "stop") mailbox.tell("answer", last);
+  });
+  pi.on("tool_execution_start", ({ toolName, args }) => {
+    mailbox.tell("tool", {
+      text: `${toolName} ${String(args?.command ?? args?.path ?? "").slice(0, 200)}`,
+    });
+  });
+  pi.on("agent_settled", ({ aborted }) =>
+    mailbox.tell("settled", aborted ? { outcome: "interrupted" } : last),
+  );
+}

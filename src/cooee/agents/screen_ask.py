@@ -1,0 +1,22 @@
+"""The ask for whatever only an agent's terminal can answer."""
+
+from cooee.core.ledger import Ledger
+from cooee.core.model import Ask, Question
+
+_TIMER = "screen_ask"
+_WAIT = 1.5  # the agent's own channel may be about to tell of the same dialog
+
+
+def keep(ledger: Ledger, question: str | None, source: str = "screen") -> None:
+    """Call after every change, with what the agent waits for now, if anything."""
+    standing = next((ask for ask in ledger.asks.live.values() if ask.kind == "screen"), None)
+    if standing and standing.questions[0].question == question:
+        return
+    if standing:
+        ledger.asks.withdraw(standing.id)
+    if question is None:
+        ledger.cancel_timer(_TIMER)
+    elif ledger.rung == _TIMER:
+        ledger.asks.open(Ask(kind="screen", source=source, questions=[Question(question)]))
+    else:
+        ledger.set_timer(_TIMER, _WAIT)

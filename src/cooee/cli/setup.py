@@ -1,0 +1,89 @@
+"""`cooee setup`: the only command that changes anything of another program's."""
+
+from __future__ import annotations
+
+import os
+import re
+import shutil
+from pathlib import Path
+
+from cooee.agents.pi import conversations, installing
+from cooee.cli.output import indent
+from cooee.cli.parsing import Arguments, Parser
+from cooee.core.errors import CooeeError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from cooee.cli.parsing import Action
+
+_BEGIN, _END = "# >>> cooee >>>", "# <<< cooee <<<"
+_BLOCK = re.compile(rf"\n?{_BEGIN}\r?\n.*?{_END}(\r?\n|\Z)", re.DOTALL)
+# `function` keeps an alias of that name from being expanded in the definition.
+_POSIX = (
+    "function {0} {{ if command -v cooee >/dev/null; "
+    'then cooee wrap {0} "$@"; else command {0} "$@"; fi; }}'
+)
+_FISH = "function {0}; if command -q cooee; cooee wrap {0} $argv; else; command {0} $argv; end; end"
+
+
+def setup(parser: Parser) -> Action:
+    parser.add_argument(
+        "what",
+        choices=("pi", "shell"),
+        help="pi: add ←, /bg and the writer lock to every pi. "
+        "shell: a typed claude or codex starts under cooee",
+    )
+    parser.add_argument("--undo", action="store_true", help="take it out again")
+
+    def action(args: Arguments) -> None:
+        print((_pi if args.what == "pi" else _shell)(args.undo))
+
+    return action
+
+
+def _pi(undo: bool) -> str:
+    folder = conversations.agent_folder(os.environ) / "extensions" / "cooee"
+    if folder.exists() and not (folder / "config.json").exists():
+        raise CooeeError(f"{folder} is not cooee's; move it away first")
+    if existed := folder.exists():
+        shutil.rmtree(folder)
+    if undo:
+        return f"Removed {folder}" if existed else "The extension is not installed."
+    folder.mkdir(parents=True)
+    for name, text in installing.files().items():
+        (folder / name).write_text(text, encoding="utf-8")
+    after_note = "Restart pi, or /reload. `cooee setup pi --undo` removes it."
+    return f"Copied the extension to {folder}\n{after_note}"
+
+
+def _shell(undo: bool) -> str:
+    name, home = os.path.basename(os.environ.get("SHELL", "")), Path.home()
+    files = {
+        "bash": home / ".bashrc",
+        "zsh": Path(os.environ.get("ZDOTDIR") or home) / ".zshrc",
+        "fish": Path(os.environ.get("XDG_CONFIG_HOME") or home / ".config") / "fish/config.fish",
+    }
+    if name not in files:
+        raise CooeeError(
+            f"SHELL is {name or 'not set'}, not bash, zsh or fish; "
+            "alias claude to `cooee wrap claude` yourself"
+        )
+    path = files[name].resolve()  # it may be a link into a repository of dotfiles
+    before = path.read_bytes().decode(errors="surrogateescape") if path.exists() else ""
+    after = _BLOCK.sub("", before)
+    if undo and after == before:
+        return f"{path} has nothing of cooee's."
+    functions = (
+        (_FISH if name == "fish" else _POSIX).format(agent) for agent in ("claude", "codex")
+    )
+    block = "\n".join([_BEGIN, *functions, _END])
+    path.parent.mkdir(parents=True, exist_ok=True)
+    fresh = path.with_name(path.name + ".cooee")
+    fresh.write_bytes((after if undo else f"{after}\n{block}\n").encode(errors="surrogateescape"))
+    if path.exists():
+        shutil.copymode(path, fresh)
+    fresh.replace(path)
+    if undo:
+        return f"Removed cooee's lines from {path}"
+    after_note = "It applies in new shells. `cooee setup shell --undo` removes it."
+    return f"Added to {path}:\n\n{indent(block)}\n\n{after_note}"

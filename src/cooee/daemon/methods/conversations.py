@@ -1,0 +1,65 @@
+"""Methods that take up conversations which were started outside cooee."""
+
+from cooee import agents
+from cooee.core import names, records
+from cooee.core.errors import NOT_FOUND, CooeeError
+from cooee.daemon.methods.sessions import Cells, StartParams, launch
+from cooee.daemon.methods.table import Call, Params, method
+from cooee.system import processes
+
+
+class Recent(Params):
+    cwd: str | None = None
+    env: dict[str, str] | None = None
+
+
+@method("conversation/list")
+async def recent(call: Call, params: Recent) -> list[records.Conversation]:
+    """The latest saved conversations of a folder, newest first. `pid` is the process that has one
+    open. `cwd` and `env` default to the calling process's."""
+    cwd = params.cwd or processes.folder(call.caller.pid)
+    env = processes.environment(call.caller.pid) if params.env is None else params.env
+    found: list[records.Conversation] = [
+        {
+            "agent": adapter.NAME,
+            "conversation": each.id,
+            "cwd": each.cwd,
+            "title": each.title[:200],
+            "changed_at": each.changed_at,
+            "pid": adapter.writer(each.id, env),
+        }
+        for adapter in agents.ADAPTERS.values()
+        for each in adapter.recent(cwd, env)
+    ]
+    return sorted(found, key=lambda each: -each["changed_at"])
+
+
+class Adopt(Params):
+    conversation: str
+    prompt: str | None = None
+    flags: list[str] = []
+    env: dict[str, str] | None = None
+    size: tuple[Cells, Cells] = (120, 40)
+    attached: bool = False
+
+
+@method("session/adopt", changes=True)
+async def adopt(call: Call, params: Adopt) -> records.Started:
+    """Continues a conversation, given by its id or its file's absolute path, in its own folder.
+    `flags` go to the agent. Refused while another process has it open."""
+    env = processes.environment(call.caller.pid) if params.env is None else params.env
+    for adapter in agents.ADAPTERS.values():
+        if "\0" not in params.conversation and (found := adapter.find(params.conversation, env)):
+            start = StartParams(
+                command=[*adapter.resume_command(found.id), *params.flags],
+                cwd=found.cwd,
+                name=names.from_prompt(found.title) or None,
+                prompt=params.prompt,
+                agent=adapter.NAME,
+                env=env,
+                size=params.size,
+                attached=params.attached,
+            )
+            return await launch(call, start, adopted=found.id)
+    wanted = params.conversation[:200]
+    raise CooeeError(f"no conversation {wanted!r}; `cooee adopt` lists this folder's", NOT_FOUND)
