@@ -90,7 +90,7 @@ def main():
         }
         background = b"\x1b]11;rgb:%02x/%02x/%02x\x07" % DARK.background_color
         terminal = Terminal(
-            [sys.executable, "-m", "cooee", "demo"], env, folder, (104, 22), background
+            [sys.executable, "-m", "cooee", "demo"], env, folder, (104, 26), background
         )
         try:
             terminal.shows("3 waiting")

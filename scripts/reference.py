@@ -37,15 +37,21 @@ def _type(annotation):
     return "null" if annotation is None else names.get(annotation, annotation.__name__)
 
 
+def _usage(parser):
+    return " ".join(parser.format_usage().split()[1:]).replace(" [-h]", "")
+
+
 def commands():
     for name in COMMANDS:
         parser = build(name)[0]
         yield f"\n## {name}\n\n{' '.join(filter(None, (parser.description, parser.epilog)))}\n"
-        yield f"\n    {' '.join(parser.format_usage().split()[1:]).replace(' [-h]', '')}\n\n"
+        yield f"\n    {_usage(parser)}\n\n"
         for action in parser._actions:
             if action.dest != "help" and action.help != argparse.SUPPRESS:
                 label = ", ".join(action.option_strings) or action.metavar or action.dest
                 yield f"- `{label}`: {action.help}\n"
+            for verb in action.choices.values() if isinstance(action.choices, dict) else ():
+                yield f"  - `{_usage(verb)}`: {verb.description}\n"
 
 
 def api():
@@ -65,6 +71,8 @@ def api():
         records.Turn,
         records.Ask,
         records.Question,
+        records.Job,
+        records.Output,
         records.Conversation,
         records.Sent,
         records.Screen,

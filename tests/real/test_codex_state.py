@@ -1,19 +1,13 @@
 """Codex's turns, threads and background terminals, and the life of its app-server."""
 
-import contextlib
 import json
 import os
 import signal
-import sqlite3
 import threading
 
 import psutil
 
 from cooee.agents.codex.adapter import Codex
-from cooee.client import connection
-from cooee.daemon.books import SessionBook
-from cooee.daemon.hub import Hub
-from cooee.daemon.store import Store
 from cooee.system import processes
 from tests.support.home import kill, wait_for_exit
 from tests.support.model import call, say
@@ -26,11 +20,6 @@ def turns(cooee, session):
 def app_server(cooee, session):
     family = psutil.Process(cooee.client.session(session)["pid"]).children(recursive=True)
     return [each for each in family if "app-server" in each.cmdline()][-1]
-
-
-def stored_jobs(cooee):
-    with contextlib.closing(sqlite3.connect(cooee.paths.store)) as store:
-        return [json.loads(data) for (data,) in store.execute("SELECT data FROM jobs")]
 
 
 def test_a_mid_turn_prompt_gets_its_own_turn(cooee, codex, model):
@@ -129,7 +118,7 @@ def test_a_background_terminal_is_a_job(cooee, codex, model):
     cooee.until(lambda: cooee.client.session(session)["jobs"] == 1)
     finish()
     cooee.until(lambda: cooee.client.session(session)["jobs"] == 0)
-    [job] = stored_jobs(cooee)
+    [job] = cooee.json("job", "ls")
     assert (job["command"], job["origin"]) == ("read _ < gate; exit 3", "auto_backgrounded")
     assert (job["owner"], job["state"], job["exit_code"]) == ("agent", "exited", 3)
     assert cooee.client.session(session)["state"] == "done"
@@ -140,14 +129,10 @@ def test_stopping_a_job(cooee, codex, model):
     session = codex.start("leave it", "--sandbox", "danger-full-access")
     cooee.until(lambda: cooee.client.session(session)["jobs"] == 1)
     command = processes.identify(int((cooee.project / "pid").read_text()))
-    connection.stop_daemon(cooee.paths)
-    with contextlib.closing(Store(cooee.paths.store)) as store:
-        book = SessionBook(store, Hub(store), session, lambda _: ())
-        with book.change():
-            book.adapter.stop_job(*book.ledger.jobs.values())
-    cooee.until(lambda: cooee.client.session(session)["jobs"] == 0)
+    assert "by itself" in cooee.fails("job", "background", session)
+    cooee("job", "stop", cooee.json("job", "ls")[0]["id"])
     wait_for_exit(command)
-    assert command and [job["state"] for job in stored_jobs(cooee)] == ["killed"]
+    assert command and [job["state"] for job in cooee.json("job", "ls")] == ["killed"]
 
 
 def test_saved_threads_and_their_writer(cooee, codex, model):

@@ -180,7 +180,7 @@ class Home:
                 with contextlib.suppress(ProcessLookupError):
                     os.kill(each["pid"], signal.SIGHUP)
         with ThreadPoolExecutor() as pool:
-            list(pool.map(self.client.stop, [each["id"] for each in sessions]))
+            list(pool.map(self.client.remove, [each["id"] for each in sessions]))
         for holder in started[: len(holders)]:
             wait_for_exit(holder)
         connection.stop_daemon(self.paths)

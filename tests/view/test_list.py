@@ -172,3 +172,16 @@ async def test_the_recap_tells_what_happened_unseen_and_steps_aside_for_a_card(c
         await it.press("tab", *"Again", "enter")
         await it.shows("act on: Again", "Since you last looked: 1 turn finished")
     assert cooee.client.session(notes)["state"] in ("done", "idle")
+
+
+async def test_jobs_show_in_the_row_with_their_output_and_can_be_stopped(cooee, view):
+    session = cooee.start("cat")
+    cooee("job", "start", "--session", session, "--", "sh", "-c", "echo out$((1+1)); sleep 999")
+    async with view() as it:
+        await it.shows("1 job", "b jobs")
+        await it.press("b")
+        await it.shows("running for", "· background", "out2")
+        await it.press("s")
+        await it.shows("killed after")
+        await it.press("escape")
+        await it.shows("was killed")

@@ -1,5 +1,6 @@
 """The interface between the daemon and an agent."""
 
+import contextlib
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from typing import ClassVar, Generic, TypeVar
@@ -22,6 +23,7 @@ HOLD_SECONDS = 2_000_000
 class Route(Struct):
     hold: float = 0  # how long a request waits for the daemon's reply
     default: str = "{}"
+    brief: bool = False  # it holds the agent up, so with no daemon the default goes out at once
 
 
 class EmptyPrompt(Struct):
@@ -70,6 +72,7 @@ class Adapter(ABC, Generic[M]):
     PROGRAMS: ClassVar[tuple[str, ...]] = ()
     ROUTES: ClassVar[dict[str, Route]] = {}
     EMPTY_PROMPT: ClassVar[EmptyPrompt | None] = None
+    STOPS_JOBS: ClassVar[bool] = False  # else the daemon ends what writes to the job's output
     MEMORY: type[M]
 
     def __init__(self, ledger: Ledger, memory: M) -> None:
@@ -103,8 +106,20 @@ class Adapter(ABC, Generic[M]):
         """Raise if `answer` could not be delivered."""
 
     def stop_job(self, job: Job) -> None:
-        """Begin to end one of the agent's own jobs."""
-        raise CooeeError(f"{self.NAME} gives no way to stop this job; attach to stop it")
+        """Begin to end one of the agent's own jobs. Called only with `STOPS_JOBS`."""
+
+    def background(self) -> None:
+        """Move the running shell command to the background."""
+        raise CooeeError("this program has no shell commands to move; use `cooee job start`")
+
+    def notify(self, job: Job, notice: str) -> None:
+        """Tell the agent, once, that one of cooee's jobs has ended."""
+        self.enqueue_notice(job.id, notice)
+
+    def enqueue_notice(self, job_id: str, notice: str) -> None:
+        prompt = Prompt(id=f"job:{job_id}", text=notice, origin="job")
+        with contextlib.suppress(CooeeError):  # its queue is full
+            self.ledger.enqueue(prompt)
 
     # Saved conversations. `env` is the caller's, and says where the agent keeps them.
 

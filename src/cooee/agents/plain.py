@@ -6,7 +6,7 @@ from cooee.agents import typist
 from cooee.agents.adapter import Adapter, Launch, Site
 from cooee.core import limits, marker, status
 from cooee.core.errors import CooeeError
-from cooee.core.model import Answer, Ask, Question
+from cooee.core.model import Answer, Ask, Job, Question
 from cooee.core.records import AskKind
 from cooee.core.signals import Entered, Foreground, Guard, Marker, Order, Result, Signal, Status
 from cooee.core.text import first_control
@@ -130,6 +130,9 @@ class Plain(Adapter[Memory]):
             asks.withdraw(ask)
         elif result.refused in _FAILURES:
             asks.reopen(ask, _FAILURES[result.refused])
+
+    def notify(self, job: Job, notice: str) -> None:
+        """No agent is there to tell, and a shell would run the job's output."""
 
     def interrupt(self) -> None:
         self.ledger.order("interrupt", Order(keys="\x03", urgent=True))

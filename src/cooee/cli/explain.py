@@ -2,10 +2,15 @@
 
 from __future__ import annotations
 
-from cooee.cli.output import BOLD, DIM, print_json, style
+import os
+
+from cooee.cli.output import BOLD, DIM, print_json, style, warn
 from cooee.cli.parsing import Arguments, Parser, text_or_stdin
 from cooee.core import next_step
-from cooee.core.text import visible
+from cooee.core.command_reader import why_slow
+from cooee.core.text import clean, visible
+from cooee.daemon import configuration
+from cooee.system.paths import Paths
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -13,13 +18,21 @@ if TYPE_CHECKING:
 
 
 def explain(parser: Parser) -> Action:
+    parser.intermixed = True
     parser.add_argument(
-        "what", choices=("answer",), help="answer: an agent's final answer, from stdin"
+        "what",
+        choices=("command", "answer"),
+        help="command: is it known to be slow? answer: is there a next step?",
     )
+    parser.add_argument("text", nargs="?", default="-", metavar="CMD", help="by default, stdin")
     parser.json()
 
     def action(args: Arguments) -> None:
-        reading = next_step.read(text_or_stdin("-", "the answer"))
+        text = text_or_stdin(args.text, f"the {args.what}")
+        if args.what == "command":
+            _explain_command(text, args.json)
+            return
+        reading = next_step.read(text)
         if args.json:
             print_json({"card": reading.card, "prose": reading.prose})
         elif card := reading.card:
@@ -34,3 +47,14 @@ def explain(parser: Parser) -> Action:
             print("No card: that takes one tagged question, yes/no or with 2 to 4 options.")
 
     return action
+
+
+def _explain_command(command: str, as_json: bool) -> None:
+    settings = configuration.load(Paths(), os.getcwd(), os.environ)
+    for warning in settings.warnings:
+        warn(warning)
+    reason = why_slow(clean(command), settings.slow_commands_add, settings.slow_commands_ignore)
+    if as_json:
+        print_json({"slow": reason is not None, "reason": reason})
+    else:
+        print(f"Slow: {visible(reason)}." if reason else "Not known to be slow.")

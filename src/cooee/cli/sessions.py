@@ -151,6 +151,7 @@ def wait(parser: Parser) -> Action:
     parser.add_argument(
         "--for", dest="states", required=True, metavar="STATE[,STATE]", help=", ".join(_COLOURS)
     )
+    parser.add_argument("--jobs", action="store_true", help="and until no job is running")
     parser.timeout()
     parser.json()
 
@@ -158,7 +159,7 @@ def wait(parser: Parser) -> Action:
         states = [each.strip() for each in args.states.split(",")]
         for state in set(states) - set(_COLOURS):
             parser.error(f"no state {state!r}; choose from {', '.join(_COLOURS)}")
-        session = Client().wait(args.session, *states, timeout=args.timeout)
+        session = Client().wait(args.session, *states, jobs=args.jobs, timeout=args.timeout)
         if args.json:
             print_json(session)
         else:

@@ -64,9 +64,11 @@ class Client:
         sent: Sent = self.call("session/send", session=session, text=text, raw=raw)
         return sent
 
-    def wait(self, session: str, *states: State, timeout: float | None = None) -> Session:
-        """Wait for one of `states`, with no sent prompt outstanding."""
-        return self._on_session("wait", session, states=states, timeout=timeout)
+    def wait(
+        self, session: str, *states: State, jobs: bool = False, timeout: float | None = None
+    ) -> Session:
+        """Wait for one of `states`, with no sent prompt outstanding; with `jobs`, no job either."""
+        return self._on_session("wait", session, states=states, jobs=jobs, timeout=timeout)
 
     def turns(self, session: str, *, last: int | None = None) -> list[Turn]:
         """The session's turns, oldest first."""

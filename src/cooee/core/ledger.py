@@ -1,7 +1,7 @@
 """One session's state and the rules that change it. Adapters write here; the daemon stores it."""
 
 import secrets
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from cooee.core import limits, names, next_step
 from cooee.core.asks import TERMINAL, AskBook
@@ -10,6 +10,8 @@ from cooee.core.model import Ask, Job, Prompt, PromptState, Question, Session, T
 from cooee.core.records import JobState, Origin, Outcome, State
 from cooee.core.signals import Order
 from cooee.core.text import first_control, one_line
+
+NOTICE_TIMER = "notice:"  # with a job's id, while its notice is on its way
 
 
 class Ledger:
@@ -20,6 +22,8 @@ class Ledger:
         turn: Turn | None = None,
         prompts: Iterable[Prompt] = (),
         jobs: Iterable[Job] = (),
+        ended_jobs: Callable[[], list[Job]] = list,
+        duration: Callable[[str], float | None] = lambda _: None,
     ) -> None:
         self.session = session
         self.asks = asks
@@ -27,6 +31,9 @@ class Ledger:
         self.prompts = list(prompts)  # not yet submitted, oldest first
         self.jobs = {job.id: job for job in jobs}  # running
         self.rung: str | None = None  # the timer that this change is for
+        self.ended_jobs = ended_jobs
+        self.duration = duration  # of a known-slow command, when any session last ran it
+        self.changed_durations: dict[str, float] = {}
         self.changed_jobs: dict[str, Job] = {}
         self.changed_turns: dict[int, Turn] = {}
         self.changed_prompts: dict[str, Prompt] = {}
@@ -86,6 +93,11 @@ class Ledger:
         if state != session.state and (session.state, state) != ("done", "idle"):
             session.changed_at = self.now
         session.state = state
+
+    @property
+    def busy_with_jobs(self) -> bool:
+        """One runs, or the agent has yet to hear that one has ended."""
+        return bool(self.jobs) or any(name.startswith(NOTICE_TIMER) for name in self.session.timers)
 
     def summary(self) -> str:
         """One line: the question, the current tool or the last answer."""
@@ -215,7 +227,34 @@ class Ledger:
     def start_job(self, job: Job) -> None:
         self.jobs[job.id] = self.changed_jobs[job.id] = job
 
+    def own_job(self, command: str, job_id: str | None = None) -> Job:
+        """A job that cooee is to start."""
+        limits.check_text("the command", command, limits.JOB_COMMAND)
+        if not command.strip() or "\0" in command:
+            raise CooeeError("the command is empty or holds a NUL; give one that a shell can run")
+        if len(self.jobs) >= limits.RUNNING_JOBS:
+            raise CooeeError(
+                f"the limit of {limits.RUNNING_JOBS} running jobs is reached; stop one", TOO_LARGE
+            )
+        job = Job(
+            id=job_id or secrets.token_hex(4),
+            command=command,
+            owner="cooee",
+            origin="background",
+            started_at=self.now,
+        )
+        self.start_job(job)
+        return job
+
+    def change_job(self, job_id: str) -> Job:
+        self.changed_jobs[job_id] = self.jobs[job_id]
+        return self.jobs[job_id]
+
+    def stop_job(self, job: Job, tell: bool = True) -> None:
+        self.change_job(job.id).stopping, job.tell = True, tell
+
     def end_job(self, job: Job, state: JobState, exit_code: int | None = None) -> None:
+        state = "killed" if job.stopping else state
         job.state, job.exit_code, job.ended_at = state, exit_code, self.now
         self.changed_jobs[job.id] = self.jobs.pop(job.id)
 

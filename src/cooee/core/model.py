@@ -103,9 +103,20 @@ class Job(Struct, kw_only=True):
     state: JobState = "running"
     exit_code: int | None = None
     own_id: str | None = None  # what the agent calls it
-    output: str | None = None  # the file that it writes to
+    output: str | None = None  # the file that the agent's own writes to
+    keeper: Process | None = None
+    deadline: float | None = None  # when the agent will stop it
+    stopping: bool = False
+    tell: bool = True  # whether the agent is to hear of its end
     started_at: float
     ended_at: float | None = None
+
+
+class ShellRules(Struct, frozen=True):
+    wait: float = 60  # before a foreground command is moved; 0 for never
+    action: str = "turn_away"
+    add: tuple[str, ...] = ()
+    ignore: tuple[str, ...] = ()
 
 
 class Session(Struct, kw_only=True):
@@ -122,6 +133,8 @@ class Session(Struct, kw_only=True):
     activity: State = "unknown"  # the agent's last report; asks and the exit outrank it
     seen: bool = False  # by a person, since that report
     seen_at: float = 0
+    shells: ShellRules = ShellRules()
+    turned_away: list[str] = []  # digests of commands that may run if they are sent again
     adopted: bool = False
     pinned: bool = False
     repository: str | None = None

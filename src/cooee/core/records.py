@@ -94,6 +94,26 @@ class Conversation(TypedDict):
     pid: int | None
 
 
+class Job(TypedDict):
+    id: str
+    session: str
+    session_name: str
+    command: str
+    owner: Literal["agent", "cooee"]
+    origin: JobOrigin
+    state: JobState
+    exit_code: int | None
+    elapsed_seconds: int
+    quiet_seconds: int | None
+    deadline: float | None
+
+
+class Output(TypedDict):
+    text: str
+    offset: int
+    state: JobState
+
+
 class Sent(TypedDict):
     status: Literal["submitted", "queued"]
     note: str | None

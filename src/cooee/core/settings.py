@@ -3,24 +3,44 @@
 import difflib
 import re
 import tomllib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 from msgspec import Struct
 
+from cooee.core.model import ShellRules
 from cooee.core.text import clean
 
 # Ctrl with h, i, j, m or [ is Backspace, Tab, Enter or Esc, which every agent needs.
 _DETACH_KEY = re.compile(r"ctrl-[a-gk-ln-z\\\]^_]")
+_WAIT_VARIABLES = "COOEE_AUTO_BACKGROUND_SECS", "ACPMUX_AUTO_BACKGROUND_SECS"
+_ACTIONS = "turn_away", "background", "off"
 
 
 class Settings(Struct):
     detach_key: str = "ctrl-\\"
     left_arrow_opens_agents: bool = True
+    auto_background_secs: float = 60
+    slow_commands_action: str = "turn_away"
+    slow_commands_add: list[str] = []
+    slow_commands_ignore: list[str] = []
     next_step_instruct: bool = True
     env_allow: list[str] | None = None
     env_deny: list[str] = []
     warnings: list[str] = []
+
+    def shell_rules(self, *environments: Mapping[str, str]) -> ShellRules:
+        """The first of `environments` that sets the wait overrides the files."""
+        wait = self.auto_background_secs
+        for name, text in [
+            (name, env[name]) for env in environments for name in _WAIT_VARIABLES if env.get(name)
+        ]:
+            if re.fullmatch(r"\s*\d{1,5}(\.\d*)?\s*", text):
+                wait = float(text)
+                break
+            self.warnings.append(f"{name} must be a number of seconds, so it is ignored")
+        add, ignore = tuple(self.slow_commands_add), tuple(self.slow_commands_ignore)
+        return ShellRules(wait, self.slow_commands_action, add, ignore)
 
     def warn(self, path: str, problem: str, about_env: bool) -> None:
         # A slip in a rule that keeps secrets from agents must not hand those secrets over.
@@ -44,12 +64,23 @@ def _is_names(value: object) -> bool:
     return isinstance(value, list) and all(isinstance(each, str) for each in value)
 
 
+def _is_seconds(value: object) -> bool:
+    return isinstance(value, int | float) and not isinstance(value, bool) and 0 <= value <= 86400
+
+
 def _is_key(value: object) -> object:
     return isinstance(value, str) and _DETACH_KEY.fullmatch(value.lower())
 
 
 _NAMES = _Key(_is_names, 'a list of variable names, such as ["AWS_*"]')
+_PREFIXES = _Key(_is_names, 'a list of command prefixes, such as ["bazel build"]', per_project=True)
 KEYS = {
+    "auto_background_secs": _Key(_is_seconds, "a number of seconds up to 86400, or 0 for never"),
+    "slow_commands.action": _Key(
+        _ACTIONS.__contains__, '"turn_away", "background" or "off"', per_project=True
+    ),
+    "slow_commands.add": _PREFIXES,
+    "slow_commands.ignore": _PREFIXES,
     "detach_key": _Key(_is_key, 'Ctrl and a key of its own, such as "ctrl-q" or "ctrl-]"'),
     "left_arrow_opens_agents": _Key(_is_bool, "true or false", per_project=True),
     "next_step.instruct": _Key(_is_bool, "true or false"),

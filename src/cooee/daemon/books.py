@@ -29,7 +29,7 @@ class Book(ABC):
 
     def __init__(self, store: Store, hub: Hub) -> None:
         self.watch = Watch()
-        self.after_change: Callable[[], None] = lambda: None
+        self.after_change: list[Callable[[], None]] = []
         self._store, self._hub = store, hub
 
     @contextmanager
@@ -44,7 +44,8 @@ class Book(ABC):
             self._load()
             raise
         self._hub.publish(frames)
-        self.after_change()
+        for react in self.after_change:
+            react()
         self.watch.notify()
 
     def _save_asks(self) -> list[events.Event]:
@@ -100,7 +101,15 @@ class SessionBook(Book):
         self.asks = AskBook(self.id, store.live_asks(self.id), store.ask)
         turn = next(iter(store.turns(self.id, last=1)), None)
         prompts, jobs = store.live_prompts(self.id), store.jobs(self.id, live=True)
-        self.ledger = Ledger(session, self.asks, turn, prompts, jobs)
+        self.ledger = Ledger(
+            session,
+            self.asks,
+            turn,
+            prompts,
+            jobs,
+            lambda: store.jobs(self.id, live=False),
+            store.duration,
+        )
         adapter = ADAPTERS[session.agent]
         self.adapter = adapter(self.ledger, json.decode(memory, type=adapter.MEMORY))
         self._stored = json.encode((session, self.adapter.memory))
@@ -122,6 +131,8 @@ class SessionBook(Book):
             self._store.save_turn(self.id, turn)
         for prompt in ledger.changed_prompts.values():
             self._store.save_prompt(self.id, prompt)
+        while ledger.changed_durations:
+            self._store.save_duration(*ledger.changed_durations.popitem())
         for job in ledger.changed_jobs.values():
             self._store.save_job(self.id, job)
         news = self._save_asks()

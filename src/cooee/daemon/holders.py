@@ -11,17 +11,12 @@ from typing import Any
 
 import msgspec
 
-import cooee
 from cooee.core.errors import CooeeError
 from cooee.core.signals import AnySignal, Signal
 from cooee.holder import FILES
+from cooee.system.launch import small_process
 from cooee.system.paths import Paths, remove, write_private
 
-# Without `site`, a holder starts faster and smaller, and finds this package by its path.
-_BOOT = (
-    "import sys; sys.path.append(sys.argv[1]); "
-    "from cooee.holder.main import main; main(*sys.argv[2:])"
-)
 _SCREEN_WAIT = 10.0
 LINE_LIMIT = 512 << 20  # the largest post, with each byte escaped
 
@@ -58,12 +53,16 @@ async def spawn(folder: str, spec: dict[str, Any], mailbox: socket.socket | None
     """The sockets are bound here, so that they can be used before the holder has started."""
     spec = {"format": FILES, "library": library_path(), **spec}
     write_private(os.path.join(folder, "launch.json"), json.dumps(spec).encode())
-    root = os.path.dirname(os.path.dirname(cooee.__file__))
     with listen(spec["socket"]) as listener:
         fds = [listener.fileno(), *([mailbox.fileno()] if mailbox else [])]
-        argv = [sys.executable, "-I", "-S", "-c", _BOOT, root, folder, *map(str, fds)]
+        argv = [*small_process("main", "main"), folder, *map(str, fds)]
         starter = await asyncio.create_subprocess_exec(*argv, pass_fds=fds, start_new_session=True)
     await starter.wait()
+
+
+async def spawn_keeper(folder: str) -> None:
+    argv = [*small_process("keeper", "start"), folder]
+    await (await asyncio.create_subprocess_exec(*argv, start_new_session=True)).wait()
 
 
 def to_signal(message: dict[str, Any]) -> Signal:

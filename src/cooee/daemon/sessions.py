@@ -15,16 +15,17 @@ from cooee.agents.adapter import Adapter, Site
 from cooee.core import environment, limits, names
 from cooee.core.errors import TOO_LARGE, CooeeError
 from cooee.core.ledger import check_prompt
-from cooee.core.model import Prompt, Session
+from cooee.core.model import Process, Prompt, Session
 from cooee.core.settings import Settings
 from cooee.core.text import well_formed
 from cooee.daemon import configuration, holders
 from cooee.daemon.books import SessionBook
 from cooee.daemon.hub import Hub
+from cooee.daemon.jobs import Jobs
 from cooee.daemon.store import Store
 from cooee.daemon.supervisor import Supervisor
 from cooee.daemon.tasks import Tasks
-from cooee.system import processes
+from cooee.system import job_files, processes
 from cooee.system.paths import Paths, write_private
 from cooee.wire import events
 
@@ -51,6 +52,7 @@ class Sessions:
         self._paths, self._store, self._hub, self._tasks = paths, store, hub, tasks
         self._supervisors: dict[str, Supervisor] = {}
         self.books: dict[str, SessionBook] = {}
+        self.jobs = Jobs(paths, store, tasks, self._ours)
 
     async def recover(self) -> None:
         """Take up the stored sessions, and catch up with their holders before anyone calls."""
@@ -66,6 +68,8 @@ class Sessions:
             self._store, self._hub, session_id, self._other_names
         )
         self._supervisors[session_id] = Supervisor(book, self._paths, self._hub)
+        book.after_change.append(lambda: self.jobs.tend(book))
+        self.jobs.tend(book)
         return self._supervisors[session_id]
 
     def _supervise(self, supervisor: Supervisor) -> None:
@@ -82,11 +86,22 @@ class Sessions:
             names.find(wanted, {key: book.session.name for key, book in self.books.items()})
         ]
 
+    def _roots(self) -> dict[int, SessionBook]:
+        """The pid of each holder and keeper, with its session."""
+        return {
+            root.pid: book
+            for book in self.books.values()
+            for root in (book.session.holder, *(job.keeper for job in book.ledger.jobs.values()))
+            if root
+        }
+
+    def _ours(self) -> set[int]:
+        """A daemon that was started in a session, and all that it starts, is below that holder."""
+        return {os.getpid(), *self._roots()}
+
     def around(self, pid: int) -> SessionBook | None:
         """The session that a process is inside: by descent, else by what it inherited."""
-        holders = {
-            book.session.holder.pid: book for book in self.books.values() if book.session.holder
-        }
+        holders = self._roots()
         for ancestor in processes.ancestors(pid):
             if ancestor in holders:
                 return holders[ancestor]
@@ -117,6 +132,7 @@ class Sessions:
             agent=adapter.NAME,
             command=command,
             conversation=conversation,
+            shells=start.settings.shell_rules(start.env, os.environ),
             adopted=start.adopted is not None,
             cwd=start.cwd,
             repository=configuration.repository(start.cwd),
@@ -154,7 +170,7 @@ class Sessions:
     def _replace(self, earlier: list[SessionBook], book: SessionBook, name: str | None) -> None:
         """A conversation has one row, which keeps its name and its pin."""
         for old in earlier:
-            if not old.removed:
+            if not old.removed and not old.ledger.jobs:
                 self._discard(old)
                 with book.change():
                     book.session.name = (
@@ -167,12 +183,7 @@ class Sessions:
             raise CooeeError(
                 f"the limit of {limits.LIVE_SESSIONS} live sessions is reached; stop one", TOO_LARGE
             )
-        if not os.path.isabs(start.cwd) or not os.path.isdir(start.cwd):
-            raise CooeeError(f"no folder {start.cwd!r}; give one that exists")
-        program = start.command[0]
-        path = os.path.join(start.cwd, program) if os.sep in program else program
-        if "\0" in program or not shutil.which(path, path=env.get("PATH", os.defpath)):
-            raise CooeeError(f"no command {program[:200]!r}; check its name and your PATH")
+        check_runnable(start.command, start.cwd, env)
         if start.prompt:
             check_prompt(start.prompt.text)
 
@@ -213,21 +224,37 @@ class Sessions:
         except OSError as error:
             raise CooeeError(f"cannot start a session: {error}") from None
 
+    def _leftovers(self, book: SessionBook) -> list[Process]:
+        """All that the session has started, but for the jobs that cooee keeps."""
+        holder, kept = book.session.holder, self._ours()
+        for job in book.ledger.jobs.values():
+            if job.owner == "cooee":
+                family = [
+                    *processes.marked(job_files.VARIABLE, job.id),
+                    *filter(None, [job.keeper]),
+                ]
+                kept.update(each.pid for each in processes.families(family))
+        below = processes.children(holder) if holder else []
+        return processes.families(
+            [*below, *processes.marked(environment.SESSION_VARIABLE, book.id)], spare=kept
+        )
+
     async def stop(self, book: SessionBook) -> None:
-        """Ends the program, then those of its descendants that outlive it."""
-        if book.session.ended:
-            return
-        started = processes.descendants(book.session.process.pid) if book.session.process else []
-        with book.change():
-            book.session.stopping = True
+        """Ends the program, then all that it started and left behind."""
+        started = self._leftovers(book)  # once the holder has left, they are harder to find
+        if not book.session.ended:
+            with book.change():
+                book.session.stopping = True
         if not await book.watch.until(lambda: book.session.ended, 2 * processes.STOP_GRACE):
             # The holder does not respond.
             await processes.end(filter(None, (book.session.process, book.session.holder)))
             await book.watch.until(lambda: book.session.ended)
-        await processes.end(started)
+        await processes.end(each for each in started if each.pid not in self._ours())
+        await processes.end_all(lambda: self._leftovers(book))
 
     async def remove(self, book: SessionBook) -> None:
         await self.stop(book)
+        await self.jobs.stop_all(book)
         if not book.removed:
             self._discard(book)
 
@@ -245,6 +272,15 @@ class Sessions:
         self._hub.publish(removed)
         book.watch.notify()
         shutil.rmtree(self._paths.session(book.id), ignore_errors=True)
+
+
+def check_runnable(command: list[str], cwd: str, env: dict[str, str]) -> None:
+    if not os.path.isabs(cwd) or not os.path.isdir(cwd):
+        raise CooeeError(f"no folder {cwd!r}; give one that exists")
+    program = command[0]
+    path = os.path.join(cwd, program) if os.sep in program else program
+    if "\0" in program or not shutil.which(path, path=env.get("PATH", os.defpath)):
+        raise CooeeError(f"no command {program[:200]!r}; check its name and your PATH")
 
 
 def _in_use(pid: int, advice: str) -> CooeeError:

@@ -46,12 +46,14 @@ MIGRATIONS = [
         live INTEGER NOT NULL, data TEXT NOT NULL
     );
     CREATE INDEX jobs_of_session ON jobs (session, live);
+    CREATE TABLE durations (command TEXT NOT NULL UNIQUE, seconds REAL NOT NULL);
     CREATE TABLE events (seq INTEGER PRIMARY KEY, terminal INTEGER, frame BLOB NOT NULL);
     CREATE TABLE requests (id TEXT NOT NULL UNIQUE, method TEXT NOT NULL, result TEXT NOT NULL);
     """
 ]
 KEPT_EVENTS = 10_000
 KEPT_REQUESTS = 10_000
+KEPT_DURATIONS = 10_000
 
 
 def _text(record: object) -> str:
@@ -191,6 +193,24 @@ class Store:
 
     def save_job(self, session_id: str, job: Job) -> None:
         self._save("jobs", job.id, session_id, job.state == "running", job)
+
+    def forget_jobs(self, session_id: str, keep: int) -> list[str]:
+        """The ids of the oldest ended ones, which are now gone."""
+        old = [job.id for job in self.jobs(session_id, live=False)[:-keep]]
+        self._db.executemany("DELETE FROM jobs WHERE id = ?", [(each,) for each in old])
+        return old
+
+    def duration(self, command: str) -> float | None:
+        seconds: float | None = self._one(
+            "SELECT seconds FROM durations WHERE command = ?", command
+        )
+        return seconds
+
+    def save_duration(self, command: str, seconds: float) -> None:
+        row = self._db.execute("REPLACE INTO durations VALUES (?, ?)", (command, seconds))
+        self._db.execute(
+            "DELETE FROM durations WHERE rowid <= ?", ((row.lastrowid or 0) - KEPT_DURATIONS,)
+        )
 
     # The event journal
 

@@ -35,7 +35,7 @@ class Supervisor:
         self._sent: set[str] = set()
         self._acknowledged = 0
         self._timer: asyncio.TimerHandle | None = None
-        book.after_change = self._act
+        book.after_change.append(self._act)
 
     async def run(self) -> None:
         """Returns when the session's process has ended."""

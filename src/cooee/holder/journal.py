@@ -8,7 +8,7 @@ from collections import deque
 
 from cooee.holder.link import Link, encode
 from cooee.holder.loop import Loop
-from cooee.system.launch import start_daemon
+from cooee.system.launch import wake_daemon
 from cooee.system.paths import Paths
 
 # Past this many, only the latest signal of each type from the program's output is kept.
@@ -88,12 +88,4 @@ class Journal:
             self._retry = min(self._retry * 2, 600)
 
     def wake_daemon(self) -> bool:
-        """Start the daemon unless it runs. False if it was stopped on purpose."""
-        if os.path.exists(self._paths.stopped):
-            return False
-        try:
-            if (ready := start_daemon(self._paths, dict(os.environ))) is not None:
-                os.close(ready)
-        except OSError:  # its folder is gone, or the disk is full
-            pass
-        return True
+        return wake_daemon(self._paths, dict(os.environ))

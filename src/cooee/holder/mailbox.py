@@ -52,7 +52,7 @@ class Mailbox:
         return seq in self.held
 
     def reply(self, seq: int, body: str) -> None:
-        self.held.pop(seq).respond(200, body)
+        self.held.pop(seq).respond(200 if body else 202, body)
 
 
 class _Request:
@@ -64,6 +64,7 @@ class _Request:
         self._length: int | None = None
         self._complete = False
         self._seq = 0  # once it is held
+        self._tells_hangup = False
         mailbox.strangers.append(self)
         mailbox.loop.later(_STRANGER_SECONDS, self.close)
 
@@ -73,7 +74,7 @@ class _Request:
         self._mailbox.loop.cancel(self._expire)
         data = body.encode()
         head = (
-            f"HTTP/1.1 {status} {'OK' if status == 200 else 'Refused'}\r\nConnection: close\r\n"
+            f"HTTP/1.1 {status} {'OK' if status < 300 else 'Refused'}\r\nConnection: close\r\n"
             f"Content-Type: application/json\r\nContent-Length: {len(data)}\r\n\r\n"
         )
         self.stream.write(head.encode() + data)
@@ -82,8 +83,8 @@ class _Request:
         self.stream.close()
         self._trust()
         self._mailbox.loop.cancel(self._expire)
-        if self._seq:
-            self._mailbox.held.pop(self._seq, None)
+        self._mailbox.held.pop(self._seq, None)
+        if self._tells_hangup:
             self._mailbox.journal.add("dropped", request=self._seq)
 
     def _trust(self) -> None:
@@ -134,8 +135,9 @@ class _Request:
         seq = (
             0 if mailbox.journal.full else mailbox.journal.add("post", route=self._route, body=body)
         )
-        if seq and route["hold"]:
+        if seq and route["hold"] and (mailbox.journal.daemon or not route.get("brief")):
             self._seq, mailbox.held[seq] = seq, self
+            self._tells_hangup = not route.get("brief")
             mailbox.loop.later(route["hold"], self._expire)
         else:
             self.respond(200, route["default"])

@@ -19,6 +19,7 @@ from cooee.holder.orders import Orders
 from cooee.holder.program import Program
 from cooee.holder.signals import Signals
 from cooee.holder.viewers import Viewers
+from cooee.system import terminal
 from cooee.system.paths import Paths, remove, write_private
 
 TYPE_CHECKING = False
@@ -41,6 +42,7 @@ class Holder:
         self._code: int | None = None
         self._loop = loop = Loop()
         self._watch_signals()
+        terminal.adopt_orphans()
         self._journal = journal = Journal(loop, Paths())
         self._program = program = Program(loop, spec)
         mailbox = Mailbox(loop, journal, port, spec["mailbox"], program.catch_up) if port else None
@@ -69,7 +71,7 @@ class Holder:
         if self._code is None:
             if signal.SIGTERM in numbers:
                 self._program.stop(self._spec["grace"])
-            self._code = self._program.reap()
+            self._code = terminal.reap(self._program.pid)
 
     def _start_reading(self) -> None:
         self._loop.cancel(self._start_reading)

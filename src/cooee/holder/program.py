@@ -118,13 +118,3 @@ class Program:
         for group in {self.pid, self.foreground()} - {0}:
             with contextlib.suppress(OSError):
                 os.killpg(group, number)
-
-    def reap(self) -> int | None:
-        """The exit status once there is one, as a shell would give it."""
-        pid, status = os.waitpid(self.pid, os.WNOHANG | os.WUNTRACED)
-        if pid and os.WIFSTOPPED(status):
-            self._wake()
-        elif pid:
-            code = os.waitstatus_to_exitcode(status)
-            return code if code >= 0 else 128 - code
-        return None

@@ -74,3 +74,30 @@ def _spawn_orphan(argv: list[str], env: dict[str, str], fds: list[int]) -> None:
             os.execve(argv[0], argv, env)
     finally:
         os._exit(0)
+
+
+def wake_daemon(paths: Paths, env: dict[str, str]) -> bool:
+    """Start the daemon unless it runs. False if it was stopped on purpose."""
+    if os.path.exists(paths.stopped):
+        return False
+    try:
+        if (ready := start_daemon(paths, env)) is not None:
+            os.close(ready)
+    except OSError:  # its folder is gone, or the disk is full
+        pass
+    return True
+
+
+def small_process(module: str, function: str) -> list[str]:
+    """A command that calls a function in `cooee.holder` with the arguments that follow it. Without
+    `site` it starts faster and smaller, and finds this package by its path."""
+    root = os.path.dirname(os.path.dirname(os.path.dirname(__file__)))
+    call = f"from cooee.holder.{module} import {function}; {function}(*sys.argv[2:])"
+    return [
+        sys.executable,
+        "-I",
+        "-S",
+        "-c",
+        f"import sys; sys.path.append(sys.argv[1]); {call}",
+        root,
+    ]

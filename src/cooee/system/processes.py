@@ -10,12 +10,13 @@ import socket
 import struct
 import subprocess
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Container, Iterable, Mapping
 
 import psutil
 
 from cooee.core.model import Process
 
+_ROUNDS = 3
 STOP_GRACE = 5.0  # between SIGTERM and SIGKILL: enough for an agent's closing hooks
 
 
@@ -81,7 +82,7 @@ def ancestors(pid: int) -> list[int]:
 def environment(pid: int) -> dict[str, str]:
     try:
         return psutil.Process(pid).environ()
-    except psutil.Error:
+    except (psutil.Error, OSError):
         return {}
 
 
@@ -92,22 +93,51 @@ def folder(pid: int) -> str:
         return ""
 
 
+def children(parent: Process) -> list[Process]:
+    return [found for pid in _child_pids(parent.pid) if alive(parent) and (found := identify(pid))]
+
+
 def descendants(pid: int) -> list[Process]:
-    return [found for child in _descendant_pids(pid) if (found := identify(child))]
+    return families(filter(None, map(identify, _child_pids(pid))))
 
 
-def _descendant_pids(pid: int) -> list[int]:
-    if not os.path.exists("/proc/thread-self/children"):  # psutil reads every process to find them
-        try:
-            return [child.pid for child in psutil.Process(pid).children(recursive=True)]
-        except psutil.Error:
-            return []
-    found = [pid]
+def families(roots: Iterable[Process], spare: Container[int] = ()) -> list[Process]:
+    """`roots` and all below them, but for those in `spare` and all below those."""
+    found = [each for each in dict.fromkeys(roots) if each.pid not in spare]
+    seen = set(found)
     for parent in found:
-        for path in glob.glob(f"/proc/{parent}/task/*/children"):
-            with contextlib.suppress(OSError), open(path) as file:
-                found += map(int, file.read().split())
-    return found[1:]
+        fresh = [each for each in children(parent) if each not in seen and each.pid not in spare]
+        seen.update(fresh)
+        found += fresh
+    return found
+
+
+def _child_pids(pid: int) -> list[int]:
+    found: list[int] = []
+    if not os.path.exists("/proc/thread-self/children"):  # psutil reads every process to find them
+        with contextlib.suppress(psutil.Error):
+            found += (child.pid for child in psutil.Process(pid).children())
+    for path in glob.glob(f"/proc/{pid}/task/*/children"):
+        with contextlib.suppress(OSError), open(path) as file:
+            found += map(int, file.read().split())
+    return found
+
+
+def marked(variable: str, value: str) -> list[Process]:
+    """The processes that were started with this in their environment."""
+    pids = (pid for pid in psutil.pids() if environment(pid).get(variable) == value)
+    return list(filter(None, map(identify, pids)))
+
+
+def writing_to(path: str, under: Process | None) -> list[Process]:
+    """The descendants of `under` whose standard output or error is that file."""
+    found = []
+    for process in descendants(under.pid) if under else ():
+        with contextlib.suppress(psutil.Error):
+            files = psutil.Process(process.pid).open_files()
+            if any(each.fd in (1, 2) and each.path == os.path.realpath(path) for each in files):
+                found.append(process)
+    return found
 
 
 async def wait_for_exit(process: Process) -> None:
@@ -148,3 +178,11 @@ async def end(processes: Iterable[Process]) -> None:
             async with asyncio.timeout(STOP_GRACE):
                 for process in remaining:
                     await wait_for_exit(process)
+
+
+async def end_all(find: Callable[[], list[Process]]) -> None:
+    """Looks again after each round, since a process may start another as it goes."""
+    for _ in range(_ROUNDS):
+        if not (found := find()):
+            return
+        await end(found)

@@ -44,10 +44,7 @@ def spawn(
     failure, failure_end = os.pipe()
     if (pid := os.fork()) == 0:
         try:
-            # What was ignored or blocked stays so across exec, such as by `nohup` far above us.
-            for number in signal.valid_signals() - {signal.SIGKILL, signal.SIGSTOP}:
-                signal.signal(number, signal.SIG_DFL)
-            signal.pthread_sigmask(signal.SIG_SETMASK, [])
+            _reset_signals()
             os.login_tty(slave)
             os.chdir(cwd)
             os.execvpe(argv[0], argv, env)
@@ -63,3 +60,53 @@ def spawn(
         raise OSError(reason)
     os.set_blocking(master, False)
     return pid, master, slave
+
+
+def spawn_on_pipe(argv: list[str], cwd: str, env: dict[str, str], output: int) -> int:
+    """Run a program with no terminal and no input. If it cannot start, its output says why."""
+    if pid := os.fork():
+        return pid
+    try:
+        _reset_signals()
+        os.setsid()
+        for target, fd in enumerate((os.open(os.devnull, os.O_RDONLY), output, output)):
+            os.dup2(fd, target)
+        os.chdir(cwd)
+        os.execvpe(argv[0], argv, env)
+    except (OSError, ValueError) as error:
+        os.write(output, f"cooee: cannot run it: {error}\n".encode(errors="replace"))
+    finally:
+        os._exit(127)
+
+
+def _reset_signals() -> None:
+    # What was ignored or blocked stays so across exec, such as by `nohup` far above us.
+    for number in signal.valid_signals() - {signal.SIGKILL, signal.SIGSTOP}:
+        signal.signal(number, signal.SIG_DFL)
+    signal.pthread_sigmask(signal.SIG_SETMASK, [])
+
+
+def adopt_orphans() -> None:
+    """Keep all descendants below this process, however they detach. Only Linux can."""
+    if sys.platform == "linux":
+        import ctypes
+
+        set_child_subreaper = 36
+        ctypes.CDLL(None).prctl(set_child_subreaper, 1, 0, 0, 0)
+
+
+def reap(child: int) -> int | None:
+    """Collect every child that has ended. If `child` has, its status as a shell would give it."""
+    found = None
+    while True:
+        try:
+            pid, status = os.waitpid(-1, os.WNOHANG | os.WUNTRACED)
+        except ChildProcessError:
+            pid = 0
+        if not pid:
+            return found
+        if pid == child and os.WIFSTOPPED(status):  # no shell stands behind it to continue it
+            os.killpg(child, signal.SIGCONT)
+        elif pid == child:
+            code = os.waitstatus_to_exitcode(status)
+            found = code if code >= 0 else 128 - code

@@ -15,6 +15,7 @@ from cooee.core.records import Session
 from cooee.view.boxes import SEND_KEYS, Box
 from cooee.view.dialogs import Confirm, Help, NewSession, Rename
 from cooee.view.home import Home
+from cooee.view.jobs import Jobs
 from cooee.view.options import Options
 
 # Textual turns this on and never off. An agent would read its pixels as columns.
@@ -37,6 +38,7 @@ _KEYS = {
     "w": "next_waiting",
     "d": "dismiss_step",
     "n": "new",
+    "b": "jobs",
     "slash": "filter",
     "g": "group",
     "r": "rename",
@@ -125,6 +127,10 @@ class AgentView(App[None]):
         self.action_unzoom()
         self.home.filter.display = True
         self.home.set_focus(self.home.filter)
+
+    def action_jobs(self) -> None:
+        if session := self._session():
+            self.push_screen(Jobs(session["id"], self.home.requests, self.options.look))
 
     def action_help(self) -> None:
         self.push_screen(Help(self.options.look))

@@ -191,6 +191,7 @@ class Help(Dialog[None]):
             ("Backspace", "A form's previous question"),
             ("Ctrl+J", "New line in a box"),
             ("n", "New session"),
+            ("b", "Its background jobs"),
             ("/  g", "Filter; group by repository"),
             ("r  p", "Rename; pin"),
             ("i  s  x", "Interrupt; stop; remove"),

@@ -225,6 +225,8 @@ class Home(Screen[None]):
             keys = [("Enter", "keep", ""), ("Esc", "clear", "app.back")]
         else:
             keys = [("?", "keys", "app.help"), *onward]
+            if self.row and self.row["session"] and self.row["session"]["jobs"]:
+                keys.append(("b", "jobs", "app.jobs"))
             if self.zoomed:
                 keys.append(("Esc", "list", "app.back"))
             elif self.row and not self.peek.display:

@@ -20,6 +20,8 @@ from cooee.view.boxes import Box
 from cooee.view.look import Look
 from cooee.view.requests import Requests
 
+_HEADING_AND_BOX = 5  # lines
+
 
 class LiveScreen(Widget):
     """The bottom of the session's screen, cropped. Looking never resizes it."""
@@ -43,7 +45,7 @@ class LiveScreen(Widget):
 
     def render_line(self, y: int) -> Strip:
         width, line = self.size.width, Text()
-        if y == 0 and self._shown:
+        if y == 0 and self._shown and self.size.height > 1:
             line = Text.assemble(
                 ("── ", self._look.rule),
                 ("screen", self._look.muted),
@@ -136,6 +138,10 @@ class Peek(Vertical, can_focus=True):
         self.box.border_title = {"!": "shell command", "/": "agent command"}.get(
             self._command_mark(), ""
         )
+
+    def on_resize(self) -> None:
+        """The turn and its ask come first. The live screen gets what is left."""
+        self.story.styles.max_height = max(3, self.size.height - _HEADING_AND_BOX)
 
     def _scroll_to_what_matters(self) -> None:
         """An ask from its first line, and otherwise the top."""

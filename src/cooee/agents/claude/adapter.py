@@ -7,12 +7,21 @@ from msgspec import Struct, field
 
 from cooee.agents import screen_ask, typist
 from cooee.agents.adapter import Adapter, Conversation, EmptyPrompt, Launch, Site
-from cooee.agents.claude import conversations, hooks, prompts, registry, requests, shells
+from cooee.agents.claude import (
+    conversations,
+    hooks,
+    mcp,
+    notices,
+    prompts,
+    registry,
+    requests,
+    shells,
+)
 from cooee.agents.claude.dialogs import Dialogs, Stack
 from cooee.agents.claude.hooks import Hook
 from cooee.core import status
-from cooee.core.ledger import Ledger
-from cooee.core.model import Answer, Ask, Prompt, Turn
+from cooee.core.ledger import NOTICE_TIMER, Ledger
+from cooee.core.model import Answer, Ask, Job, Prompt, Turn
 from cooee.core.records import Origin, Outcome, State
 from cooee.core.signals import Dropped, Guard, Order, Post, Quiet, Result, Signal, Status, Typed
 
@@ -20,6 +29,7 @@ SILENT = "Claude Code's hooks are silent, so only its state is known; attach to 
 _SILENCE = 3.0  # a hook that has not come this long after a report is not coming
 _ESCAPE_WAIT = 1.5  # two in quicker succession would open the rewind menu
 _CONFIRM_WAIT = 15.0
+_NOTICE_WAIT = 10.0  # after which one that no hook has taken is typed
 _CHARACTERS_A_SECOND = 5000  # a slow machine's rate of taking pastes in
 # A dialog follows its PreToolUse hook within this, and would take a paste as its answer.
 _DIALOG_WAIT = 1.0
@@ -28,7 +38,10 @@ _OUTCOMES: dict[State, Outcome] = {"done": "completed", "failed": "failed", "idl
 
 
 class Memory(Struct):
+    folder: str = ""
     registry: str = ""
+    foreground: shells.Calls = field(default_factory=shells.Calls)
+    tools: mcp.Memory = field(default_factory=mcp.Memory)
     stack: Stack = field(default_factory=Stack)
     heard: bool = False  # any hook at all
     silent: bool = False
@@ -63,10 +76,11 @@ class Claude(Adapter[Memory]):
     def __init__(self, ledger: Ledger, memory: Memory) -> None:
         super().__init__(ledger, memory)
         self._dialogs = Dialogs(ledger, memory.stack)
+        self._shells = shells.Shells(ledger, memory.foreground)
 
     def launch(self, site: Site) -> Launch:
         program, *arguments = site.command
-        self.memory.registry = registry.folder(site.env)
+        self.memory.folder, self.memory.registry = site.folder, registry.folder(site.env)
         # With "=", since the flag would take the words after it as more folders.
         argv = [program, f"--plugin-dir={site.folder}/{hooks.PLUGIN}", *arguments]
         for prompt in self.ledger.prompts[:1]:
@@ -75,6 +89,8 @@ class Claude(Adapter[Memory]):
                 self.ledger.mark(prompt, "typed")
         # Claude's own ← would fork the conversation into a daemon of its own.
         env = {"CLAUDE_CODE_DISABLE_AGENT_VIEW": "1"}
+        if wait := self.ledger.session.shells.wait:
+            env[shells.VARIABLE] = str(round(wait * 1000))
         return Launch(argv, env, hooks.plugin_files(site, site.instruction))
 
     def check_prompt(self, prompt: Prompt) -> None:
@@ -85,6 +101,21 @@ class Claude(Adapter[Memory]):
 
     def interrupt(self) -> None:
         self.memory.interrupting = True
+
+    def background(self) -> None:
+        self._shells.move_now(self._in_dialog())
+
+    def notify(self, job: Job, notice: str) -> None:
+        notices.leave(self.memory.folder, job.id, notice)
+        self.ledger.set_timer(NOTICE_TIMER + job.id, _NOTICE_WAIT if self.memory.heard else 0)
+
+    def _in_dialog(self) -> bool:
+        return self.memory.reported == "waiting" or any(
+            not each.agent_id for each in self._dialogs.open_ones()
+        )
+
+    def _tools(self) -> mcp.Server:
+        return mcp.Server(self.ledger, self.memory.tools, self.memory.folder, self.memory.registry)
 
     @classmethod
     def recent(cls, cwd: str, env: Mapping[str, str]) -> list[Conversation]:
@@ -110,10 +141,14 @@ class Claude(Adapter[Memory]):
 
     def on_signal(self, signal: Signal) -> None:
         match signal:
+            case Post(route="/mcp"):
+                self._reply(signal, self._tools().respond(signal.body))
             case Post() if hook := hooks.parse(signal.body):
                 self._on_hook(hook, signal.seq)
+                if hook.hook_event_name == "PreToolUse":
+                    self._decide(hook, signal)
             case Post(route="/permission"):  # unreadable, so leave it to Claude's own dialog
-                self.ledger.order("release", Order(request=signal.seq, body="{}"))
+                self._reply(signal, "{}")
             case Status() if report := status.parse(signal.body):
                 self._on_report(report)
             case Dropped():
@@ -124,6 +159,14 @@ class Claude(Adapter[Memory]):
             case Quiet():
                 self._on_quiet(signal)
         self._update_activity()
+
+    def _reply(self, post: Post, body: str) -> None:
+        self.ledger.order("reply", Order(request=post.seq, body=body))
+
+    def _decide(self, hook: Hook, post: Post) -> None:
+        reply = self._shells.before(hook, self._tools().start_tool(hook))
+        if post.route in hooks.DECIDING:
+            self._reply(post, self._tools().before(hook) if post.route == "/tool" else reply)
 
     def _on_hook(self, hook: Hook, seq: int) -> None:
         ledger, memory = self.ledger, self.memory
@@ -154,7 +197,7 @@ class Claude(Adapter[Memory]):
                 self._dialogs.on_request(hook, seq)
             case "PostToolUse" | "PostToolUseFailure":
                 self._dialogs.on_ran(hook, memory.calls.pop(hook.tool_use_id, None))
-                shells.on_result(ledger, hook)
+                self._shells.after(hook)
             case "SubagentStop":
                 self._dialogs.on_rest(hook.agent_id or "")
             case "Stop" | "StopFailure" if not hook.agent_id:
@@ -185,7 +228,9 @@ class Claude(Adapter[Memory]):
             memory.restores = True
             ledger.start_turn(text, sent=sent, note=prompts.changes(sent.text, text))
         elif text.startswith("<task-notification>"):
-            shells.on_notification(ledger, text)
+            self._shells.on_notification(text)
+            for job in re.findall(r"Background job (\w+)", text):
+                ledger.cancel_timer(NOTICE_TIMER + job)
             if running:  # if it joins that turn, the answer is still to the person's prompt
                 memory.queued_notice = text
             else:
@@ -206,6 +251,7 @@ class Claude(Adapter[Memory]):
             self.memory.joined or self.memory.queued_notice
         )
         self._dialogs.on_rest(None)
+        self._shells.on_stop(hook)
         outcome: Outcome = "completed" if hook.hook_event_name == "Stop" else "failed"
         self._end_turn(outcome, hook.last_assistant_message, again=hook.stop_hook_active)
 
@@ -214,6 +260,7 @@ class Claude(Adapter[Memory]):
             self.ledger.end_turn(outcome, answer)
         self.memory.rest = _RESTS.get(outcome, "idle")
         self.memory.calls.clear()
+        self._shells.on_turn_end()
         self.ledger.cancel_timer("escape_again")
         self.ledger.cancel_timer("turn_lost")
 
@@ -221,6 +268,8 @@ class Claude(Adapter[Memory]):
         ledger, memory = self.ledger, self.memory
         self._dialogs.on_report(report)
         state = report.state
+        if memory.reported == "waiting" and state == "working":
+            self._shells.on_dialog_closed()
         if state == "working" and re.fullmatch(r"\d+ shells? still running", report.message):
             state = memory.rest if memory.heard else "done"
         memory.reported, memory.menu = state, None
@@ -301,8 +350,13 @@ class Claude(Adapter[Memory]):
             # A prompt that got no answer is put back in the box, where it would hold up the next.
             guard = Guard(since=ledger.session.cursor, still=True, draft=True)
             ledger.order("clear", Order(guard=guard, keys="\x03"))
+        elif name.startswith(NOTICE_TIMER):
+            job = name.removeprefix(NOTICE_TIMER)
+            if notice := notices.take_back(memory.folder, job):
+                self.enqueue_notice(job, notice)
         else:
             self._dialogs.on_timer(name)
+            self._shells.on_timer(name, self._in_dialog())
         self._update_activity()
 
     def _fall_back(self) -> None:
@@ -314,6 +368,8 @@ class Claude(Adapter[Memory]):
         kind, _, ask = purpose.partition(":")
         if kind == "answer":
             self._dialogs.on_result(ask, result)
+        elif kind == "move":
+            self._shells.on_result(result)
         elif kind == "interrupt" and result.refused != "stale":
             if not memory.own_interrupt:
                 self.ledger.set_timer("escape_again", _ESCAPE_WAIT)
@@ -330,6 +386,7 @@ class Claude(Adapter[Memory]):
 
     def advance(self) -> None:
         self._dialogs.advance()
+        self._shells.advance()
         self._advance_screen_ask()
         self._advance_interrupt()
         self._advance_prompts()

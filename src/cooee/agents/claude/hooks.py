@@ -10,12 +10,28 @@ import msgspec
 from msgspec import Struct
 
 from cooee.agents.adapter import HOLD_SECONDS, Route, Site
+from cooee.agents.claude import notices
 from cooee.core.text import well_formed
 
 PLUGIN = "plugin"
-ROUTES = {"/hook": Route(), "/permission": Route(hold=HOLD_SECONDS)}
+TOOL_PREFIX = "mcp__plugin_cooee_jobs__"
+START_TOOL = TOOL_PREFIX + "bg_start"
+_ASK = {"hookSpecificOutput": {"hookEventName": "PreToolUse", "permissionDecision": "ask"}}
+_AWAY = {
+    "jsonrpc": "2.0",
+    "id": None,
+    "error": {"code": -32603, "message": "cooee's daemon is away"},
+}
+ROUTES = {
+    "/hook": Route(),
+    "/permission": Route(hold=HOLD_SECONDS),
+    "/bash": Route(hold=2, brief=True),
+    "/tool": Route(hold=5, default=json.dumps(_ASK)),
+    "/mcp": Route(hold=20, default=json.dumps(_AWAY)),
+}
+DECIDING = "/bash", "/tool"  # PreToolUse hooks that wait for a reply
 _EVENTS = (
-    *("UserPromptSubmit", "PreToolUse", "PostToolUse", "PostToolUseFailure"),
+    *("UserPromptSubmit", "PostToolUse", "PostToolUseFailure"),
     *("Stop", "StopFailure", "Interrupt", "SubagentStop"),
 )
 _TIMEOUT = 10
@@ -54,6 +70,10 @@ class Hook(Struct):
     tool_input: dict[str, Any] = {}
     tool_use_id: str = ""
     tool_response: Any = None
+    duration_ms: float | None = None
+    is_interrupt: bool = False
+    cwd: str | None = None
+    permission_mode: str | None = None
     permission_suggestions: list[dict[str, Any]] | None = None
     last_assistant_message: str | None = None
     stop_hook_active: bool = False
@@ -81,21 +101,43 @@ def parse(body: str) -> Hook | None:
 def plugin_files(site: Site, context: str) -> dict[str, str]:
     """`context` is told to the model at the start of each conversation."""
 
-    def http(route: str, timeout: int) -> dict[str, Any]:
-        headers = {"Authorization": f"Bearer {site.token}"}
-        return {"type": "http", "url": site.mailbox + route, "timeout": timeout, "headers": headers}
+    headers, folder = {"Authorization": f"Bearer {site.token}"}, f"{site.folder}/{PLUGIN}"
 
-    command = shlex.join([sys.executable, "-I", "-S", f"{site.folder}/{PLUGIN}/start.py"])
-    hooks = {event: http("/hook", _TIMEOUT) for event in _EVENTS}
-    hooks["PermissionRequest"] = http("/permission", HOLD_SECONDS + _TIMEOUT)
-    hooks["SessionStart"] = {"type": "command", "command": command, "timeout": _TIMEOUT}
-    output = {"hookEventName": "SessionStart", "additionalContext": context}
-    reply = json.dumps({"hookSpecificOutput": output} if context else {})
+    def http(route: str, matcher: str = "", timeout: int = _TIMEOUT) -> dict[str, Any]:
+        hook = {"type": "http", "url": site.mailbox + route, "timeout": timeout, "headers": headers}
+        return {"matcher": matcher, "hooks": [hook]}
+
+    def script(*arguments: str, **more: object) -> dict[str, Any]:
+        command = shlex.join([sys.executable, "-I", "-S", *arguments])
+        return {"hooks": [{"type": "command", "command": command, "timeout": _TIMEOUT, **more}]}
+
+    wording = {"rewakeMessage": "From cooee:", "rewakeSummary": "A background job ended"}
+    hooks = {
+        **{event: [http("/hook")] for event in _EVENTS},
+        "PreToolUse": [
+            http("/bash", "^Bash$"),
+            http("/tool", f"^{TOOL_PREFIX}"),
+            http("/hook", f"^(?!Bash$|{TOOL_PREFIX})"),
+        ],
+        "PermissionRequest": [http("/permission", timeout=HOLD_SECONDS + _TIMEOUT)],
+        "SessionStart": [script(f"{folder}/start.py")],
+        "FileChanged": [
+            script(
+                f"{folder}/wake.py", f"{site.folder}/{notices.FOLDER}", asyncRewake=True, **wording
+            )
+        ],
+    }
+    output = {"hookEventName": "SessionStart", "watchPaths": [f"{site.folder}/{notices.BELL}"]}
+    reply = json.dumps(
+        {"hookSpecificOutput": output | ({"additionalContext": context} if context else {})}
+    )
+    server = {"type": "http", "url": site.mailbox + "/mcp", "headers": headers, "alwaysLoad": True}
     port = site.mailbox.rpartition(":")[2]
     return {
         f"{PLUGIN}/.claude-plugin/plugin.json": json.dumps({"name": "cooee"}),
-        f"{PLUGIN}/hooks/hooks.json": json.dumps(
-            {"hooks": {event: [{"hooks": [hook]}] for event, hook in hooks.items()}}
-        ),
+        f"{PLUGIN}/.mcp.json": json.dumps({"mcpServers": {"jobs": server}}),
+        f"{PLUGIN}/hooks/hooks.json": json.dumps({"hooks": hooks}),
         f"{PLUGIN}/start.py": _FORWARDER.format(token=site.token, port=port, reply=reply),
+        f"{PLUGIN}/wake.py": notices.WAKER,
+        notices.BELL: "",
     }

@@ -8,7 +8,7 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from cooee.agents.claude.hooks import Hook
+from cooee.agents.claude.hooks import START_TOOL, Hook
 from cooee.core.model import Answer, Ask, Question
 from cooee.core.records import DetailFormat
 
@@ -39,7 +39,8 @@ def subject(hook: Hook) -> str:
 
 def grants(hook: Hook) -> list[dict[str, Any]]:
     """What Claude suggests allowing from now on, held to this session so that no file changes."""
-    suggested = hook.permission_suggestions or []
+    # No rule could make `bg_start` as safe as one for Bash, so it asks each time.
+    suggested = [] if hook.tool_name == START_TOOL else hook.permission_suggestions or []
     return [{**each, "destination": "session"} for each in suggested if _describe_grant(each)]
 
 
@@ -97,6 +98,8 @@ def _describe(tool: str, tool_input: dict[str, Any]) -> tuple[str, str, DetailFo
         case "Bash", {"command": str(command)}:
             where = " outside the sandbox" if tool_input.get("dangerouslyDisableSandbox") else ""
             return f"Run this command{where}?", command, "command"
+        case _, {"command": str(command)} if tool == START_TOOL:
+            return "Run this command as a background job?", command, "command"
         case "Edit", {"file_path": str(path), "old_string": str(old), "new_string": str(new)}:
             where = ", wherever this occurs" if tool_input.get("replace_all") else ""
             return f"Edit {path}{where}?", _diff(old, new), "diff"

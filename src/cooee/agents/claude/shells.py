@@ -1,54 +1,197 @@
-"""Claude's background shells, as jobs."""
+"""Claude's Bash calls: turning known-slow ones away, moving any that take long, and their jobs."""
 
+import json
+import os
 import re
 import secrets
+from typing import Any
 
+from msgspec import Struct
+
+from cooee.agents import slow_shells
 from cooee.agents.claude.hooks import Hook
+from cooee.core.errors import CooeeError
 from cooee.core.ledger import Ledger
 from cooee.core.model import Job
 from cooee.core.records import JobOrigin
+from cooee.core.signals import Guard, Order, Result
 
+# The most exact way to move a call, but undocumented, so our own timer stands behind it.
+VARIABLE = "CLAUDE_CODE_AUTO_BACKGROUND_TIMEOUT_MS"
+_BEHIND = 1.5
+# Ctrl-B alone would move the draft's cursor if the call had just ended.
+_CHORD = "\x18\x02"
+_CHORD_LASTS = 5.0  # Claude remembers one from a call's first 3 s
+_TOGETHER = 1.0  # calls that run side by side are announced within this
 _NOTIFICATION = re.compile(
     r"<task-id>(.*?)</task-id>.*?<status>(.*?)</status>(.*?)</task-notification>", re.DOTALL
 )
 _EXIT_CODE = re.compile(r"exit code (\d+)\)?\s*</summary>")
 
 
-def _find(ledger: Ledger, task: object) -> Job | None:
-    return next(
-        (job for job in ledger.jobs.values() if job.owner == "agent" and job.own_id == task), None
-    )
+class Call(Struct):
+    began: float
+    due: JobOrigin | None = None  # it is to be moved, and listed so
+    moved: JobOrigin | None = None
+    moved_until: float = 0  # a later move is not the one that we asked for
 
 
-def on_result(ledger: Ledger, hook: Hook) -> None:
-    response = hook.tool_response if isinstance(hook.tool_response, dict) else {}
-    if hook.tool_name == "Bash" and (task := response.get("backgroundTaskId")):
-        origin: JobOrigin = "background"
-        if response.get("backgroundedByUser"):
+class Calls(Struct):
+    running: dict[str, Call] = {}  # in the foreground of the chat's own turn
+    rewritten: list[str] = []  # sent to the background before they began
+
+
+def decision(verdict: str, reason: str = "") -> str:
+    return _reply({"permissionDecision": verdict, "permissionDecisionReason": reason})
+
+
+def _reply(fields: dict[str, Any]) -> str:
+    return json.dumps({"hookSpecificOutput": {"hookEventName": "PreToolUse", **fields}})
+
+
+class Shells:
+    def __init__(self, ledger: Ledger, calls: Calls) -> None:
+        self._ledger, self._calls = ledger, calls
+
+    def before(self, hook: Hook, start_tool: str | None) -> str:
+        """The reply to PreToolUse. `start_tool` names `bg_start`, if the caller could use it."""
+        ledger, given = self._ledger, hook.tool_input
+        if not hook.agent_id:
+            # A refused call has no hook at its end, but it is over once a later one begins.
+            for key in [
+                key
+                for key, call in self._calls.running.items()
+                if ledger.now - call.began > _TOGETHER
+            ]:
+                self._forget(key)
+        if hook.tool_name != "Bash" or given.get("run_in_background"):
+            return "{}"
+        command = str(given.get("command", ""))
+        verdict, reason = slow_shells.judge(ledger, command, hook.cwd or "")
+        detached = {**given, "run_in_background": True}
+        if verdict == "turn_away":
+            arguments = (
+                {"command": command}
+                if start_tool
+                else {"command": command, "run_in_background": True}
+            )
+            return decision("deny", slow_shells.refusal(reason, start_tool or "Bash", arguments))
+        if verdict == "background":
+            self._calls.rewritten = [*self._calls.rewritten[-20:], hook.tool_use_id]
+            return _reply({"updatedInput": detached})
+        if not hook.agent_id:
+            self._calls.running[hook.tool_use_id] = Call(ledger.now)
+            self._start_timer(hook.tool_use_id)
+        return "{}"
+
+    def after(self, hook: Hook) -> None:
+        ledger, call = self._ledger, self._calls.running.get(hook.tool_use_id)
+        response = hook.tool_response if isinstance(hook.tool_response, dict) else {}
+        self._forget(hook.tool_use_id)
+        if hook.tool_name == "TaskStop" and (stopped := self._find(response.get("task_id"))):
+            ledger.end_job(stopped, "killed")
+        if hook.tool_name != "Bash":
+            return
+        command, task = str(hook.tool_input.get("command", "")), response.get("backgroundTaskId")
+        if not hook.is_interrupt and hook.duration_ms is not None:
+            slow_shells.note_duration(
+                ledger, command, hook.cwd or "", None if task else hook.duration_ms / 1000
+            )
+        if not task:
+            return
+        origin: JobOrigin = "auto_backgrounded"
+        if call and call.moved and ledger.now <= call.moved_until:
+            origin = call.moved
+        elif response.get("backgroundedByUser"):
             origin = "user_backgrounded"
-        elif not hook.tool_input.get("run_in_background"):
-            origin = "auto_backgrounded"
+        elif (
+            hook.tool_input.get("run_in_background")
+            and hook.tool_use_id not in self._calls.rewritten
+        ):
+            origin = "background"
+        limit = response.get("backgroundLimitMs")
         job = Job(
             id=secrets.token_hex(4),
-            command=str(hook.tool_input.get("command", "")),
+            command=command,
             owner="agent",
             origin=origin,
             own_id=str(task),
-            output=response.get("backgroundOutputPath"),
-            started_at=ledger.now,
+            output=str(response.get("backgroundOutputPath") or os.devnull),
+            deadline=ledger.now + limit / 1000 if isinstance(limit, int) else None,
+            started_at=ledger.now - (hook.duration_ms or 0) / 1000,
         )
         ledger.start_job(job)
-    elif (
-        hook.tool_name == "TaskStop"
-        and response
-        and (stopped := _find(ledger, response.get("task_id")))
-    ):
-        ledger.end_job(stopped, "killed")
 
+    def on_notification(self, text: str) -> None:
+        for task, status, rest in _NOTIFICATION.findall(text):
+            if job := self._find(task):
+                code, ended = _EXIT_CODE.search(rest), status in ("completed", "failed")
+                self._ledger.end_job(
+                    job, "exited" if ended else "killed", int(code[1]) if code else None
+                )
 
-def on_notification(ledger: Ledger, text: str) -> None:
-    for task, status, rest in _NOTIFICATION.findall(text):
-        if job := _find(ledger, task):
-            code = _EXIT_CODE.search(rest)
-            ended = status in ("completed", "failed")
-            ledger.end_job(job, "exited" if ended else "killed", int(code[1]) if code else None)
+    def on_stop(self, hook: Hook) -> None:
+        """One that the person stops in Claude's own list may have no notice."""
+        listed = {task.id for task in hook.background_tasks}
+        for job in self._ledger.jobs.values():
+            if job.owner == "agent" and job.own_id not in listed:
+                self._ledger.set_timer(f"unlisted:{job.own_id}", _CHORD_LASTS)
+
+    def on_turn_end(self) -> None:
+        for key in list(self._calls.running):
+            self._forget(key)
+
+    def on_dialog_closed(self) -> None:
+        """Time in a dialog does not count."""
+        for key in self._calls.running:
+            self._start_timer(key)
+
+    def on_timer(self, name: str, in_dialog: bool) -> None:
+        kind, _, key = name.partition(":")
+        if kind == "shell" and (call := self._calls.running.get(key)):
+            call.due = call.due or (None if in_dialog else "auto_backgrounded")
+            self._start_timer(key)
+        elif kind == "unlisted" and (job := self._find(key)):
+            self._ledger.end_job(job, "killed")
+
+    def move_now(self, in_dialog: bool) -> None:
+        if in_dialog or not self._calls.running:
+            raise CooeeError(
+                "no shell command is running in the foreground; `cooee job ls` lists the rest"
+            )
+        for call in self._calls.running.values():
+            call.due = "user_backgrounded"
+
+    def advance(self) -> None:
+        ledger = self._ledger
+        due = any(call.due for call in self._calls.running.values())
+        if due and not ledger.ordered("move") and ledger.session.obstacle != "typing":
+            ledger.order(
+                "move", Order(guard=Guard(since=ledger.session.cursor, still=True), keys=_CHORD)
+            )
+
+    def on_result(self, result: Result) -> None:
+        """The chord moves every call that is running."""
+        calls = self._calls.running.values()
+        if not result.refused and (origin := next((call.due for call in calls if call.due), None)):
+            for call in calls:
+                call.due, call.moved, call.moved_until = (
+                    None,
+                    origin,
+                    self._ledger.now + _CHORD_LASTS,
+                )
+
+    def _start_timer(self, key: str) -> None:
+        self._ledger.cancel_timer(f"shell:{key}")
+        if wait := self._ledger.session.shells.wait:
+            self._ledger.set_timer(f"shell:{key}", wait + _BEHIND)
+
+    def _forget(self, key: str) -> None:
+        self._calls.running.pop(key, None)
+        self._ledger.cancel_timer(f"shell:{key}")
+
+    def _find(self, task: object) -> Job | None:
+        jobs = self._ledger.jobs.values()
+        return next(
+            (job for job in jobs if task and job.owner == "agent" and job.own_id == task), None
+        )

@@ -35,6 +35,7 @@ class Codex(Adapter[Memory]):
     ROUTES = line.ROUTES
     # The blank row below tells it from the first line of a longer draft.
     EMPTY_PROMPT = EmptyPrompt(column=2, pattern=r"›\n?\Z")
+    STOPS_JOBS = True
     MEMORY = Memory
 
     def __init__(self, ledger: Ledger, memory: Memory) -> None:
@@ -67,6 +68,11 @@ class Codex(Adapter[Memory]):
 
     def interrupt(self) -> None:
         self.memory.interrupting = True
+
+    def background(self) -> None:
+        raise CooeeError(
+            "Codex hands a long command back by itself after 10 s; `cooee job ls` then lists it"
+        )
 
     def stop_job(self, job: Job) -> None:
         self._client.terminals.stop(job)

@@ -6,9 +6,10 @@ import msgspec
 from msgspec import Struct, field
 
 from cooee.agents import line, screen_ask, typist
-from cooee.agents.adapter import Adapter, Conversation, Launch, Site
+from cooee.agents.adapter import Adapter, Conversation, Launch, Route, Site
 from cooee.agents.line import Line
-from cooee.agents.pi import conversations, installing
+from cooee.agents.pi import conversations, installing, shells
+from cooee.agents.pi.news import News
 from cooee.core import status
 from cooee.core.errors import CooeeError
 from cooee.core.model import Answer, Ask, Prompt, Question
@@ -24,18 +25,6 @@ _BUSY_WAIT = 1.0
 _RESTS: dict[Outcome, State] = {"completed": "done", "failed": "failed"}
 
 
-class News(Struct):
-    event: str
-    id: str = ""
-    text: str = ""
-    outcome: Outcome = "unknown"
-    kind: str = ""
-    detail: str = ""
-    options: list[str] = []
-    ours: bool = False
-    value: bool | str | None = None
-
-
 class Dialog(Struct):
     ask: str
     sent: bool = False
@@ -43,6 +32,7 @@ class Dialog(Struct):
 
 class Memory(Struct):
     line: Line = field(default_factory=Line)
+    folder: str = ""
     started: bool = False
     running: bool = False
     reported: State | None = None  # by OSC 7501, while the extension has said nothing
@@ -53,7 +43,7 @@ class Memory(Struct):
 class Pi(Adapter[Memory]):
     NAME = "pi"
     PROGRAMS = ("pi",)
-    ROUTES = line.ROUTES
+    ROUTES = line.ROUTES | {"/ask": Route(hold=2, brief=True)}
     MEMORY = Memory
 
     def launch(self, site: Site) -> Launch:
@@ -61,7 +51,9 @@ class Pi(Adapter[Memory]):
             "mailbox": site.mailbox,
             "token": site.token,
             "instruction": site.instruction,
+            "jobs": shells.config(self.ledger, site.folder),
         }
+        self.memory.folder = site.folder
         files = {f"cooee/{name}": text for name, text in installing.files(hosted).items()}
         extension, (program, *arguments) = f"{site.folder}/cooee/index.ts", site.command
         return Launch(
@@ -73,6 +65,11 @@ class Pi(Adapter[Memory]):
         match signal:
             case Post(route="/next"):
                 memory.line.request = signal.seq
+            case Post(route="/ask"):
+                reply = shells.respond(
+                    ledger, memory.folder, msgspec.json.decode(signal.body, type=News)
+                )
+                ledger.order("reply", Order(request=signal.seq, body=reply))
             case Post():
                 self._on_news(msgspec.json.decode(signal.body, type=News))
             case Status() if report := status.parse(signal.body):
@@ -104,6 +101,10 @@ class Pi(Adapter[Memory]):
                     sent=sent,
                     note="another extension changed the text" if changed else None,
                 )
+            case "job" | "took":
+                shells.on_news(ledger, news)
+            case "bash" if not news.ours:
+                ledger.session.note = shells.NOT_OURS
             case "tool":
                 ledger.session.doing = news.text
             case "answer":
@@ -197,11 +198,20 @@ class Pi(Adapter[Memory]):
                     "id": first.id,
                     "text": first.text,
                     "command": _is_command(first),
+                    "notice": first.origin == "job",
                 }
             )
             ledger.mark(first, "typed")
             ledger.cancel_timer(f"take:{first.id}")
         ledger.set_timer(f"take:{first.id}", _TAKE_WAIT)
+
+    def background(self) -> None:
+        session = self.ledger.session
+        if session.note or not session.doing.startswith("bash "):
+            raise CooeeError(
+                session.note or "no shell command is running; `cooee job ls` lists the jobs"
+            )
+        self.memory.line.send({"type": "background"})
 
     def interrupt(self) -> None:
         if self.memory.started:

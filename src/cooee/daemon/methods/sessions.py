@@ -39,7 +39,7 @@ class One(Params):
     session: str
 
 
-def _running(call: Call, wanted: str) -> SessionBook:
+def running(call: Call, wanted: str) -> SessionBook:
     book = call.services.sessions.find(wanted)
     if book.session.ended:
         raise CooeeError(
@@ -136,7 +136,7 @@ async def send(call: Call, params: Send) -> records.Sent:
     """Sends a prompt. `note` says why it is queued, or how the agent changed its text."""
     store, book = call.services.store, call.services.sessions.find(params.session)
     if store.prompt(call.key) is None:
-        _running(call, book.id)
+        running(call, book.id)
         prompt = Prompt(
             id=call.key, text=clean(params.text), origin=call.caller.origin, raw=params.raw
         )
@@ -162,18 +162,22 @@ async def send(call: Call, params: Send) -> records.Sent:
 
 class Wait(One):
     states: Annotated[list[records.State], Meta(min_length=1)]
+    jobs: bool = False
     timeout: Seconds | None = None
 
 
 @method("session/wait")
 async def wait(call: Call, params: Wait) -> records.Session:
     """Returns when the session is in one of `states` with no sent prompt outstanding; a prompt
-    that is queued behind an ask does not count. Fails if it ends in another state."""
+    that is queued behind an ask does not count. With `jobs`, no job may be running either.
+    Fails if it ends in another state."""
     book = call.services.sessions.find(params.session)
     reached: list[records.Session] = []
 
     def over() -> bool:
         state = book.session.state
+        if params.jobs and book.ledger.busy_with_jobs:
+            return False
         if state in params.states and (state == "waiting" or not book.ledger.prompts):
             reached.append(present.session(book.ledger))
         return bool(reached) or book.session.ended
@@ -224,7 +228,7 @@ class Attach(One):
 
 @method("session/attach", public=False)
 async def attach(call: Call, params: Attach) -> records.Attachment:
-    book = _running(call, params.session)
+    book = running(call, params.session)
     if not params.read_only:
         call.caller.require_person("attach, except with --read-only")
     if call.caller.inside is book:
@@ -250,7 +254,7 @@ async def attach(call: Call, params: Attach) -> records.Attachment:
 @method("session/interrupt", changes=True)
 async def interrupt(call: Call, params: One) -> records.Session:
     """Ends the running turn, if there is one. A plain program gets Ctrl-C."""
-    book = _running(call, params.session)
+    book = running(call, params.session)
     turn = book.ledger.turn
     with book.change():
         book.adapter.interrupt()

@@ -28,10 +28,13 @@ export function hosted(pi: ExtensionAPI, mailbox: Mailbox, instruction: string):
     shared.current?.ctx.ui.notify(`That ${inUse(pid)}, so it was not opened`, "warning");
   guard(pi, sayHeld, false);
 
-  function prompt(current: Current, { id, text, command }: Message): void {
+  function prompt(current: Current, { id, text, command, notice }: Message): void {
     const editor = current.editor();
     if (!current.ctx.isIdle() || current.dialogs || current.compacting) {
       mailbox.tell("busy", { id });
+    } else if (notice) {
+      mailbox.tell("prompt", { id, text });
+      pi.sendMessage({ customType: "cooee", content: text, display: true }, { triggerTurn: true });
     } else if (!command) {
       expected = { id, until: Date.now() + TAKE_MS };
       pi.sendUserMessage(text);

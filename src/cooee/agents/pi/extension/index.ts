@@ -4,6 +4,7 @@ import path from "node:path";
 import { fileURLToPath } from "node:url";
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 import { hosted } from "./hosted.ts";
+import { jobs } from "./jobs.ts";
 import { mailbox } from "./mailbox.ts";
 import { plain } from "./plain.ts";
 import { type Config, track } from "./shared.ts";
@@ -20,6 +21,8 @@ export default function (pi: ExtensionAPI): void {
   // A hosted pi has a copy of its own, which the installed one makes way for.
   if (!config.hosted && own && process.argv.includes(own)) return;
   track(pi);
-  if (config.hosted) hosted(pi, mailbox(config.hosted), config.hosted.instruction);
-  else plain(pi, config);
+  if (config.hosted) {
+    hosted(pi, mailbox(config.hosted), config.hosted.instruction);
+    jobs(pi, mailbox(config.hosted), config.hosted.jobs);
+  } else plain(pi, config);
 }

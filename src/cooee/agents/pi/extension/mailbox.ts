@@ -19,6 +19,12 @@ export class Mailbox {
     this.sending = this.sending.then(() => this.post("/news", { event, ...fields }));
   }
 
+  /** After all earlier news, so that the daemon knows of a job before it is asked about it. */
+  async ask(question: object): Promise<unknown> {
+    await this.sending;
+    return this.post("/ask", question);
+  }
+
   listen(): void {
     const next = async () => {
       const messages = (await this.post("/next", {})) as Message[] | undefined;
@@ -30,7 +36,7 @@ export class Mailbox {
   }
 
   /** The reply, or undefined if none came. */
-  post(route: string, body: object): Promise<unknown> {
+  private post(route: string, body: object): Promise<unknown> {
     return new Promise((resolve) => {
       const data = JSON.stringify(body, (_key, value) =>
         typeof value === "string" ? value.toWellFormed() : value,

@@ -3,10 +3,20 @@
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import type { TUI } from "@earendil-works/pi-tui";
 
+export interface Jobs {
+  /** Seconds before a foreground command is moved; 0 for never. */
+  wait: number;
+  /** A command with none of these words is not known to be slow. */
+  triggers: string[];
+  tools: { name: string; description: string; inputSchema: object }[];
+  folder: string;
+  keeper: string[];
+}
+
 export interface Config {
   /** Runs this installation of cooee. */
   command: string[];
-  hosted?: { mailbox: string; token: string; instruction: string };
+  hosted?: { mailbox: string; token: string; instruction: string; jobs: Jobs };
 }
 
 /** One session of this process, from `session_start` until it is replaced. */

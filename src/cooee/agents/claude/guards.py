@@ -1,0 +1,59 @@
+"""Whether anything guards Claude's own Bash tool that a tool of ours would get round."""
+
+import json
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from cooee.core.text import clean
+
+_MANAGED = ("/etc/claude-code", "/Library/Application Support/ClaudeCode")
+# These bring rules, hooks or a choice of tools that cannot be seen from here.
+_FLAGS = re.compile(
+    r"--(settings|disallowed-?tools|tools|agents?|plugin-(dir|url))(=|$)", re.IGNORECASE
+)
+# Rules about files cover the shell commands that touch them.
+_RULE = re.compile(r"Bash|Read|Edit|Write|\*")
+
+
+def exist(command: list[str], config: str, folders: list[str]) -> bool:
+    """When in doubt, they do."""
+    if any(map(_FLAGS.match, command)):
+        return True
+    try:
+        for path in _files(Path(config), folders):
+            if path.exists() and (
+                not path.is_file() or _guards(json.loads(clean(path.read_text())))
+            ):
+                return True
+    except (OSError, ValueError, AttributeError, TypeError, re.error):
+        return True
+    return False
+
+
+def _files(config: Path, folders: list[str]) -> Iterator[Path]:
+    yield from (config / name for name in ("settings.json", "remote-settings.json"))
+    for managed in map(Path, _MANAGED):
+        yield from (managed / "managed-settings.json", *managed.glob("managed-settings.d/*.json"))
+    for folder in {each for path in map(Path, folders) for each in (path, *path.parents)}:
+        yield from (folder / ".claude" / name for name in ("settings.json", "settings.local.json"))
+
+
+def _guards(settings: dict[str, Any]) -> bool:
+    permissions, hooks = settings.get("permissions", {}), settings.get("hooks", {})
+    matchers = (
+        each.get("matcher") or "*"
+        for event in ("PreToolUse", "PermissionRequest")
+        for each in hooks.get(event, [])
+    )
+    return (
+        any(_RULE.match(rule) for kind in ("deny", "ask") for rule in permissions.get(kind, []))
+        or any(
+            matcher == "*" or re.search(matcher.replace(",", "|"), "Bash") for matcher in matchers
+        )
+        or bool(settings.get("sandbox", {}).get("enabled"))
+        or any(settings.get("enabledPlugins", {}).values())
+        or "agent" in settings
+        or "CLAUDE_CODE_SHELL_PREFIX" in settings.get("env", {})
+    )

@@ -1,0 +1,21 @@
+"""What the extension posts."""
+
+from typing import Any
+
+from msgspec import Struct
+
+from cooee.core.records import Outcome
+
+
+class News(Struct):
+    event: str
+    id: str = ""
+    text: str = ""
+    outcome: Outcome = "unknown"
+    kind: str = ""
+    detail: str = ""
+    options: list[str] = []
+    ours: bool = False
+    value: bool | str | None = None
+    seconds: float | None = None
+    arguments: dict[str, Any] = {}

@@ -1,0 +1,148 @@
+"""Bringing about what the ledgers say of jobs: starting keepers, noting ends, stopping."""
+
+import asyncio
+import contextlib
+import os
+import shutil
+import time
+from collections.abc import Callable, Iterator
+
+from cooee.agents import job_tools
+from cooee.core import records
+from cooee.core.errors import NOT_FOUND, CooeeError
+from cooee.core.model import Job, Process
+from cooee.daemon import holders
+from cooee.daemon.books import SessionBook
+from cooee.daemon.store import Store
+from cooee.daemon.tasks import Tasks
+from cooee.system import job_files, processes
+from cooee.system.paths import Paths
+
+_KEPT_ENDED = 50  # for each session
+
+
+class Jobs:
+    def __init__(
+        self, paths: Paths, store: Store, tasks: Tasks, ours: Callable[[], set[int]]
+    ) -> None:
+        """`ours` gives the pids of cooee's own processes, which no stop may take along."""
+        self._paths, self._store, self._tasks, self._ours = paths, store, tasks, ours
+        self._busy: set[tuple[str, str]] = set()
+
+    def tend(self, book: SessionBook) -> None:
+        """Call after each change, and at start."""
+        for job in book.ledger.jobs.values():
+            for work, due in ((self._keep, job.owner == "cooee"), (self._stop, job.stopping)):
+                if due and (key := (work.__name__, job.id)) not in self._busy:
+                    self._busy.add(key)
+                    task = self._tasks.start(work(book, job.id))
+                    task.add_done_callback(lambda _, key=key: self._busy.discard(key))  # type: ignore[misc]
+
+    def folder(self, book: SessionBook, job: str) -> str:
+        return job_files.folder(self._paths.session(book.id), job)
+
+    async def _keep(self, book: SessionBook, job_id: str) -> None:
+        folder = self.folder(book, job_id)
+        if (keeper := book.ledger.jobs[job_id].keeper) is None:
+            if os.path.exists(os.path.join(folder, "launch.json")):
+                await holders.spawn_keeper(folder)
+            keeper = processes.identify(job_files.read_number(folder, "pid") or 0)
+            with book.change():
+                book.ledger.change_job(job_id).keeper = keeper
+        if keeper:
+            await processes.wait_for_exit(keeper)
+        code = job_files.read_number(folder, "exit")
+        with book.change():
+            job = book.ledger.jobs[job_id]
+            book.ledger.end_job(job, "lost" if code is None else "exited", code)
+            if job.tell and not book.session.ended:
+                book.adapter.notify(job, job_tools.notice(self._paths.session(book.id), job))
+        for old in self._store.forget_jobs(book.id, keep=_KEPT_ENDED):
+            shutil.rmtree(self.folder(book, old), ignore_errors=True)
+
+    async def _stop(self, book: SessionBook, job_id: str) -> None:
+        def ended() -> bool:
+            return job_id not in book.ledger.jobs
+
+        if (job := book.ledger.jobs[job_id]).owner == "agent" and book.adapter.STOPS_JOBS:
+            with book.change():
+                book.adapter.stop_job(job)
+        else:
+            await book.watch.until(
+                lambda: ended() or job.owner == "agent" or book.ledger.jobs[job_id].keeper
+            )
+            job = book.ledger.jobs.get(job_id, job)
+            await processes.end_all(lambda: self._processes(book, job))
+        await book.watch.until(ended)
+
+    def _processes(self, book: SessionBook, job: Job) -> list[Process]:
+        if job.owner == "agent":
+            roots = processes.writing_to(job.output or "", under=book.session.holder)
+            return processes.families(roots, spare=self._ours())
+        # The keeper stays, to record the end.
+        below = processes.children(job.keeper) if job.keeper else []
+        marked = processes.marked(job_files.VARIABLE, job.id)
+        return processes.families([*below, *marked], spare=self._ours())
+
+    async def stop(self, book: SessionBook, job: Job) -> None:
+        if job.id in book.ledger.jobs:
+            with book.change():
+                book.ledger.stop_job(book.ledger.jobs[job.id])
+        if not await book.watch.until(
+            lambda: job.id not in book.ledger.jobs, 3 * processes.STOP_GRACE
+        ):
+            raise CooeeError(
+                f"job {job.id} has not ended yet; `cooee job ls` will show when it has"
+            )
+        if job.owner == "cooee":  # also what one that ended by itself has left behind
+            await processes.end_all(lambda: self._processes(book, job))
+
+    async def stop_all(self, book: SessionBook) -> None:
+        async def stop(job: Job) -> None:
+            with contextlib.suppress(CooeeError):
+                await self.stop(book, job)
+
+        await asyncio.gather(*map(stop, list(book.ledger.jobs.values())))
+
+    def listed(self, book: SessionBook) -> Iterator[Job]:
+        yield from book.ledger.jobs.values()
+        yield from reversed(book.ledger.ended_jobs())
+
+    def find(self, books: list[SessionBook], wanted: str) -> tuple[SessionBook, Job]:
+        found = [
+            (book, job)
+            for book in books
+            for job in self.listed(book)
+            if wanted and job.id.startswith(wanted)
+        ]
+        if not found:
+            raise CooeeError(f"no job {wanted[:80]!r}; `cooee job ls` lists them", NOT_FOUND)
+        if len(found) > 1:
+            raise CooeeError(
+                f"{wanted!r} could be {', '.join(job.id for _, job in found[:6])}; "
+                "give more of the id"
+            )
+        return found[0]
+
+    def show(self, book: SessionBook, job: Job) -> records.Job:
+        now, quiet = job.ended_at or time.time(), None
+        output = (
+            job.output
+            if job.owner == "agent"
+            else job_files.newest_piece(self.folder(book, job.id))
+        )
+        with contextlib.suppress(OSError):
+            quiet = max(0, int(now - max(job.started_at, os.path.getmtime(output or ""))))
+        return {
+            "id": job.id,
+            "session": book.id,
+            "session_name": book.session.name,
+            "command": job.command,
+            "owner": job.owner,
+            "origin": job.origin,
+            "state": job.state,
+            "exit_code": job.exit_code,
+            "elapsed_seconds": max(0, int(now - job.started_at)),
+            "quiet_seconds": quiet if job.state == "running" else None,
+            "deadline": job.deadline,
+        }

@@ -1,0 +1,69 @@
+"""The process that keeps one job: its output and exit status, whatever else has died."""
+
+import json
+import os
+import select
+import signal
+
+from cooee.core.environment import without_identity
+from cooee.system import job_files, terminal
+from cooee.system.launch import wake_daemon
+from cooee.system.paths import Paths, write_private
+
+_CHUNK = 1 << 16
+_STATUS_FD = 3
+
+
+def start(folder: str) -> None:
+    """Run the job that `folder` describes. Returns once the keeper's pid is on disk."""
+    try:
+        os.mkdir(os.path.join(folder, "started"))
+    except FileExistsError:  # a daemon that died did this already, and a job runs once
+        return
+    if keeper := os.fork():
+        write_private(os.path.join(folder, "pid"), b"%d" % keeper)
+        return
+    terminal.adopt_orphans()
+    with open(os.path.join(folder, "launch.json"), "rb") as file:
+        spec = json.load(file)
+    output, output_end = os.pipe()
+    woken, wake = os.pipe()
+    os.set_blocking(wake, False)
+    signal.set_wakeup_fd(wake, warn_on_full_buffer=False)
+    signal.signal(signal.SIGCHLD, lambda *_: None)
+    job = terminal.spawn_on_pipe(spec["argv"], spec["cwd"], spec["env"], output_end)
+    os.close(output_end)
+    log, code = job_files.Writer(folder), None
+    while code is None:
+        _copy_until(output, woken, log)
+        os.read(woken, 256)
+        code = terminal.reap(job)
+    _finish(folder, output, log, code)
+
+
+def adopt(folder: str) -> None:
+    """Take over a running command. Its output is our input, and its status descriptor 3."""
+    log = job_files.Writer(folder)
+    _copy_until(0, _STATUS_FD, log)
+    status = os.read(_STATUS_FD, 64).strip()
+    _finish(folder, 0, log, int(status) if status.isdigit() else 128 + signal.SIGKILL)
+
+
+def _copy_until(output: int, event: int, log: job_files.Writer) -> None:
+    sources = [output, event]
+    while event not in select.select(sources, [], [])[0]:
+        if data := os.read(output, _CHUNK):
+            log.write(data)
+        else:
+            sources = [event]
+
+
+def _finish(folder: str, output: int, log: job_files.Writer, code: int) -> None:
+    # Something that the job left running may write without end.
+    for _ in range(32):
+        if not select.select([output], [], [], 0)[0] or not (data := os.read(output, _CHUNK)):
+            break
+        log.write(data)
+    if os.path.isdir(folder):
+        write_private(os.path.join(folder, "exit"), b"%d" % code)
+        wake_daemon(Paths(), without_identity(os.environ))
