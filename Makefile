@@ -19,8 +19,9 @@ lint: .venv/.tools
 	.agents/node_modules/.bin/tsc --project tests/real/tsconfig.json
 	.agents/node_modules/.bin/biome ci --colors=off
 
-bench: .venv/.installed
-	$(BIN)/python -m bench $(ARGS)
+bench: .venv/.tools
+	@scripts/install-agents
+	scripts/isolate $(BIN)/python -m bench $(ARGS)
 
 picture: .venv/.installed
 	$(BIN)/python -m scripts.picture

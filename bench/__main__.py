@@ -1,11 +1,21 @@
 import sys
 
-from bench import fleet, relay, view
+from bench import fleet, relay, shells, view
 from bench.report import HEADER
 from bench.rig import rig
 
 BENCHMARKS = {
-    each.__name__: each for each in (relay.echo, relay.bulk, fleet.listing, fleet.memory, view.view)
+    each.__name__: each
+    for each in (
+        relay.echo,
+        relay.bulk,
+        fleet.listing,
+        fleet.memory,
+        view.view,
+        shells.pi_calls,
+        shells.claude_calls,
+        shells.flood,
+    )
 }
 
 if unknown := set(sys.argv[1:]) - set(BENCHMARKS):

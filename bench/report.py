@@ -11,20 +11,17 @@ class Row:
     baseline: str | None
     theirs: float | None
     unit: str
-    aim: float  # a ratio, or with no baseline a value
+    aim: float | None  # a ratio, or with no baseline a value
 
     def __str__(self):
-        if self.theirs is None:
-            cells, value = ["", "", f"{self.aim:g} {self.unit}"], self.ours
-        else:
-            value = self.ours / self.theirs
-            cells = [
-                f"{self.baseline}: {self.theirs:.3g} {self.unit}",
-                f"{value:.2f}x",
-                f"{self.aim:g}x",
-            ]
-        met = "yes" if value <= self.aim else "no"
-        return "| " + " | ".join([self.what, f"{self.ours:.3g} {self.unit}", *cells, met]) + " |"
+        value, unit, baseline, ratio = self.ours, f" {self.unit}", "", ""
+        if self.theirs is not None:
+            value, unit = self.ours / self.theirs, "x"
+            baseline, ratio = f"{self.baseline}: {self.theirs:.3g} {self.unit}", f"{value:.2f}x"
+        aim = "" if self.aim is None else f"{self.aim:g}{unit}"
+        met = "" if self.aim is None else "yes" if value <= self.aim else "no"
+        cells = self.what, f"{self.ours:.3g} {self.unit}", baseline, ratio, aim, met
+        return "| " + " | ".join(map(str.strip, cells)) + " |"
 
 
 def interleaved(repeats, *measures):

@@ -7,7 +7,7 @@ import threading
 
 import psutil
 
-from cooee.agents.codex.adapter import Codex
+from cooee.agents.codex import rollouts
 from cooee.system import processes
 from tests.support.home import kill, wait_for_exit
 from tests.support.model import call, say
@@ -112,14 +112,20 @@ def test_a_lost_app_server_is_noted(cooee, codex, model):
 
 def test_a_background_terminal_is_a_job(cooee, codex, model):
     finish = cooee.gate()
-    model.on("leave it", call("exec_command", cmd="read _ < gate; exit 3", yield_time_ms=250))
+    model.on(
+        "leave it", call("exec_command", cmd="read _ < gate; echo words; exit 3", yield_time_ms=250)
+    )
     session = codex.start("leave it", "--sandbox", "danger-full-access")
     cooee.wait(session, "done")
     cooee.until(lambda: cooee.client.session(session)["jobs"] == 1)
     finish()
     cooee.until(lambda: cooee.client.session(session)["jobs"] == 0)
     [job] = cooee.json("job", "ls")
-    assert (job["command"], job["origin"]) == ("read _ < gate; exit 3", "auto_backgrounded")
+    assert (job["command"], job["origin"]) == (
+        "read _ < gate; echo words; exit 3",
+        "auto_backgrounded",
+    )
+    assert cooee("job", "log", job["id"]) == "words"
     assert (job["owner"], job["state"], job["exit_code"]) == ("agent", "exited", 3)
     assert cooee.client.session(session)["state"] == "done"
 
@@ -139,14 +145,14 @@ def test_saved_threads_and_their_writer(cooee, codex, model):
     record = cooee.wait(codex.start("remember this"), "done")
     thread, env, cwd = record["conversation"], cooee.env, str(cooee.project)
     [path] = codex.home.glob(".codex/sessions/*/*/*/*.jsonl")
-    assert Codex.find(str(path), env).id == thread and Codex.find(thread[-12:], env) is None
-    assert Codex.writer(thread, env) == app_server(cooee, record["id"]).pid
-    assert Codex.resumes(["codex", "-m", "x", "resume", thread.upper()], cwd, env) == thread
-    assert Codex.resumes(["codex", "resume", "--last"], cwd, env) == thread
-    assert Codex.resumes(["codex", "resume", "--last"], "/", env) is None
-    assert Codex.resumes(["codex", "fork", thread], cwd, env) is None
+    assert rollouts.find(str(path), env).id == thread and rollouts.find(thread[-12:], env) is None
+    assert rollouts.writer(thread, env) == app_server(cooee, record["id"]).pid
+    assert rollouts.resumed_by(["codex", "-m", "x", "resume", thread.upper()], cwd, env) == thread
+    assert rollouts.resumed_by(["codex", "resume", "--last"], cwd, env) == thread
+    assert rollouts.resumed_by(["codex", "resume", "--last"], "/", env) is None
+    assert rollouts.resumed_by(["codex", "fork", thread], cwd, env) is None
     cooee("stop", record["id"])
-    assert Codex.writer(thread, env) is None
+    assert rollouts.writer(thread, env) is None
 
 
 def test_left_stays_in_a_draft_whose_first_line_is_empty(cooee, codex, model):

@@ -3,7 +3,7 @@
 import contextlib
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from typing import ClassVar, Generic, TypeVar
+from typing import ClassVar, Generic, Protocol, TypeVar
 
 from msgspec import Struct
 
@@ -62,6 +62,24 @@ class Conversation(Struct):
     changed_at: float
 
 
+class Archive(Protocol):
+    """A module that reads an agent's saved conversations. `env` says where the agent keeps them."""
+
+    def recent(self, cwd: str, env: Mapping[str, str]) -> list[Conversation]:
+        """The latest few that were held in this folder."""
+
+    def find(self, wanted: str, env: Mapping[str, str]) -> Conversation | None:
+        """By its whole id, or the absolute path of its file."""
+
+    def writer(self, conversation: str, env: Mapping[str, str]) -> int | None:
+        """The pid of a live process that has it open, or 0 if there is one whose pid is unknown."""
+
+    def resume_command(self, conversation: str) -> list[str]: ...
+
+    def resumed_by(self, command: list[str], cwd: str, env: Mapping[str, str]) -> str | None:
+        """The conversation that `command` would go on writing, where its arguments tell."""
+
+
 class Adapter(ABC, Generic[M]):
     """Turns an agent's signals into entries in the ledger, and prompts and answers into orders.
 
@@ -73,6 +91,7 @@ class Adapter(ABC, Generic[M]):
     ROUTES: ClassVar[dict[str, Route]] = {}
     EMPTY_PROMPT: ClassVar[EmptyPrompt | None] = None
     STOPS_JOBS: ClassVar[bool] = False  # else the daemon ends what writes to the job's output
+    ARCHIVE: Archive | None = None
     MEMORY: type[M]
 
     def __init__(self, ledger: Ledger, memory: M) -> None:
@@ -120,29 +139,3 @@ class Adapter(ABC, Generic[M]):
         prompt = Prompt(id=f"job:{job_id}", text=notice, origin="job")
         with contextlib.suppress(CooeeError):  # its queue is full
             self.ledger.enqueue(prompt)
-
-    # Saved conversations. `env` is the caller's, and says where the agent keeps them.
-
-    @classmethod
-    def recent(cls, cwd: str, env: Mapping[str, str]) -> list[Conversation]:
-        """The latest few that were held in this folder."""
-        return []
-
-    @classmethod
-    def find(cls, wanted: str, env: Mapping[str, str]) -> Conversation | None:
-        """By its whole id, or the absolute path of its file."""
-        return None
-
-    @classmethod
-    def writer(cls, conversation: str, env: Mapping[str, str]) -> int | None:
-        """The pid of a live process that has it open, or 0 if there is one whose pid is unknown."""
-        return None
-
-    @classmethod
-    def resume_command(cls, conversation: str) -> list[str]:
-        raise NotImplementedError
-
-    @classmethod
-    def resumes(cls, command: list[str], cwd: str, env: Mapping[str, str]) -> str | None:
-        """The conversation that `command` would go on writing, where its arguments tell."""
-        return None

@@ -4,12 +4,12 @@ from cooee.core.ledger import Ledger
 from cooee.core.model import Ask, Question
 
 _TIMER = "screen_ask"
-_WAIT = 1.5  # the agent's own channel may be about to tell of the same dialog
+_WAIT = 2.0  # the agent's own channel may be about to tell of the same dialog
 
 
 def keep(ledger: Ledger, question: str | None, source: str = "screen") -> None:
     """Call after every change, with what the agent waits for now, if anything."""
-    standing = next((ask for ask in ledger.asks.live.values() if ask.kind == "screen"), None)
+    standing = ledger.asks.live.get(ledger.session.screen_ask or "")
     if standing and standing.questions[0].question == question:
         return
     if standing:
@@ -17,6 +17,7 @@ def keep(ledger: Ledger, question: str | None, source: str = "screen") -> None:
     if question is None:
         ledger.cancel_timer(_TIMER)
     elif ledger.rung == _TIMER:
-        ledger.asks.open(Ask(kind="screen", source=source, questions=[Question(question)]))
+        ask = Ask(kind="screen", source=source, questions=[Question(question)])
+        ledger.session.screen_ask = ledger.asks.open(ask).id
     else:
         ledger.set_timer(_TIMER, _WAIT)

@@ -135,6 +135,7 @@ class Session(Struct, kw_only=True):
     seen_at: float = 0
     shells: ShellRules = ShellRules()
     turned_away: list[str] = []  # digests of commands that may run if they are sent again
+    screen_ask: str | None = None
     adopted: bool = False
     pinned: bool = False
     repository: str | None = None

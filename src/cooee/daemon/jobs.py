@@ -27,10 +27,15 @@ class Jobs:
     ) -> None:
         """`ours` gives the pids of cooee's own processes, which no stop may take along."""
         self._paths, self._store, self._tasks, self._ours = paths, store, tasks, ours
+        self._running: dict[str, set[str]] = {}
         self._busy: set[tuple[str, str]] = set()
 
     def tend(self, book: SessionBook) -> None:
         """Call after each change, and at start."""
+        if self._running.get(book.id, set()) - book.ledger.jobs.keys():
+            for old in self._store.forget_jobs(book.id, keep=_KEPT_ENDED):
+                shutil.rmtree(self.folder(book, old), ignore_errors=True)
+        self._running[book.id] = set(book.ledger.jobs)
         for job in book.ledger.jobs.values():
             for work, due in ((self._keep, job.owner == "cooee"), (self._stop, job.stopping)):
                 if due and (key := (work.__name__, job.id)) not in self._busy:
@@ -57,8 +62,6 @@ class Jobs:
             book.ledger.end_job(job, "lost" if code is None else "exited", code)
             if job.tell and not book.session.ended:
                 book.adapter.notify(job, job_tools.notice(self._paths.session(book.id), job))
-        for old in self._store.forget_jobs(book.id, keep=_KEPT_ENDED):
-            shutil.rmtree(self.folder(book, old), ignore_errors=True)
 
     async def _stop(self, book: SessionBook, job_id: str) -> None:
         def ended() -> bool:

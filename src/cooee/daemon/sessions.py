@@ -110,9 +110,11 @@ class Sessions:
     async def start(self, start: Start) -> SessionBook:
         env = environment.for_session(start.env, start.settings.env_allow, start.settings.env_deny)
         self._check(start, env)
-        adapter = start.adapter
+        adapter, archive = start.adapter, start.adapter.ARCHIVE
         # Nothing awaits between this check and the new session's claim, so a race has one winner.
-        conversation = start.adopted or adapter.resumes(start.command, start.cwd, env)
+        conversation = start.adopted or (
+            archive.resumed_by(start.command, start.cwd, env) if archive else None
+        )
         earlier = [
             book
             for book in self.books.values()
@@ -120,7 +122,7 @@ class Sessions:
         ]
         if running := next((book for book in earlier if not book.session.ended), None):
             return await self._join(running, start)
-        if conversation and (pid := adapter.writer(conversation, env)) is not None:
+        if archive and conversation and (pid := archive.writer(conversation, env)) is not None:
             raise _in_use(pid, "close it there first")
         name = names.checked(start.name) if start.name is not None else None
         command = [well_formed(each) for each in start.command]

@@ -47,3 +47,11 @@ def resumed_by(command: list[str], cwd: str, env: Mapping[str, str]) -> str | No
         return next((each.id for each in recent(cwd, env)), None)
     found = find(saved.value_of(command, "--resume", "-r") or "", env)
     return found.id if found else None
+
+
+def writer(conversation: str, env: Mapping[str, str]) -> int | None:
+    return registry.writer(conversation, env)
+
+
+def resume_command(conversation: str) -> list[str]:
+    return ["claude", "--resume", conversation]

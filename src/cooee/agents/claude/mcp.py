@@ -2,6 +2,7 @@
 
 import json
 import os
+import time
 from typing import Any
 
 from msgspec import Struct
@@ -9,12 +10,13 @@ from msgspec import Struct
 from cooee import __version__
 from cooee.agents import job_tools
 from cooee.agents.claude import guards
-from cooee.agents.claude.hooks import START_TOOL, Hook
+from cooee.agents.claude.hooks import ROUTES, START_TOOL, Hook
 from cooee.agents.claude.shells import decision
 from cooee.core.errors import NO_SUCH_METHOD, CooeeError
 from cooee.core.ledger import Ledger
 
 _VERSIONS = ("2025-11-25", "2025-06-18", "2025-03-26")
+_STALE = ROUTES["/mcp"].hold - 2
 _WITHHELD = "bg_start is not available here. Use Bash with run_in_background: true."
 
 
@@ -94,6 +96,8 @@ class Server:
         name, arguments = params.get("name"), params.get("arguments") or {}
         if name not in (tool["name"] for tool in job_tools.TOOLS):
             raise CooeeError(f"no tool {name!r}")
+        if time.time() - self._ledger.now > _STALE:
+            raise CooeeError("the call has lapsed")  # Claude has long been told that it failed
         if name != "bg_start":
             return job_tools.call(self._ledger, self._folder, str(name), arguments)
         # With hooks off, an allow rule would let it through unasked.

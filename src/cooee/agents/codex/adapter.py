@@ -1,12 +1,10 @@
 """Codex, by its app-server where that can be had, and otherwise by OSC 7501 alone."""
 
-from collections.abc import Mapping
-
 import msgspec
 from msgspec import Struct, field
 
 from cooee.agents import line, typist
-from cooee.agents.adapter import Adapter, Conversation, EmptyPrompt, Launch, Site
+from cooee.agents.adapter import Adapter, EmptyPrompt, Launch, Site
 from cooee.agents.codex import client, flags, plan, prompts, reports, rollouts
 from cooee.agents.codex.protocol import Message
 from cooee.core import status
@@ -36,6 +34,7 @@ class Codex(Adapter[Memory]):
     # The blank row below tells it from the first line of a longer draft.
     EMPTY_PROMPT = EmptyPrompt(column=2, pattern=r"›\n?\Z")
     STOPS_JOBS = True
+    ARCHIVE = rollouts
     MEMORY = Memory
 
     def __init__(self, ledger: Ledger, memory: Memory) -> None:
@@ -45,6 +44,7 @@ class Codex(Adapter[Memory]):
 
     def launch(self, site: Site) -> Launch:
         session, found = self.ledger.session, flags.read(site.command[1:])
+        self.memory.server.spool = f"{site.folder}/{plan.SPOOL}"
         session.conversation = found.resumed or session.conversation
         self.memory.terminal.interactive = found.is_interactive
         try:
@@ -172,28 +172,3 @@ class Codex(Adapter[Memory]):
             memory.interrupting = not self._client.interrupt()
         elif not ledger.ordered("interrupt"):
             ledger.order("interrupt", Order(guard=Guard(since=ledger.session.cursor), keys="\x1b"))
-
-    # Saved conversations
-
-    @classmethod
-    def recent(cls, cwd: str, env: Mapping[str, str]) -> list[Conversation]:
-        return rollouts.recent(cwd, env)
-
-    @classmethod
-    def find(cls, wanted: str, env: Mapping[str, str]) -> Conversation | None:
-        return rollouts.find(wanted, env)
-
-    @classmethod
-    def writer(cls, conversation: str, env: Mapping[str, str]) -> int | None:
-        return rollouts.writer(conversation, env)
-
-    @classmethod
-    def resume_command(cls, conversation: str) -> list[str]:
-        return ["codex", "resume", conversation]
-
-    @classmethod
-    def resumes(cls, command: list[str], cwd: str, env: Mapping[str, str]) -> str | None:
-        found = flags.read(command[1:])
-        if found.subcommand == "resume" and found.values("--last") and not found.values("--all"):
-            return next((each.id for each in cls.recent(flags.folder(found, cwd), env)), None)
-        return found.resumed

@@ -15,6 +15,7 @@ class Memory(Struct):
     turn: turns.Memory = field(default_factory=turns.Memory)
     dialog: dialogs.Memory = field(default_factory=dialogs.Memory)
     queue: prompts.Memory = field(default_factory=prompts.Memory)
+    spool: str = ""
     commands: dict[str, terminals.Command] = {}  # running, by item
 
 
@@ -23,7 +24,9 @@ class Client:
         self._ledger, self._memory = ledger, memory
         self.threads = threads.Threads(ledger, memory.line, memory.thread)
         self.dialogs = dialogs.Dialogs(ledger, memory.line, memory.dialog, memory.thread)
-        self.terminals = terminals.Terminals(ledger, memory.line, memory.commands)
+        self.terminals = terminals.Terminals(
+            ledger, memory.line, memory.commands, lambda: memory.spool
+        )
         self.queue = prompts.Queue(ledger, memory.line, memory.queue)
         self._turns = turns.Turns(ledger, memory.turn)
 

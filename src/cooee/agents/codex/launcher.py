@@ -1,7 +1,8 @@
 """Starts a private app-server and a relay to it, then becomes Codex's terminal UI.
 
 A copy runs from the session's folder, on the standard library alone, and outlives upgrades. So it
-decides nothing: the plan beside it says what to run, and messages pass both ways unread.
+decides nothing: the plan beside it says what to run, and messages pass both ways
+unread, but for commands' output.
 """
 
 import base64
@@ -132,12 +133,30 @@ def tell(plan: Any, method: str, **params: object) -> None:
         post(plan, "/news", json.dumps({"method": method, "params": params}).encode())
 
 
+def spool(plan: Any, chunk: Any) -> None:
+    """A command's output goes to a file, so that no chunk of it is work for the daemon."""
+    os.makedirs(plan["folder"], 0o700, exist_ok=True)
+    path, kept = os.path.join(plan["folder"], os.path.basename(chunk["itemId"])), plan["kept"]
+    with open(path, "a+b") as file:
+        written = file.write(chunk["delta"].encode(errors="replace"))
+        end = file.tell()
+        if end // kept > max(1, (end - written) // kept):
+            # All but the newest becomes a hole, so offsets hold and the disk is spared.
+            with open(path + ".new", "wb") as fresh:
+                fresh.seek(file.seek(end - kept))
+                fresh.write(file.read())
+            os.replace(path + ".new", path)
+
+
 def pass_news(plan: Any, link: WebSocket) -> None:
     try:
         while True:
             message = link.receive()
             with contextlib.suppress(OSError):  # the mailbox refuses one that is too large
-                post(plan, "/news", message)
+                if plan["spool"]["method"].encode() in message[:100]:
+                    spool(plan["spool"], json.loads(message)["params"])
+                else:
+                    post(plan, "/news", message)
     except OSError:
         tell(plan, "cooee/lost")
 

@@ -8,8 +8,10 @@ from urllib.parse import urlsplit
 from cooee import __version__
 from cooee.agents.adapter import Launch, Site
 from cooee.agents.codex import flags, protocol
+from cooee.system import job_files
 
 LOG = "app-server.log"
+SPOOL = "codex/output"  # a file for each running command, named after its item
 _LAUNCHER, _PLAN = "codex/launcher.py", "codex/plan.json"
 
 
@@ -19,6 +21,11 @@ def launch(site: Site, split: flags.Split, cwd: str) -> Launch:
         "port": urlsplit(site.mailbox).port,
         "token": site.token,  # here, since Codex's commands would see it in the environment
         "log": f"{site.folder}/{LOG}",
+        "spool": {
+            "method": "item/commandExecution/outputDelta",
+            "folder": f"{site.folder}/{SPOOL}",
+            "kept": job_files.KEPT,
+        },
         "env": {name: value for name, value in site.env.items() if name == "LC_CTYPE"},
         "cwd": cwd,
         "plain": site.command,

@@ -9,7 +9,7 @@ from cooee.agents.line import Line
 
 # Each would be a post to the mailbox and a commit, and says nothing that is needed.
 UNWANTED = """
-item/agentMessage/delta item/plan/delta item/commandExecution/outputDelta
+item/agentMessage/delta item/plan/delta
 item/fileChange/outputDelta item/fileChange/patchUpdated item/mcpToolCall/progress
 item/reasoning/summaryTextDelta item/reasoning/summaryPartAdded item/reasoning/textDelta
 turn/diff/updated turn/plan/updated thread/tokenUsage/updated thread/readState/changed

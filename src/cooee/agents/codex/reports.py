@@ -2,17 +2,15 @@
 
 from msgspec import Struct
 
-from cooee.agents import typist
+from cooee.agents import screen_ask, typist
 from cooee.agents.codex import prompts
 from cooee.core import status
 from cooee.core.ledger import Ledger
-from cooee.core.model import Ask, Question
 from cooee.core.records import Outcome, State
 from cooee.core.signals import Quiet
 
-SCREEN, CONFIRM = "screen", "confirm_typed"  # timers
+CONFIRM = "confirm_typed"  # a timer
 NOT_AS_TEXT = "plain Codex would run this as a command; reword it, or send it with --raw"
-_SCREEN_WAIT = 2.0  # a request's own ask, or the prompt box, comes within this
 _OUTCOMES: dict[State, Outcome] = {"done": "completed", "failed": "failed", "idle": "interrupted"}
 
 
@@ -22,7 +20,6 @@ class Memory(Struct):
     kind: str = ""
     started: bool = False
     start_screen: bool = False
-    ask: str | None = None
 
 
 class Reports:
@@ -56,23 +53,12 @@ class Reports:
 
     def advance_ask(self, explained: bool) -> None:
         """`explained`: a dialog is open that has an ask of its own."""
-        ledger, question = self._ledger, self._question(explained)
-        if ask := ledger.asks.live.get(self._memory.ask or ""):
-            if ask.questions[0].question == question:
-                return
-            ledger.asks.withdraw(ask.id)
-        if question:
-            ledger.set_timer(SCREEN, _SCREEN_WAIT)
-        else:
-            ledger.cancel_timer(SCREEN)
+        source = "osc7501" if self._memory.state == "waiting" else "screen"
+        screen_ask.keep(self._ledger, self._question(explained), source)
 
     def on_timer(self, name: str) -> None:
         ledger = self._ledger
-        if name == SCREEN and (question := self._question(explained=False)):
-            source = "osc7501" if self._memory.state == "waiting" else "screen"
-            ask = Ask(kind="screen", source=source, questions=[Question(question)])
-            self._memory.ask = ledger.asks.open(ask).id
-        elif name == CONFIRM and (sent := typist.typed(ledger)):
+        if name == CONFIRM and (sent := typist.typed(ledger)):
             reason = "it was typed, but Codex has not taken it; look with `cooee peek`"
             ledger.mark(sent, "failed", reason)
 

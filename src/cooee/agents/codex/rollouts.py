@@ -10,6 +10,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from cooee.agents.adapter import Conversation
+from cooee.agents.codex import flags
 
 _RECENT = 10
 _SEARCHED = 1000  # of the newest files: they are sorted by date, not by folder
@@ -73,9 +74,11 @@ def find(wanted: str, env: Mapping[str, str]) -> Conversation | None:
     return next((each for each in found if each and each.id == wanted), None)
 
 
-def writer(thread: str, env: Mapping[str, str]) -> int | None:
+def writer(conversation: str, env: Mapping[str, str]) -> int | None:
     try:
-        with open(os.path.join(_home(env), "thread-writer-locks", f"{thread}.lock"), "rb") as file:
+        with open(
+            os.path.join(_home(env), "thread-writer-locks", f"{conversation}.lock"), "rb"
+        ) as file:
             try:
                 fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
             except BlockingIOError:
@@ -103,3 +106,14 @@ def answers(path: str, call: str) -> dict[str, list[str]] | None:
                 given = json.loads(payload["output"])["answers"]
                 return {question: given[question]["answers"] for question in given}
     return None
+
+
+def resume_command(conversation: str) -> list[str]:
+    return ["codex", "resume", conversation]
+
+
+def resumed_by(command: list[str], cwd: str, env: Mapping[str, str]) -> str | None:
+    found = flags.read(command[1:])
+    if found.subcommand == "resume" and found.values("--last") and not found.values("--all"):
+        return next((each.id for each in recent(flags.folder(found, cwd), env)), None)
+    return found.resumed

@@ -1,6 +1,8 @@
 """Codex's background terminals, as jobs."""
 
+import os
 import secrets
+from collections.abc import Callable
 from typing import Any
 
 from msgspec import Struct
@@ -10,6 +12,7 @@ from cooee.agents.codex.protocol import Item
 from cooee.agents.line import Line
 from cooee.core.ledger import Ledger
 from cooee.core.model import Job
+from cooee.system.paths import remove
 
 LIST = "thread/backgroundTerminals/list"
 _SIGNALLED = -1  # the exit code of one that Codex has terminated
@@ -21,8 +24,11 @@ class Command(Struct):
 
 
 class Terminals:
-    def __init__(self, ledger: Ledger, line: Line, running: dict[str, Command]) -> None:
+    def __init__(
+        self, ledger: Ledger, line: Line, running: dict[str, Command], spool: Callable[[], str]
+    ) -> None:
         self._ledger, self._line, self._running = ledger, line, running
+        self._spool = spool
 
     def any_in(self, thread: str) -> bool:
         return any(each.thread == thread for each in self._running.values())
@@ -48,6 +54,7 @@ class Terminals:
                     owner="agent",
                     origin="auto_backgrounded",
                     own_id=terminal["processId"],
+                    output=self._output(terminal["itemId"]),
                     started_at=self._ledger.now,
                 )
                 self._ledger.start_job(job)
@@ -59,6 +66,11 @@ class Terminals:
                 self._ledger.end_job(job, "killed")
             else:
                 self._ledger.end_job(job, "exited", item.exit_code)
+        elif command:
+            remove(self._output(item.id))
+
+    def _output(self, item: str) -> str:
+        return os.path.join(self._spool(), os.path.basename(item))
 
     def stop(self, job: Job) -> None:
         for command in self._running.values():

@@ -1,12 +1,10 @@
 """pi's state, turns, dialogs and prompts, as the extension's hosted.ts tells them."""
 
-from collections.abc import Mapping
-
 import msgspec
 from msgspec import Struct, field
 
 from cooee.agents import line, screen_ask, typist
-from cooee.agents.adapter import Adapter, Conversation, Launch, Route, Site
+from cooee.agents.adapter import Adapter, Launch, Route, Site
 from cooee.agents.line import Line
 from cooee.agents.pi import conversations, installing, shells
 from cooee.agents.pi.news import News
@@ -44,6 +42,7 @@ class Pi(Adapter[Memory]):
     NAME = "pi"
     PROGRAMS = ("pi",)
     ROUTES = line.ROUTES | {"/ask": Route(hold=2, brief=True)}
+    ARCHIVE = conversations
     MEMORY = Memory
 
     def launch(self, site: Site) -> Launch:
@@ -224,26 +223,6 @@ class Pi(Adapter[Memory]):
     def check_answer(self, ask: Ask, answer: Answer) -> None:
         if (options := ask.questions[0].options) and answer.text not in options:
             raise CooeeError("this dialog takes one of its options, and no text; use --choice")
-
-    @classmethod
-    def recent(cls, cwd: str, env: Mapping[str, str]) -> list[Conversation]:
-        return conversations.recent(cwd, env)
-
-    @classmethod
-    def find(cls, wanted: str, env: Mapping[str, str]) -> Conversation | None:
-        return conversations.find(wanted, env)
-
-    @classmethod
-    def writer(cls, conversation: str, env: Mapping[str, str]) -> int | None:
-        return conversations.writer(conversation, env)
-
-    @classmethod
-    def resume_command(cls, conversation: str) -> list[str]:
-        return ["pi", "--session", conversation]
-
-    @classmethod
-    def resumes(cls, command: list[str], cwd: str, env: Mapping[str, str]) -> str | None:
-        return conversations.resumed_by(command, cwd, env)
 
 
 def _is_command(prompt: Prompt) -> bool:

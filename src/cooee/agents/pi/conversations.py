@@ -76,3 +76,7 @@ def writer(conversation: str, env: Mapping[str, str]) -> int | None:
     except ValueError:
         pass
     return 0 if time.time() - changed < _UNREADABLE_GRACE else None
+
+
+def resume_command(conversation: str) -> list[str]:
+    return ["pi", "--session", conversation]

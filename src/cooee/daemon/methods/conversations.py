@@ -26,10 +26,11 @@ async def recent(call: Call, params: Recent) -> list[records.Conversation]:
             "cwd": each.cwd,
             "title": each.title[:200],
             "changed_at": each.changed_at,
-            "pid": adapter.writer(each.id, env),
+            "pid": archive.writer(each.id, env),
         }
         for adapter in agents.ADAPTERS.values()
-        for each in adapter.recent(cwd, env)
+        if (archive := adapter.ARCHIVE)
+        for each in archive.recent(cwd, env)
     ]
     return sorted(found, key=lambda each: -each["changed_at"])
 
@@ -49,9 +50,10 @@ async def adopt(call: Call, params: Adopt) -> records.Started:
     `flags` go to the agent. Refused while another process has it open."""
     env = processes.environment(call.caller.pid) if params.env is None else params.env
     for adapter in agents.ADAPTERS.values():
-        if "\0" not in params.conversation and (found := adapter.find(params.conversation, env)):
+        archive = None if "\0" in params.conversation else adapter.ARCHIVE
+        if archive and (found := archive.find(params.conversation, env)):
             start = StartParams(
-                command=[*adapter.resume_command(found.id), *params.flags],
+                command=[*archive.resume_command(found.id), *params.flags],
                 cwd=found.cwd,
                 name=names.from_prompt(found.title) or None,
                 prompt=params.prompt,

@@ -1,0 +1,105 @@
+"""What cooee adds to an agent's shell calls, and what a job that floods costs."""
+
+import contextlib
+import os
+import tempfile
+import threading
+import time
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+
+import psutil
+
+from bench.report import Row, interleaved
+from cooee.agents.adapter import Site
+from cooee.agents.claude import hooks
+from cooee.core.settings import Settings
+from cooee.system import job_files
+from cooee.system.paths import write_private
+from tests.real.claude import Claude
+from tests.real.pi import Pi, shell
+from tests.support.home import Home
+from tests.support.model import Model, bash
+
+CALLS, ROUNDS, PROMPT = 100, 5, "make the calls"
+
+
+class _DoesNothing(BaseHTTPRequestHandler):
+    def log_message(self, *_):
+        pass
+
+    def do_POST(self):
+        self.rfile.read(int(self.headers["content-length"]))
+        self.wfile.write(b"HTTP/1.1 200 OK\r\nConnection: close\r\nContent-Length: 2\r\n\r\n{}")
+
+
+@contextlib.contextmanager
+def _idle_hooks(folder):
+    """The flag that loads cooee's own hooks, answered by a receiver that does nothing."""
+    with ThreadingHTTPServer(("127.0.0.1", 0), _DoesNothing) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        site = Site([], folder, {}, Settings(), f"http://127.0.0.1:{server.server_port}", "token")
+        for name, text in hooks.plugin_files(site, site.instruction).items():
+            if not name.endswith(".mcp.json"):
+                write_private(os.path.join(folder, name), text.encode())
+        yield f"--plugin-dir={folder}/{hooks.PLUGIN}"
+        server.shutdown()
+
+
+def _turn(kind, host):
+    """Seconds from the model's first request to its last, with a terminal attached."""
+    if not os.environ.get("COOEE_TEST_ISOLATED"):
+        raise SystemExit("real agents run only under scripts/isolate; use `make bench`")
+    with contextlib.ExitStack() as stack:
+        folder = stack.enter_context(tempfile.TemporaryDirectory())
+        model = stack.enter_context(contextlib.closing(Model()))
+        home = stack.enter_context(contextlib.closing(Home(Path(folder))))
+        agent = kind(home, model)
+        model.on(PROMPT, *[(shell if kind is Pi else bash)("true")] * CALLS)
+        flags = [stack.enter_context(_idle_hooks(folder))] if host == "hooks" else []
+        arguments = [PROMPT, *agent.arguments, *flags]
+        if host == "cooee":
+            home.terminal(agent.name, *arguments)
+        else:
+            home.terminal(*arguments, program=agent.name)
+        model.wait(lambda: True)
+        began = time.perf_counter()
+        model.wait(lambda: len(model.requests) > CALLS, timeout=150)
+        return time.perf_counter() - began
+
+
+def pi_calls(_rig):
+    ours, bare = interleaved(ROUNDS, lambda: _turn(Pi, "cooee"), lambda: _turn(Pi, "bare"))
+    yield Row("A pi turn of 100 quick shell calls", ours, "bare pi", bare, "s", 1.1)
+
+
+def claude_calls(_rig):
+    turns = (lambda host=host: _turn(Claude, host) for host in ("cooee", "hooks", "bare"))
+    ours, idle, bare = interleaved(ROUNDS, *turns)
+    what = "A Claude Code turn of 100 quick shell calls"
+    yield Row(what, ours, "the same hooks, doing nothing", idle, "s", 1.1)
+    yield Row(what, ours, "bare Claude Code", bare, "s", None)
+
+
+def flood(rig):
+    session = rig.start("exec cat")["id"]
+    script = "echo $PPID > keeper; yes 'a line of a flood' | head -c 1000000000; exec sleep 999"
+    job = rig.client.call(
+        "process/start", session=session, command=["sh", "-c", script], cwd=rig.folder
+    )["id"]
+    folder, keeper = (
+        Path(job_files.folder(rig.paths.session(session), job)),
+        Path(rig.folder, "keeper"),
+    )
+    memory = disk = 0
+    while rig.client.call("process/tail", job=job, bytes=1)["offset"] < 10**9:
+        with contextlib.suppress(
+            OSError, ValueError
+        ):  # it has yet to start, or has just dropped a piece
+            memory = max(memory, psutil.Process(int(keeper.read_text())).memory_full_info().pss)
+            disk = max(disk, sum(path.stat().st_size for path in folder.glob("output.*")))
+        time.sleep(0.02)
+    yield Row(
+        "A job prints 1 GB: its keeper's peak memory (PSS)", memory / 2**20, None, None, "MiB", 10
+    )
+    yield Row("A job prints 1 GB: its peak use of disk", disk / 2**20, None, None, "MiB", 10)
