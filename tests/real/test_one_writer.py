@@ -62,7 +62,16 @@ def test_the_daemon_refuses_a_plain_pis_file_but_not_for_a_reused_pid(cooee, hel
     terminal = cooee.terminal("-c", program="pi")
     terminal.shows("for agents")
     assert f"session is in use by pid {terminal.process.pid}" in cooee.fails("adopt", file)
-    assert "in use" in cooee.fails("run", "--", "pi", "-c")
+    assert "in use" in cooee.fails("run", "--", "pi", "-c", env={"TZ": "JST-9"})
+    elsewhere = subprocess.run(
+        ["pi", "-c", "-p", "x"],
+        env=cooee.env | {"TZ": "JST-9"},
+        cwd=cooee.project,
+        input="",
+        capture_output=True,
+        text=True,
+    )
+    assert "in use by pid" in elsewhere.stderr
     terminal.close()
     Path(f"{file}.lock").write_text(
         json.dumps({"pid": os.getpid(), "token": "Mon Jan  1 00:00:00 2001", "at": 0})

@@ -216,10 +216,11 @@ def test_if_the_fresh_session_is_cancelled_it_says_to_use_new_and_that_session_r
 def test_if_the_daemon_refuses_pi_switches_back(cooee, plain, model, pi):
     terminal = chatted(plain, model)
     (cooee.folder / "bin/pi").unlink()
-    terminal.type(LEFT)
+    enter(terminal, "/bg carry on")
     terminal.shows("Not moved: no command 'pi'")
-    assert "Hello there." in terminal.text()
-    enter(terminal, "carry on")
+    terminal.shows("Hello there.")
+    terminal.shows("carry on")
+    terminal.type("\r")
     model.wait(lambda: model.texts() == ["say hello", "carry on"])
     assert json.loads(Path(f"{pi.files()[0]}.lock").read_text())["pid"] == terminal.process.pid
 

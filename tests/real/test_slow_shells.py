@@ -9,8 +9,9 @@ import pytest
 
 from cooee.agents.claude.hooks import START_TOOL, TOOL_PREFIX
 from cooee.agents.claude.shells import VARIABLE
+from cooee.system import processes
 from tests.real.pi import shell
-from tests.support.home import kill
+from tests.support.home import kill, wait_for_exit
 from tests.support.model import bash, call, say
 
 SLOW = "echo ran >> runs; echo so far; cat gate; echo last words; exit 7"
@@ -307,3 +308,30 @@ def test_another_extensions_bash_is_left_alone_and_the_session_says_so(cooee, pi
     assert "sandboxed" in model.results()[0] and "bg_start" not in json.dumps(
         model.requests[-1]["tools"]
     )
+
+
+def test_stopping_a_moved_command_ends_what_it_detached_even_with_its_output_elsewhere(
+    cooee, shells, model
+):
+    cooee.configure("auto_background_secs = 1")
+    command = "exec > log 2>&1; (setsid sleep 999 & echo $! >> pids); echo $$ >> pids; tail -f /dev/null # fg-ok"
+    model.on("run it slowly", shells.run(command))
+    cooee.wait(shells.start("run it slowly"), "done")
+    started = [processes.identify(int(pid)) for pid in (cooee.project / "pids").read_text().split()]
+    assert cooee.json("job", "stop", shells.jobs()[0]["id"])["state"] == "killed"
+    for process in started:
+        assert process
+        wait_for_exit(process)
+
+
+def test_pis_timeout_still_applies_once_a_command_has_moved(cooee, pi, model):
+    cooee.configure("auto_background_secs = 0.2")
+    model.on("run it slowly", shell("sleep 999", timeout=2))
+    cooee("wait", pi.start("run it slowly"), "--for", "done", "--jobs")
+    assert "now in the background" in model.results()[0] and told(model, "Command timed out") == 1
+
+
+def test_a_shell_prefix_in_the_environment_withholds_bg_start(cooee, claude, model):
+    cooee.env["CLAUDE_CODE_SHELL_PREFIX"] = "/usr/bin/env"
+    cooee.wait(claude.start("say hello"), "done")
+    assert START_TOOL not in json.dumps(model.requests[-1]["tools"])

@@ -86,6 +86,8 @@ async def test_on_a_narrow_screen_nothing_is_answered_unseen(cooee, view):
         await it.shows("a script")
         await it.press("1")
         await it.shows(" 1  Sure")
+        await it.pilot.press("1")
+        await it.shows("only just appeared")
         assert cooee.client.asks()[0]["state"] == "open"
         await it.press("1")
         await it.shows("No sessions yet")
@@ -172,9 +174,35 @@ def test_a_form_is_filled_in_one_question_at_a_time():
         {"options": ["Ham", "Egg", "Kale"], "multiple": True},
         {"options": ["S", "L"], "multiple": False},
     ]
-    form = Answering()
+    form = Answering(lambda: 0)
     form.show({"id": "a", "state": "open", "kind": "question", "questions": parts}, by_person=True)
     assert [form.pick(number) for number in (3, 1, 2, 2, 9)] == [None] * 5
-    assert form.finish("Olives") is None
+    assert form.finish("Olives") is None and form.too_soon()
     assert form.pick(2) == [["Ham", "Kale", "Olives"], ["L"]]
     assert form.pick(1) is None
+
+
+async def test_the_rest_of_a_reply_never_acts_as_keys_when_the_session_ends_or_the_view_narrows(
+    cooee, view
+):
+    end = cooee.gate()
+    session = cooee.sh("read _ < gate", name="brief")
+    async with view() as it:
+        await it.press("tab", *"fi")
+        end()
+        await it.shows("✓ brief")
+        await it.pilot.resize_terminal(50, 20)
+        await it.press(*"xy", "enter")
+        await it.shows("has ended", "fixy")
+    assert cooee.client.session(session)["state"] == "done"
+
+
+@pytest.mark.parametrize("keys", [[], ["space", "tab"], ["n"], ["question_mark"], ["slash"], ["b"]])
+async def test_a_tiny_terminal_does_not_crash_it(view, story, keys):
+    story("flaky login test")
+    async with view() as it:
+        await it.press(*keys)
+        for size in ((12, 8), (7, 30), (5, 3), (1, 1), (120, 36)):
+            await it.pilot.resize_terminal(*size)
+            await it.pilot.pause()
+        await it.shows("1 waiting")

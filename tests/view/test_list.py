@@ -184,4 +184,4 @@ async def test_jobs_show_in_the_row_with_their_output_and_can_be_stopped(cooee, 
         await it.press("s")
         await it.shows("killed after")
         await it.press("escape")
-        await it.shows("was killed")
+        await it.shows("Since you last looked: sh -c")

@@ -67,3 +67,12 @@ def test_the_demo_opens_the_view_and_leaves_nothing(cooee):
 
 def test_with_no_terminal_it_prints_the_list(cooee):
     assert cooee().startswith("No sessions")
+
+
+def test_prompts_that_arrive_in_one_burst_stay_apart(cooee):
+    session = cooee.start("cat")
+    terminal = cooee.terminal(size=(120, 30))
+    terminal.shows("Send a prompt")
+    terminal.type("\tfirst\rsecond\r")
+    cooee.until(lambda: len(cooee.client.turns(session)) == 2)
+    assert [turn["prompt"] for turn in cooee.client.turns(session)] == ["first", "second"]

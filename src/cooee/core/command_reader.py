@@ -42,7 +42,10 @@ def why_slow(command: str, add: Sequence[str] = (), ignore: Sequence[str] = ()) 
         stages = list(_unwrapped(words))
         if any(_begins(stage, prefix) for stage in stages for prefix in ignore):
             continue
-        if any(word in known.INFORMS for word in stages[-1]):
+        if any(
+            word in known.INFORMS or (word == "-h" and stages[-1][0] != "watch")
+            for word in stages[-1]
+        ):
             continue
         for prefix in add:
             if any(_begins(stage, prefix) for stage in stages):
@@ -57,21 +60,25 @@ def _commands(source: str, depth: int) -> Iterator[list[str]]:
     root = _parser().parse(source.encode(errors="replace")).root_node
     if root.has_error:
         return
-    found, pending = [], [(root, False)]
+    found: list[list[str]] = []
+    behind: list[list[str]] = []
+    pending = [(root, False)]
     while pending:
         node, detached = pending.pop()
         if node.type == "comment" and re.search(rb"#\s*fg-ok\b", node.text or b""):
             return
-        if node.type == "command" and not detached:
+        if node.type == "command":
             parts = [*node.children_by_field_name("name"), *node.children_by_field_name("argument")]
-            found.append([_word(part) for part in parts])
-        detached = detached or node.type == "function_definition"
-        children = node.children
+            (behind if detached else found).append([_word(part) for part in parts])
+        children = [] if node.type == "function_definition" else node.children
         for child, following in reversed(list(zip(children, [*children[1:], None], strict=False))):
             pending.append((child, detached or (following is not None and following.type == "&")))
-    for words in filter(None, found):
+    for words in filter(None, found + behind if ["wait"] in found else found):
         yield words
         *_, (program, *arguments) = _unwrapped(words)
+        arguments = [word for word in arguments if word != "--"]
+        if depth and program == "eval":
+            yield from _commands(" ".join(arguments), depth - 1)
         flags = [
             at for at, word in enumerate(arguments[:-1]) if re.fullmatch(r"-[a-z]*c[a-z]*", word)
         ]
@@ -122,13 +129,13 @@ def _begins(words: Sequence[str], prefix: str) -> bool:
 
 
 def _has_flag(words: Sequence[str], flags: str) -> bool:
-    """A one-letter flag counts inside a cluster, as in `tail -fn 5`."""
+    """A one-letter flag counts inside a cluster, as in `tail -fn 5`, unless a value has begun."""
     for word in words:
         for flag in flags.split():
             in_cluster = len(flag) == 2 and re.fullmatch(
-                rf"-\d*[a-zA-Z]*{flag[1]}[a-zA-Z]*\d*", word
+                rf"-\d*[^\Wcnptu]*{flag[1]}[a-zA-Z]*\d*", word
             )
-            if in_cluster or word.partition("=")[0] == flag:
+            if in_cluster or (word.partition("=")[0] == flag and not word.endswith("=false")):
                 return True
     return False
 

@@ -75,17 +75,41 @@ class Jobs:
                 lambda: ended() or job.owner == "agent" or book.ledger.jobs[job_id].keeper
             )
             job = book.ledger.jobs.get(job_id, job)
-            await processes.end_all(lambda: self._processes(book, job))
+            shells: set[int] = set()
+            await processes.end_all(lambda: self._processes(book, job, shells))
         await book.watch.until(ended)
 
-    def _processes(self, book: SessionBook, job: Job) -> list[Process]:
+    def _processes(self, book: SessionBook, job: Job, shells: set[int]) -> list[Process]:
         if job.owner == "agent":
-            roots = processes.writing_to(job.output or "", under=book.session.holder)
-            return processes.families(roots, spare=self._ours())
+            return processes.families(self._agents_own(book, job, shells), spare=self._ours())
         # The keeper stays, to record the end.
         below = processes.children(job.keeper) if job.keeper else []
         marked = processes.marked(job_files.VARIABLE, job.id)
         return processes.families([*below, *marked], spare=self._ours())
+
+    def _agents_own(self, book: SessionBook, job: Job, shells: set[int]) -> list[Process]:
+        """The agent does not say which of its shells runs a job. That one writes to the job's file,
+        or else alone evaluates its command.
+        `shells` remembers it, for when it has gone."""
+        session = book.session
+        found = processes.writing_to(job.output or "", under=session.holder)
+        own = processes.children(session.process) if session.process else []
+        same = [
+            each
+            for each in own
+            if _letters("eval" + job.command) in _letters(processes.command_line(each))
+        ]
+        if not shells:
+            found += same if len(same) == 1 and not set(found) & set(own) else []
+            shells.update(each.pid for each in found if each in own)
+        return [
+            *found,
+            *(
+                each
+                for pid in shells
+                for each in processes.marked(job_files.SHELL_VARIABLE, str(pid))
+            ),
+        ]
 
     async def stop(self, book: SessionBook, job: Job) -> None:
         if job.id in book.ledger.jobs:
@@ -98,7 +122,7 @@ class Jobs:
                 f"job {job.id} has not ended yet; `cooee job ls` will show when it has"
             )
         if job.owner == "cooee":  # also what one that ended by itself has left behind
-            await processes.end_all(lambda: self._processes(book, job))
+            await processes.end_all(lambda: self._processes(book, job, set()))
 
     async def stop_all(self, book: SessionBook) -> None:
         async def stop(job: Job) -> None:
@@ -149,3 +173,8 @@ class Jobs:
             "quiet_seconds": quiet if job.state == "running" else None,
             "deadline": job.deadline,
         }
+
+
+def _letters(text: str) -> str:
+    """What is left of a command however it has been quoted."""
+    return "".join(filter(str.isalnum, text))

@@ -1,9 +1,11 @@
 """The process that keeps one job: its output and exit status, whatever else has died."""
 
+import contextlib
 import json
 import os
 import select
 import signal
+import time
 
 from cooee.core.environment import without_identity
 from cooee.system import job_files, terminal
@@ -41,21 +43,32 @@ def start(folder: str) -> None:
     _finish(folder, output, log, code)
 
 
-def adopt(folder: str) -> None:
-    """Take over a running command. Its output is our input, and its status descriptor 3."""
+def adopt(folder: str, group: str, deadline: str) -> None:
+    """Take over a running command. Its output is our input, and its status descriptor 3. Its
+    process group is killed at `deadline`, unless that is 0."""
     log = job_files.Writer(folder)
-    _copy_until(0, _STATUS_FD, log)
+    if not _copy_until(0, _STATUS_FD, log, float(deadline)):
+        with contextlib.suppress(ProcessLookupError):
+            os.killpg(int(group), signal.SIGKILL)
+        log.write(b"\nCommand timed out\n")
     status = os.read(_STATUS_FD, 64).strip()
     _finish(folder, 0, log, int(status) if status.isdigit() else 128 + signal.SIGKILL)
 
 
-def _copy_until(output: int, event: int, log: job_files.Writer) -> None:
+def _copy_until(output: int, event: int, log: job_files.Writer, deadline: float = 0) -> bool:
+    """False if the deadline came first."""
     sources = [output, event]
-    while event not in select.select(sources, [], [])[0]:
-        if data := os.read(output, _CHUNK):
+    while not deadline or time.time() < deadline:
+        ready = select.select(
+            sources, [], [], max(0, deadline - time.time()) if deadline else None
+        )[0]
+        if event in ready:
+            return True
+        if ready and (data := os.read(output, _CHUNK)):
             log.write(data)
-        else:
+        elif ready:
             sources = [event]
+    return False
 
 
 def _finish(folder: str, output: int, log: job_files.Writer, code: int) -> None:

@@ -12,6 +12,7 @@ from cooee.system.paths import private, write_private
 PIECE = 1 << 20
 KEPT = 8 << 20
 VARIABLE = "COOEE_JOB"
+SHELL_VARIABLE = "COOEE_SHELL"  # the pid of the agent's own shell that a process comes from
 
 
 def folder(session_folder: str, job: str) -> str:

@@ -86,6 +86,13 @@ def environment(pid: int) -> dict[str, str]:
         return {}
 
 
+def command_line(process: Process) -> str:
+    try:
+        return " ".join(psutil.Process(process.pid).cmdline())
+    except psutil.Error:
+        return ""
+
+
 def folder(pid: int) -> str:
     try:
         return psutil.Process(pid).cwd()

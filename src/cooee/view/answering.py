@@ -16,7 +16,7 @@ class Answering:
         self.ticked: list[str] = []
         self.sending = False
         self._clock = clock
-        self._changed_at = float("-inf")
+        self.hold_off(0)
 
     @property
     def question(self) -> Question | None:
@@ -34,16 +34,19 @@ class Answering:
         """`by_person`: they moved to it, rather than had it appear."""
         if _identity(ask) != _identity(self.ask):
             self.start_over()
-            self._changed_at = float("-inf") if by_person else self._clock()
+            self.hold_off(0 if by_person else REACTION)
         self.ask = ask
 
     def start_over(self) -> None:
         self.done, self.ticked, self.sending = [], [], False
 
+    def hold_off(self, seconds: float = REACTION) -> None:
+        self._changed_at, self._wait = self._clock(), seconds
+
     def too_soon(self) -> bool:
         """Each refusal starts the wait again, so a key that is held down never gets through."""
-        if soon := self._clock() - self._changed_at < REACTION:
-            self._changed_at = self._clock()
+        if soon := self._clock() - self._changed_at < self._wait:
+            self.hold_off(self._wait)
         return soon
 
     def pick(self, number: int) -> list[list[str]] | None:
@@ -64,6 +67,7 @@ class Answering:
             return None
         if len(self.done) + 1 < len(self.ask["questions"]):
             self.done, self.ticked = [*self.done, picks], []
+            self.hold_off()
             return None
         self.sending = True
         return [*self.done, picks]

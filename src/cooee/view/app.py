@@ -164,6 +164,7 @@ class AgentView(App[None]):
         """Whether it was in sight already. Nothing is answered unseen."""
         if not (shown := self.home.peek.display):
             self.action_zoom()
+            self.home.peek.form.hold_off()
         return shown
 
     def action_pick(self, number: int) -> None:
@@ -187,8 +188,8 @@ class AgentView(App[None]):
                 home.set_focus(home.peek.box)
 
     def action_dismiss_step(self) -> None:
-        if self._reveal_peek() and (ask := self.home.peek.form.ask) and ask["kind"] == "next_step":
-            self.home.requests.change("ask/dismiss", {"ask": ask["id"]})
+        if self._reveal_peek():
+            self.home.peek.dismiss_step()
 
     # Attaching
 

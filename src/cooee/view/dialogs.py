@@ -127,7 +127,10 @@ class NewSession(Dialog[str]):
     ) -> None:
         super().__init__()
         self._commands, self._requests, self._look = agents, requests, look
-        self._task_box, self._agents = Box("What should it do?"), Agents(list(agents), look)
+        self._task_box, self._agents = (
+            Box(self.action_submit, placeholder="What should it do?"),
+            Agents(list(agents), look),
+        )
         self._folder, self._problem = Line(rows.short_path(folder)), Static(id="problem")
         self._starting = False
 
@@ -149,7 +152,7 @@ class NewSession(Dialog[str]):
             self._starting = True
             self.run_worker(self._start())
 
-    on_box_submitted = on_input_submitted = action_submit
+    on_input_submitted = action_submit
 
     async def _start(self) -> None:
         agent, task = self._agents.chosen, self._task_box.text

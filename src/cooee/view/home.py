@@ -75,7 +75,7 @@ class Home(Screen[None]):
 
     def waiting(self) -> list[str]:
         """The listed rows that need input, most urgent first."""
-        listed = (self.feed.rows[key] for key in self.listing.keys)
+        listed = filter(None, map(self.feed.rows.get, self.listing.keys))
         needy = (row for row in listed if row["group"] == "needs_input")
         return [row["key"] for row in sorted(needy, key=lambda row: row["rank"])]
 
@@ -92,12 +92,21 @@ class Home(Screen[None]):
             if not wanted or row["key"] == kept or rows.matches(row, wanted)
         )
         self.listing.show(rows.arrange(shown, self.by_repository))
+        self._catch_stray_typing()
         if self.wanted in self.listing.keys:
             self.listing.select(self.wanted)
             self.wanted = None
         self.lay_out(by_person or first)
         self._show_header()
         self.after_rows()
+
+    def _catch_stray_typing(self) -> None:
+        """The rest of a reply to what has gone must not reach another session, nor act as keys."""
+        peek = self.peek
+        if self.focused is peek.box and peek.row and peek.row["key"] not in self.feed.rows:
+            self.leave_box()
+            if peek.box.text or not peek.form.sending:
+                self.app.push_screen(Gone(peek.box.text, self.options.look))
 
     def show_detail(self, detail: Detail) -> None:
         self.peek.show_detail(detail)
@@ -119,7 +128,8 @@ class Home(Screen[None]):
 
     def lay_out(self, by_person: bool = True) -> None:
         listed, wide = bool(self.listing.keys), self.app.size.width >= SPLIT_FROM
-        self.zoomed = self.zoomed and listed
+        typing = self.focused is self.peek.box
+        self.zoomed = (self.zoomed or (typing and not wide)) and listed
         self.listing.display = listed and not self.zoomed
         self.peek.display = listed and (wide or self.zoomed)
         self.set_class(self.listing.display and self.peek.display, "split")
@@ -159,15 +169,6 @@ class Home(Screen[None]):
         if session != self._peeked[0]:
             self.requests.seen(self.looked_at())
             self._peeked = session, time.monotonic()
-        if (
-            self.focused is self.peek.box
-            and self.peek.box.text
-            and self.peek.row
-            and self.peek.row["key"] not in self.feed.rows
-        ):
-            # The rest of what is being typed must not reach another session, nor act as keys.
-            self.app.push_screen(Gone(self.peek.box.text, self.options.look))
-            self.leave_box()
         self.peek.show(row, by_person)
         self.feed.watch(session)
         self._show_footer()

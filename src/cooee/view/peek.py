@@ -67,7 +67,7 @@ class Peek(Vertical, can_focus=True):
         super().__init__()
         self.row: Row | None = None
         self.form = Answering(clock)
-        self.box, self.live = Box(), LiveScreen(look)
+        self.box, self.live = Box(self._submit, self.shortcut), LiveScreen(look)
         self.story = VerticalScroll(id="story", can_focus=False)
         self._heading, self._turns, self._card = (
             Static(id="heading"),
@@ -133,7 +133,9 @@ class Peek(Vertical, can_focus=True):
             self._card.update(cards.next_step(ask, self.form, look, buttons, self.shortcut_works()))
         elif ask and row:
             self._card.update(cards.blocking(ask, self.form, look, buttons, row["more_asks"]))
-        self.box.display = buttons and bool(row and (self.form.question or self._takes_prompts()))
+        # It never goes from under the fingers, whose next letters would act as keys.
+        wanted = self.form.question or self._takes_prompts() or self.screen.focused is self.box
+        self.box.display = buttons and bool(row and wanted)
         self.box.placeholder = self._invitation()
         self.box.border_title = {"!": "shell command", "/": "agent command"}.get(
             self._command_mark(), ""
@@ -254,7 +256,8 @@ class Peek(Vertical, can_focus=True):
         self._was_empty = not self.box.text
         self.redraw()
 
-    def on_box_submitted(self) -> None:
+    def _submit(self) -> None:
+        self.on_text_area_changed()  # its message may still be on its way
         text, row = self.box.text, self.row
         if not row or not text.strip():
             if self.form.ticked:
@@ -265,14 +268,20 @@ class Peek(Vertical, can_focus=True):
             self._requests.say(f"That ask is gone. Enter again sends your text as {now}.")
         elif self._meant_for is None:
             raw = bool(self._command_mark())
-            self.box.set_text("")
+            self._clear_box()
             self._requests.send(row["key"], text, raw, self._undo(row["key"], text, None))
         elif self._is_meant():
-            self.box.set_text("")
+            self._clear_box()
             self._send_answer(self.form.finish(text), text)
 
-    def on_box_shortcut(self) -> None:
-        self.shortcut()
+    def _clear_box(self) -> None:
+        self.box.set_text("")
+        self._was_empty = True
+
+    def dismiss_step(self) -> None:
+        ask = self.form.ask
+        if ask and ask["kind"] == "next_step" and self._is_meant():
+            self._requests.change("ask/dismiss", {"ask": ask["id"]})
 
     def on_click(self, event: events.Click) -> None:
         target = event.style.meta

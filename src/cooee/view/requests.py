@@ -24,6 +24,7 @@ class Requests:
     ) -> None:
         self.read_only, self.say, self.complain = read_only, say, complain
         self._paths, self._start = paths, start
+        self._sending = asyncio.Lock()
 
     async def call(self, method: str, **params: object) -> Any:
         return await asyncio.to_thread(connection.call, self._paths, method, params)
@@ -42,7 +43,9 @@ class Requests:
     ) -> None:
         async def run() -> None:
             try:
-                result = await self.call(method, **params)
+                # Prompts must reach the daemon in the order in which they were typed.
+                async with self._sending if method == "session/send" else contextlib.nullcontext():
+                    result = await self.call(method, **params)
             except CooeeError as error:
                 self.complain(str(error))
                 failed()

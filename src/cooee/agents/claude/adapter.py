@@ -4,6 +4,7 @@ from cooee.agents import screen_ask
 from cooee.agents.adapter import Adapter, EmptyPrompt, Launch, Site
 from cooee.agents.claude import (
     conversations,
+    guards,
     hooks,
     mcp,
     notices,
@@ -43,6 +44,7 @@ class Claude(Adapter[Memory]):
     def launch(self, site: Site) -> Launch:
         program, *arguments = site.command
         self.memory.folder, self.memory.registry = site.folder, registry.folder(site.env)
+        self.memory.tools.prefixed = guards.wraps_commands(site.env)
         # With "=", since the flag would take the words after it as more folders.
         argv = [program, f"--plugin-dir={site.folder}/{hooks.PLUGIN}", *arguments]
         for prompt in self.ledger.prompts[:1]:

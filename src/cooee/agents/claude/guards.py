@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -32,6 +32,10 @@ def exist(command: list[str], config: str, folders: list[str]) -> bool:
     return False
 
 
+def wraps_commands(env: Mapping[str, str]) -> bool:
+    return bool(env.get("CLAUDE_CODE_SHELL_PREFIX") or env.get("CLAUDE_CODE_SHELL"))
+
+
 def _files(config: Path, folders: list[str]) -> Iterator[Path]:
     yield from (config / name for name in ("settings.json", "remote-settings.json"))
     for managed in map(Path, _MANAGED):
@@ -55,5 +59,5 @@ def _guards(settings: dict[str, Any]) -> bool:
         or bool(settings.get("sandbox", {}).get("enabled"))
         or any(settings.get("enabledPlugins", {}).values())
         or "agent" in settings
-        or "CLAUDE_CODE_SHELL_PREFIX" in settings.get("env", {})
+        or wraps_commands(settings.get("env", {}))
     )

@@ -21,6 +21,7 @@ _WITHHELD = "bg_start is not available here. Use Bash with run_in_background: tr
 
 
 class Memory(Struct):
+    prefixed: bool = False  # the session's environment wraps each of Claude's shell commands
     offered: bool = False  # Claude has been told of bg_start
     cleared: dict[str, str] = {}  # calls to it that our hook has seen, each with its folder
 
@@ -32,7 +33,9 @@ class Server:
 
     def _guarded(self, *more_folders: str) -> bool:
         session = self._ledger.session
-        return guards.exist(session.command, self._config, [session.cwd, *more_folders])
+        return self._memory.prefixed or guards.exist(
+            session.command, self._config, [session.cwd, *more_folders]
+        )
 
     def start_tool(self, hook: Hook) -> str | None:
         """Its name, if the agent behind `hook` may use it. A subagent's tools may be restricted."""

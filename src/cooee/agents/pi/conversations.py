@@ -1,5 +1,7 @@
 """pi's saved conversations, and the lock beside each. The extension's lock.ts takes it."""
 
+import calendar
+import email.utils
 import glob
 import json
 import os
@@ -61,6 +63,15 @@ def resumed_by(command: list[str], cwd: str, env: Mapping[str, str]) -> str | No
     return found.id if found else None
 
 
+def _same_moment(one: str, other: str) -> bool:
+    """`ps` prints local time, and the lock may have been written in another time zone."""
+    first, second = (email.utils.parsedate(each) for each in (one, other))
+    if not (first and second):
+        return False
+    seconds = abs(calendar.timegm(first) - calendar.timegm(second))
+    return seconds % 900 == 0 and seconds <= 26 * 3600
+
+
 def writer(conversation: str, env: Mapping[str, str]) -> int | None:
     lock = Path(conversation + ".lock")
     try:
@@ -70,7 +81,7 @@ def writer(conversation: str, env: Mapping[str, str]) -> int | None:
                 if not processes.identify(pid):
                     return None
                 started = processes.start_time_as_ps_prints_it(pid, env)
-                return pid if not started or not token or started == token.strip() else None
+                return pid if not started or not token or _same_moment(started, token) else None
     except OSError:
         return None
     except ValueError:

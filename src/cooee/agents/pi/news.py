@@ -17,5 +17,6 @@ class News(Struct):
     options: list[str] = []
     ours: bool = False
     value: bool | str | None = None
+    deadline: float | None = None
     seconds: float | None = None
     arguments: dict[str, Any] = {}

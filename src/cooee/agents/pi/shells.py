@@ -37,7 +37,14 @@ def on_news(ledger: Ledger, news: News) -> None:
             ledger.now - (news.seconds or 0),
         )
         ledger.start_job(
-            Job(id=news.id, command=news.text, owner="cooee", origin=origin, started_at=began)
+            Job(
+                id=news.id,
+                command=news.text,
+                owner="cooee",
+                origin=origin,
+                started_at=began,
+                deadline=news.deadline,
+            )
         )
     elif news.event == "took":
         slow_shells.note_duration(ledger, news.text, news.detail, news.seconds)

@@ -49,6 +49,7 @@ export function jobs(pi: ExtensionAPI, mailbox: Mailbox, config: Jobs): void {
             id: run.id,
             text: call.command,
             kind: origin,
+            deadline: run.deadline,
             seconds: (Date.now() - run.began) / 1000,
           });
         const run = new Run([shell, ...args, command], cwd, options, tell, config);

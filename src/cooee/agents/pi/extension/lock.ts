@@ -19,6 +19,12 @@ function startTime(pid: number): string {
   }
 }
 
+/** `ps` prints local time, and the lock may have been written in another time zone. */
+function sameMoment(one: string, other: string): boolean {
+  const minutes = Math.abs(Date.parse(`${one} UTC`) - Date.parse(`${other} UTC`)) / 60_000;
+  return minutes % 15 === 0 && minutes <= 26 * 60;
+}
+
 function exists(pid: number): boolean {
   try {
     return process.kill(pid, 0);
@@ -40,9 +46,12 @@ function owner(lock: string, content: string): number | undefined {
   try {
     const { pid, token } = JSON.parse(content);
     if (!Number.isInteger(pid) || pid <= 0) throw new Error("no pid");
+    if (pid === process.pid && token === ownToken) return pid;
     const started = exists(pid) ? startTime(pid) : undefined;
     // Where there is no `ps`, a live pid has to do.
-    return started === "" || (started && (!token || started === token.trim())) ? pid : undefined;
+    return started === "" || (started && (!token || sameMoment(started, token.trim())))
+      ? pid
+      : undefined;
   } catch {
     const changed = fs.statSync(lock, { throwIfNoEntry: false })?.mtimeMs ?? 0;
     return Date.now() - changed < UNREADABLE_GRACE_MS ? 0 : undefined;

@@ -13,6 +13,12 @@ const WAITING = "Moving to background after the current tool… (← again to sk
 const CONTINUE = "Continue where you left off.";
 const DIALOG = "a dialog is open; answer it first";
 
+/** What was to be sent along goes back into the editor. */
+function stay(ctx: ExtensionCommandContext, why: string, unsent: string): void {
+  ctx.ui.notify(`Not moved: ${why}`, "warning");
+  if (unsent) ctx.ui.setEditorText([unsent, ctx.ui.getEditorText()].filter(Boolean).join("\n\n"));
+}
+
 export class Move {
   skipped = false;
   /** Set once the running tools are done, so that no other starts only to be cut off. */
@@ -36,16 +42,16 @@ export class Move {
         interrupted = !refusal && !ctx.isIdle();
       }
       if (interrupted) {
-        prompt = [CONTINUE, this.abort(ctx), prompt].filter(Boolean).join("\n\n");
+        prompt = [this.abort(ctx), prompt].filter(Boolean).join("\n\n");
       }
     } finally {
       this.holdsTools = false;
       this.current.changed();
       this.status(undefined);
     }
-    if (refusal) return ctx.ui.notify(`Not moved: ${refusal}`, "warning");
+    if (refusal) return stay(ctx, refusal, prompt);
     if (interrupted) await this.current.until(() => this.current.aborted !== undefined);
-    if (!this.current.gone) await this.handOff(ctx, prompt);
+    if (!this.current.gone) await this.handOff(ctx, prompt, interrupted);
   }
 
   private refusal(ctx: ExtensionCommandContext): string | undefined {
@@ -88,19 +94,24 @@ export class Move {
     return queued;
   }
 
-  private async handOff(ctx: ExtensionCommandContext, prompt: string): Promise<void> {
+  private async handOff(
+    ctx: ExtensionCommandContext,
+    prompt: string,
+    interrupted: boolean,
+  ): Promise<void> {
     const config = this.config;
     const file = ctx.sessionManager.getSessionFile() as string;
     const model = ctx.model ? ["--provider", ctx.model.provider, "--model", ctx.model.id] : [];
     const request = {
       conversation: file,
-      prompt: prompt || undefined,
+      prompt: [interrupted && CONTINUE, prompt].filter(Boolean).join("\n\n") || undefined,
       flags: [...ownFlags(), ...model, "--thinking", this.current.pi.getThinkingLevel()],
       env: process.env,
       size: [process.stdout.columns || 120, process.stdout.rows || 40].map((cells) =>
         Math.min(cells, 1000),
       ),
     };
+    const stopped = interrupted ? " (the turn was stopped for the move)" : "";
     // Entering the scratch session releases the lock.
     const { cancelled } = await ctx.switchSession(path.join(SCRATCH, `${process.pid}.jsonl`), {
       withSession: async (scratch) => {
@@ -113,11 +124,11 @@ export class Move {
             JSON.stringify(request),
           );
         } catch (error) {
-          const why = `Not moved: ${(error as Error).message}`;
+          const why = (error as Error).message + stopped;
           const back = await scratch.switchSession(file, {
-            withSession: async (it) => it.ui.notify(why, "error"),
+            withSession: async (it) => stay(it, why, prompt),
           });
-          if (back.cancelled) scratch.ui.notify(`${why}. Use /resume or /new.`, "error");
+          if (back.cancelled) stay(scratch, `${why}. Use /resume or /new`, prompt);
           return;
         }
         await takeOver(config, scratch, ["--moved", session.id]);
@@ -126,7 +137,7 @@ export class Move {
         }
       },
     });
-    if (cancelled) ctx.ui.notify("Not moved: another extension cancelled the switch", "warning");
+    if (cancelled) stay(ctx, `another extension cancelled the switch${stopped}`, prompt);
   }
 }
 

@@ -29,6 +29,8 @@ export class Run {
   readonly id = randomBytes(4).toString("hex");
   readonly began = Date.now();
   readonly result: Promise<{ exitCode: number | null }>;
+  /** In seconds since 1970, if the call has a timeout. */
+  readonly deadline?: number;
   moved = false;
   private readonly child;
   private readonly output: Readable;
@@ -86,6 +88,7 @@ export class Run {
     )?._handle?.readStop?.();
     options.signal?.addEventListener("abort", abort, { once: true });
     const { timeout } = options;
+    this.deadline = timeout && this.began / 1000 + timeout;
     if (timeout) this.after(timeout, () => this.kill(new Error(`timeout:${timeout}`)));
   }
 
@@ -111,11 +114,15 @@ export class Run {
     fs.writeFileSync(path.join(folder, "output.0"), this.carried, { mode: 0o600 });
     const [program, ...args] = this.jobs.keeper;
     const source = this.output.destroyed ? "ignore" : this.output;
-    const keeper = spawn(program, [...args, folder], {
-      cwd: "/",
-      detached: true,
-      stdio: [source, "ignore", "ignore", this.child.stdio[3] as Readable],
-    });
+    const keeper = spawn(
+      program,
+      [...args, folder, String(this.child.pid), String(this.deadline ?? 0)],
+      {
+        cwd: "/",
+        detached: true,
+        stdio: [source, "ignore", "ignore", this.child.stdio[3] as Readable],
+      },
+    );
     keeper.on("error", () => {}).unref();
     if (!keeper.pid) {
       this.output.resume();

@@ -20,7 +20,7 @@ const state = processWide("writer", () => {
   if (persist) {
     const mayWrite = safely((manager: SessionManager) => {
       const file = manager.getSessionFile();
-      if (!file || resolved(file) === it.locked) return true;
+      if (!file) return true;
       // Once it has missed the other's entries, it must never write, even after the other has left.
       if (isScratch(file) || heldBy(resolved(file)) !== undefined) it.barred.add(manager);
       return true;
