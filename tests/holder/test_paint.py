@@ -16,6 +16,7 @@ CASES = {
     "wide characters": ("界".encode() * 25, b"x"),
     "pen": (b"\x1b[1;31mred\x1b[0m plain \x1b[4;38;2;1;2;3m", b"styled"),
     "background only": (b"a\r\n\x1b[44m\x1b[K\x1b[0m\r\nb", b"x"),
+    "gap after a colour": ("\x1b[44m界b\x1b[0m\x1b[3Cx\x1b[7my\x1b[0m\x1b[2Cz".encode(), b"x"),
     "alternate over primary": (LINES + b"$ \x1b[?1049h\x1b[2;3Halt", b"\x1b[?1049lback"),
     "scroll region": (b"top\x1b[2;4r\x1b[4;1Hin", b"\n\n\nx"),
     "origin mode": (b"top\x1b[2;4r\x1b[?6h\x1b[2;2Hin", b"x\x1b[Hy"),

@@ -177,19 +177,32 @@ class Screen:
             self._lib.ghostty_grid_ref_style(byref(ref), byref(style))
             yield chr(code.value or 32), style.faint
 
-    def backgrounds(self, y: int, width: int) -> Iterator[bytes]:
-        """For each cell, the SGR colour if it holds only that. The formatter leaves those out."""
-        tag, colour = c_int(), g.Rgb()
-        for _, cell in self._cells(y, width):
-            self._lib.ghostty_cell_get(cell, g.CELL_DATA_CONTENT_TAG, byref(tag))
-            if tag.value == g.CELL_CONTENT_BG_COLOR_PALETTE:
-                self._lib.ghostty_cell_get(cell, g.CELL_DATA_COLOR_PALETTE, colour)
-                yield b"48;5;%d" % colour[0]
-            elif tag.value == g.CELL_CONTENT_BG_COLOR_RGB:
-                self._lib.ghostty_cell_get(cell, g.CELL_DATA_COLOR_RGB, colour)
-                yield b"48;2;%d;%d;%d" % tuple(colour)
-            else:
-                yield b""
+    def backgrounds(self, y: int, width: int) -> list[bytes]:
+        """For each cell with no text that the formatter gets wrong, its SGR background. It leaves
+        out one that holds only a colour, and fills a gap between texts in the first one's style."""
+        found: list[bytes] = []
+        gap: list[int] | None = None  # the empty cells since styled text
+        for x, (_, cell) in enumerate(self._cells(y, width)):
+            found.append(b"")
+            if self._of_cell(cell, g.CELL_DATA_HAS_TEXT):
+                for place in gap or ():
+                    found[place] = b"49"
+                gap = [] if self._of_cell(cell, g.CELL_DATA_HAS_STYLING) else None
+            elif (
+                tag := self._of_cell(cell, g.CELL_DATA_CONTENT_TAG)
+            ) == g.CELL_CONTENT_BG_COLOR_PALETTE:
+                found[x] = b"48;5;%d" % self._of_cell(cell, g.CELL_DATA_COLOR_PALETTE)
+            elif tag == g.CELL_CONTENT_BG_COLOR_RGB:
+                colour = self._of_cell(cell, g.CELL_DATA_COLOR_RGB).to_bytes(3, "little")
+                found[x] = b"48;2;%d;%d;%d" % tuple(colour)
+            elif gap is not None and not self._of_cell(cell, g.CELL_DATA_WIDE):
+                gap.append(x)
+        return found
+
+    def _of_cell(self, cell: c_uint64, key: int) -> int:
+        value = c_uint64()
+        self._lib.ghostty_cell_get(cell, key, byref(value))
+        return value.value
 
     def _ref(self, x: int, y: int) -> g.GridRef:
         ref, point = g.GridRef(sizeof(g.GridRef)), g.Point(tag=g.POINT_TAG_ACTIVE, x=x, y=y)

@@ -8,6 +8,7 @@ from rich.console import Console, ConsoleOptions, Group, RenderableType, RenderR
 from rich.markdown import Markdown
 from rich.segment import Segment
 from rich.style import Style
+from rich.table import Table
 from rich.text import Text
 
 from cooee.core.records import Ask, Question, Turn
@@ -142,14 +143,22 @@ def _detail(ask: Ask, look: Look) -> RenderableType:
     return Text(detail, look.working if ask["detail_format"] == "command" else "", overflow="fold")
 
 
-def _options(ask: Ask, question: Question, ticked: list[str], look: Look) -> Iterator[Text]:
+def _options(
+    ask: Ask, question: Question, ticked: list[str], look: Look
+) -> Iterator[RenderableType]:
     for number, (option, hint) in enumerate(
         zip(question["options"], question["hints"], strict=True), 1
     ):
         box = ("[x] " if option in ticked else "[ ] ") if question["multiple"] else ""
-        line = Text.assemble((f" {number} ", look.button), f" {box}{one_line(option)}")
-        line.stylize_before(_target(ask, number))
-        yield line.append(f"  {one_line(hint)}" if hint else "", look.muted)
+        key, label = Text(f" {number} ", look.button), Text(box + one_line(option))
+        for part in (key, label):
+            part.stylize_before(_target(ask, number))
+        row = Table.grid(padding=(0, 1))  # so that a long option wraps beside its key, not under it
+        row.add_row(
+            Text.assemble(key), label.append(f"  {one_line(hint)}" if hint else "", look.muted)
+        )
+        row.columns[0].no_wrap = True
+        yield row
     if ticked:
         done = Text.assemble((" Enter ", look.primary), " Done")
         done.stylize_before(_target(ask, 0))
