@@ -25,6 +25,7 @@ class Process(Struct, frozen=True):
 
     pid: int
     started: float
+    boot: str = ""  # where `started` counts from the boot
 
 
 class Question(Struct):
@@ -105,7 +106,7 @@ class Job(Struct, kw_only=True):
     own_id: str | None = None  # what the agent calls it
     output: str | None = None  # the file that the agent's own writes to
     keeper: Process | None = None
-    deadline: float | None = None  # when the agent will stop it
+    deadline: float | None = None  # when it times out, or the agent may stop it
     stopping: bool = False
     tell: bool = True  # whether the agent is to hear of its end
     started_at: float
