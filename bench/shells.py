@@ -21,7 +21,7 @@ from tests.real.pi import Pi, shell
 from tests.support.home import Home
 from tests.support.model import Model, bash
 
-CALLS, ROUNDS, PROMPT = 100, 5, "make the calls"
+CALLS, ROUNDS, PROMPT = 100, 7, "make the calls"
 
 
 class _DoesNothing(BaseHTTPRequestHandler):

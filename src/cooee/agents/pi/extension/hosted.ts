@@ -9,6 +9,8 @@ import { guard, inUse } from "./writer.ts";
 
 /** As long as the daemon waits for a prompt to be taken. */
 const TAKE_MS = 15_000;
+/** Only the latest tool in this time is told of, so that quick calls cost nothing. */
+const TOOL_NEWS_MS = 250;
 
 /** Has the holder send whoever pressed the last key to the agent view. */
 function leave(why: "left" | "view"): boolean {
@@ -23,6 +25,8 @@ function textOf(content: string | { type: string; text?: string }[]): string {
 
 export function hosted(pi: ExtensionAPI, mailbox: Mailbox, instruction: string): void {
   let expected: { id: string; until: number } | undefined;
+  let doing = "";
+  let telling: NodeJS.Timeout | undefined;
   let last = { outcome: "unknown", text: "" };
   const sayHeld = (_file: string, pid: number) =>
     shared.current?.ctx.ui.notify(`That ${inUse(pid)}, so it was not opened`, "warning");
@@ -97,11 +101,15 @@ export function hosted(pi: ExtensionAPI, mailbox: Mailbox, instruction: string):
     if (message.stopReason === "stop") mailbox.tell("answer", last);
   });
   pi.on("tool_execution_start", ({ toolName, args }) => {
-    mailbox.tell("tool", {
-      text: `${toolName} ${String(args?.command ?? args?.path ?? "").slice(0, 200)}`,
-    });
+    doing = `${toolName} ${String(args?.command ?? args?.path ?? "").slice(0, 200)}`;
+    telling ??= setTimeout(() => {
+      telling = undefined;
+      mailbox.tell("tool", { text: doing });
+    }, TOOL_NEWS_MS).unref();
   });
-  pi.on("agent_settled", ({ aborted }) =>
-    mailbox.tell("settled", aborted ? { outcome: "interrupted" } : last),
-  );
+  pi.on("agent_settled", ({ aborted }) => {
+    clearTimeout(telling);
+    telling = undefined;
+    mailbox.tell("settled", aborted ? { outcome: "interrupted" } : last);
+  });
 }

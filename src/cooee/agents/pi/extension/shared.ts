@@ -10,6 +10,8 @@ export interface Jobs {
   triggers: string[];
   tools: { name: string; description: string; inputSchema: object }[];
   folder: string;
+  /** A line of shell that lets a stop find all that a command starts. */
+  mark: string;
   keeper: string[];
 }
 
