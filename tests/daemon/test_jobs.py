@@ -10,7 +10,7 @@ import pytest
 
 from cooee import CooeeError
 from cooee.system import job_files, processes
-from tests.support.home import kill
+from tests.support.home import kill, wait_for_exit
 
 DETACHES = "(env -i setsid sleep 999 & echo $! >> pids); (setsid sleep 999 & echo $! >> pids); echo > ready; sleep 999"
 
@@ -137,3 +137,15 @@ def test_bad_input_and_the_limit(cooee):
         for _ in range(33):
             cooee.client.call("process/start", session=session, command=["sleep", "999"])
     assert len(cooee.json("job", "ls")) == 32
+
+
+def test_rm_finds_what_a_session_left_behind_after_it_has_ended(cooee):
+    script = "env -i setsid sh -c 'echo $$ > pids; echo > ready; exec sleep 999' & read _ < gate"
+    end = cooee.gate()
+    session, [orphan] = detached(cooee, lambda: cooee.sh(script))
+    holder = processes.identify(cooee.client.session(session)["holder_pid"])
+    end()
+    wait_for_exit(holder)
+    assert processes.alive(orphan)
+    cooee("rm", session)
+    assert not processes.alive(orphan)

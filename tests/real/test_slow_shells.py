@@ -58,7 +58,7 @@ def test_a_slow_command_moves_and_its_exit_code_reaches_the_model_once(cooee, sh
     if shells.is_pi:
         assert "so far" in model.results()[0] and job["id"] in model.results()[0]
     else:
-        assert "the agent stops it in 29m" in cooee("job", "ls")
+        assert "the agent may stop it in 29m" in cooee("job", "ls")
     finish()
     cooee("wait", session, "--for", "done", "--jobs")
     assert told(model, "code 7") == 1 and (cooee.project / "runs").read_text() == "ran\n"
@@ -314,7 +314,7 @@ def test_stopping_a_moved_command_ends_what_it_detached_even_with_its_output_els
     cooee, shells, model
 ):
     cooee.configure("auto_background_secs = 1")
-    command = "exec > log 2>&1; (setsid sleep 999 & echo $! >> pids); echo $$ >> pids; tail -f /dev/null # fg-ok"
+    command = "exec > log 2>&1; (env -i setsid sleep 999 & echo $! >> pids); echo $$ >> pids; tail -f /dev/null # fg-ok"
     model.on("run it slowly", shells.run(command))
     cooee.wait(shells.start("run it slowly"), "done")
     started = [processes.identify(int(pid)) for pid in (cooee.project / "pids").read_text().split()]

@@ -21,6 +21,8 @@ def describe(job: Job, now: float) -> str:
         ]
     if (quiet := job["quiet_seconds"] or 0) >= _QUIET_FROM:
         facts.append(f"quiet for {age(quiet)}")
-    if state == "running" and job["deadline"]:
-        facts.append(f"the agent stops it in {age(job['deadline'] - now)}")
+    if state == "running" and (left := (job["deadline"] or 0) - now) > 0:
+        facts.append(
+            f"{'the agent may stop it' if job['owner'] == 'agent' else 'times out'} in {age(left)}"
+        )
     return " · ".join([*facts, job["origin"]])

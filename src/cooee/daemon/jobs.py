@@ -15,7 +15,7 @@ from cooee.daemon import holders
 from cooee.daemon.books import SessionBook
 from cooee.daemon.store import Store
 from cooee.daemon.tasks import Tasks
-from cooee.system import job_files, processes
+from cooee.system import job_files, marks, processes
 from cooee.system.paths import Paths
 
 _KEPT_ENDED = 50  # for each session
@@ -84,7 +84,7 @@ class Jobs:
             return processes.families(self._agents_own(book, job, shells), spare=self._ours())
         # The keeper stays, to record the end.
         below = processes.children(job.keeper) if job.keeper else []
-        marked = processes.marked(job_files.VARIABLE, job.id)
+        marked = processes.marked(marks.JOB, job.id)
         return processes.families([*below, *marked], spare=self._ours())
 
     def _agents_own(self, book: SessionBook, job: Job, shells: set[int]) -> list[Process]:
@@ -104,11 +104,7 @@ class Jobs:
             shells.update(each.pid for each in found if each in own)
         return [
             *found,
-            *(
-                each
-                for pid in shells
-                for each in processes.marked(job_files.SHELL_VARIABLE, str(pid))
-            ),
+            *(each for pid in shells for each in processes.marked(marks.SHELL, str(pid))),
         ]
 
     async def stop(self, book: SessionBook, job: Job) -> None:

@@ -25,7 +25,7 @@ from cooee.daemon.jobs import Jobs
 from cooee.daemon.store import Store
 from cooee.daemon.supervisor import Supervisor
 from cooee.daemon.tasks import Tasks
-from cooee.system import job_files, processes
+from cooee.system import marks, processes
 from cooee.system.paths import Paths, write_private
 from cooee.wire import events
 
@@ -232,14 +232,12 @@ class Sessions:
         for job in book.ledger.jobs.values():
             if job.owner == "cooee":
                 family = [
-                    *processes.marked(job_files.VARIABLE, job.id),
+                    *processes.marked(marks.JOB, job.id),
                     *filter(None, [job.keeper]),
                 ]
                 kept.update(each.pid for each in processes.families(family))
         below = processes.children(holder) if holder else []
-        return processes.families(
-            [*below, *processes.marked(environment.SESSION_VARIABLE, book.id)], spare=kept
-        )
+        return processes.families([*below, *processes.marked(marks.SESSION, book.id)], spare=kept)
 
     async def stop(self, book: SessionBook) -> None:
         """Ends the program, then all that it started and left behind."""

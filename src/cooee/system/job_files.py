@@ -7,12 +7,11 @@ import contextlib
 import json
 import os
 
+from cooee.system import marks
 from cooee.system.paths import private, write_private
 
 PIECE = 1 << 20
 KEPT = 8 << 20
-VARIABLE = "COOEE_JOB"
-SHELL_VARIABLE = "COOEE_SHELL"  # the pid of the agent's own shell that a process comes from
 
 
 def folder(session_folder: str, job: str) -> str:
@@ -24,7 +23,7 @@ def prepare(job_folder: str, argv: list[str], cwd: str, env: dict[str, str]) -> 
         "format": 1,
         "argv": argv,
         "cwd": cwd,
-        "env": {**env, VARIABLE: os.path.basename(job_folder)},
+        "env": {**env, marks.JOB: os.path.basename(job_folder)},
     }
     write_private(os.path.join(job_folder, "launch.json"), json.dumps(spec).encode())
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import functools
 import glob
 import os
 import select
@@ -15,9 +16,19 @@ from collections.abc import Callable, Container, Iterable, Mapping
 import psutil
 
 from cooee.core.model import Process
+from cooee.system import marks
 
 _ROUNDS = 3
 STOP_GRACE = 5.0  # between SIGTERM and SIGKILL: enough for an agent's closing hooks
+
+
+@functools.cache
+def _boot() -> str:
+    try:
+        with open("/proc/sys/kernel/random/boot_id") as file:
+            return file.read(8)
+    except OSError:
+        return ""
 
 
 def identify(pid: int) -> Process | None:
@@ -27,7 +38,7 @@ def identify(pid: int) -> Process | None:
             # Ticks since boot. psutil's start time moves when the clock is set.
             with open(f"/proc/{pid}/stat", "rb") as file:
                 fields = file.read().rpartition(b")")[2].split()
-            return None if fields[0] in b"ZX" else Process(pid, float(fields[19]))
+            return None if fields[0] in b"ZX" else Process(pid, float(fields[19]), _boot())
         process = psutil.Process(pid)
         if process.status() == psutil.STATUS_ZOMBIE:
             return None
@@ -130,9 +141,12 @@ def _child_pids(pid: int) -> list[int]:
     return found
 
 
-def marked(variable: str, value: str) -> list[Process]:
-    """The processes that were started with this in their environment."""
-    pids = (pid for pid in psutil.pids() if environment(pid).get(variable) == value)
+def marked(mark: str, value: str) -> list[Process]:
+    pids = (
+        pid
+        for pid in psutil.pids()
+        if marks.has_limit(pid, mark, value) or environment(pid).get(mark) == value
+    )
     return list(filter(None, map(identify, pids)))
 
 

@@ -8,6 +8,8 @@ import struct
 import sys
 import termios
 
+from cooee.system import marks
+
 # A terminal that edits lines by itself cuts off a longer one.
 LINE_LIMIT = 1023 if sys.platform == "darwin" else 4095
 _IUTF8 = 0x4000
@@ -45,6 +47,7 @@ def spawn(
     if (pid := os.fork()) == 0:
         try:
             _reset_signals()
+            marks.take(env)
             os.login_tty(slave)
             os.chdir(cwd)
             os.execvpe(argv[0], argv, env)
@@ -68,6 +71,7 @@ def spawn_on_pipe(argv: list[str], cwd: str, env: dict[str, str], output: int) -
         return pid
     try:
         _reset_signals()
+        marks.take(env)
         os.setsid()
         for target, fd in enumerate((os.open(os.devnull, os.O_RDONLY), output, output)):
             os.dup2(fd, target)

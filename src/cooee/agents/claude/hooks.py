@@ -12,7 +12,7 @@ from msgspec import Struct
 from cooee.agents.adapter import HOLD_SECONDS, Route, Site
 from cooee.agents.claude import notices
 from cooee.core.text import well_formed
-from cooee.system.job_files import SHELL_VARIABLE
+from cooee.system import marks
 
 PLUGIN = "plugin"
 TOOL_PREFIX = "mcp__plugin_cooee_jobs__"
@@ -42,7 +42,7 @@ _FORWARDER = """\
 import os, socket, sys
 if path := os.environ.get("CLAUDE_ENV_FILE"):  # Claude runs this file before each command
     with open(path, "a") as file:
-        file.write("export {mark}=$$\\n")
+        print({mark!r}, file=file)
 body = sys.stdin.buffer.read()
 head = "POST /hook HTTP/1.1\\r\\nAuthorization: Bearer {token}\\r\\nContent-Length: %d\\r\\n\\r\\n"
 try:
@@ -142,7 +142,7 @@ def plugin_files(site: Site, context: str) -> dict[str, str]:
         f"{PLUGIN}/.mcp.json": json.dumps({"mcpServers": {"jobs": server}}),
         f"{PLUGIN}/hooks/hooks.json": json.dumps({"hooks": hooks}),
         f"{PLUGIN}/start.py": _FORWARDER.format(
-            mark=SHELL_VARIABLE, token=site.token, port=port, reply=reply
+            mark=marks.MARK_SHELL, token=site.token, port=port, reply=reply
         ),
         f"{PLUGIN}/wake.py": notices.WAKER,
         notices.BELL: "",

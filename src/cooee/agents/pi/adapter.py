@@ -206,7 +206,7 @@ class Pi(Adapter[Memory]):
 
     def background(self) -> None:
         session = self.ledger.session
-        if session.note or not session.doing.startswith("bash "):
+        if session.note or not self.memory.running:
             raise CooeeError(
                 session.note or "no shell command is running; `cooee job ls` lists the jobs"
             )

@@ -10,7 +10,7 @@ from cooee.core.errors import CooeeError
 from cooee.core.ledger import Ledger
 from cooee.core.model import Job
 from cooee.core.records import JobOrigin
-from cooee.system import job_files, launch
+from cooee.system import job_files, launch, marks
 
 NOT_OURS = "another extension owns pi's bash tool, so its commands are not moved to the background"
 _ORIGINS: dict[str, JobOrigin] = {
@@ -26,6 +26,7 @@ def config(ledger: Ledger, folder: str) -> dict[str, Any]:
         "triggers": [] if rules.action == "off" else trigger_words(rules.add),
         "tools": job_tools.TOOLS,
         "folder": job_files.folder(folder, ""),
+        "mark": marks.MARK_JOB,
         "keeper": launch.small_process("keeper", "adopt"),
     }
 

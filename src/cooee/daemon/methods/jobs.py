@@ -32,7 +32,7 @@ class List(Params):
 @method("process/list")
 async def list_jobs(call: Call, params: List) -> list[records.Job]:
     """Jobs, the agents' and cooee's, running ones first. `quiet_seconds` is the time since the
-    last output, and `deadline` is when the agent will stop it."""
+    last output, and `deadline` is when it times out or the agent may stop it."""
     sessions = call.services.sessions
     books = sessions.books.values() if params.session is None else [sessions.find(params.session)]
     jobs = [sessions.jobs.show(book, job) for book in books for job in sessions.jobs.listed(book)]

@@ -1,5 +1,4 @@
 // Background shells for a hosted pi: the bash tool that can move, and the bg_* tools.
-import { AsyncLocalStorage } from "node:async_hooks";
 import fs from "node:fs";
 import {
   type BashOperations,
@@ -19,7 +18,10 @@ interface Verdict {
 }
 
 /** A bash call's id, and its command without the user's prefix. */
-const current = new AsyncLocalStorage<{ id: string; command: string }>();
+interface Call {
+  id: string;
+  command: string;
+}
 
 function moveAll(): boolean {
   const runs = [...foreground];
@@ -33,16 +35,15 @@ export function jobs(pi: ExtensionAPI, mailbox: Mailbox, config: Jobs): void {
   const mayBeSlow = (command: string) => config.triggers.some((word) => command.includes(word));
   let ours: boolean | undefined;
 
-  function operations(shellPath: string | undefined): BashOperations {
+  function operations(shellPath: string | undefined, call: Call): BashOperations {
     const builtIn = createLocalBashOperations({ shellPath });
     return {
       async exec(command, cwd, options) {
-        const call = current.getStore();
         const { shell, args } = getShellConfig(shellPath);
         const badTimeout =
           options.timeout !== undefined && !(options.timeout > 0 && options.timeout < 2 ** 21);
         // pi has its own words for each of these.
-        if (!call || badTimeout || options.signal?.aborted || !fs.existsSync(cwd))
+        if (badTimeout || options.signal?.aborted || !fs.existsSync(cwd))
           return builtIn.exec(command, cwd, options);
         const tell = (run: Run, origin: string) =>
           mailbox.tell("job", {
@@ -80,14 +81,15 @@ export function jobs(pi: ExtensionAPI, mailbox: Mailbox, config: Jobs): void {
       return;
     }
     const { shellPath, shellCommandPrefix } = pi.getSettings();
-    const bash = createBashToolDefinition(ctx.cwd, {
-      operations: operations(shellPath),
-      commandPrefix: shellCommandPrefix,
-    });
+    const bash = (call: Call) =>
+      createBashToolDefinition(ctx.cwd, {
+        operations: operations(shellPath, call),
+        commandPrefix: shellCommandPrefix,
+      });
     pi.registerTool({
-      ...bash,
+      ...createBashToolDefinition(ctx.cwd),
       execute: (id, input, ...rest) =>
-        current.run({ id, command: input.command }, () => bash.execute(id, input, ...rest)),
+        bash({ id, command: input.command }).execute(id, input, ...rest),
     });
     for (const { name, description, inputSchema } of config.tools) {
       pi.registerTool({

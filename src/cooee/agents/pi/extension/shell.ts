@@ -48,7 +48,7 @@ export class Run {
     private readonly jobs: Jobs,
   ) {
     const env = { ...(options.env ?? process.env), COOEE_JOB: this.id };
-    this.child = spawn("/bin/sh", ["-c", REPORTER, "sh", ...argv], {
+    this.child = spawn("/bin/sh", ["-c", `${jobs.mark}; ${REPORTER}`, "sh", ...argv], {
       cwd,
       env,
       detached: true,
