@@ -77,6 +77,8 @@ def api():
         records.Sent,
         records.Screen,
         records.Daemon,
+        records.Pairing,
+        records.Device,
     ):
         yield f"\n### {record.__name__}\n\n"
         yield from (f"- `{key}`: {_type(kind)}\n" for key, kind in record.__annotations__.items())

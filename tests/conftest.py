@@ -16,8 +16,11 @@ settings.load_profile("seeded")
 
 
 @pytest.fixture
-def cooee(tmp_path):
+def cooee(tmp_path, monkeypatch):
     home = Home(tmp_path)
+    # A daemon that this process starts must not run the real user's login files.
+    monkeypatch.setenv("HOME", home.env["HOME"])
+    monkeypatch.setenv("SHELL", "/bin/sh")
     yield home
     home.close()
 

@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import json
 import os
+import shlex
 import shutil
 import signal
 import subprocess
@@ -49,8 +50,17 @@ class Home:
             "COOEE_HOME": self.paths.home,
             "TERM": "xterm-256color",
             "LANG": "C.UTF-8",
+            "SHELL": "/bin/sh",
         }
         self._terminals, self._children = [], []
+        self.write_profile()
+
+    def write_profile(self, **more):
+        """Gives the login shell `env` as it is now, for sessions that the page or a host starts."""
+        lines = (
+            f"export {name}={shlex.quote(value)}\n" for name, value in (self.env | more).items()
+        )
+        Path(self.env["HOME"], ".profile").write_text("".join(lines))
 
     def run(self, *arguments, stdin="", env=None):
         return subprocess.run(

@@ -22,16 +22,7 @@ _FOLLOW = 0.2  # output is no event: a job that prints must cost the daemon noth
 
 
 def job(parser: Parser) -> Action:
-    verbs = parser.add_subparsers(
-        required=True, metavar="VERB", prog=parser.prog, help="ls, start, log, stop or background"
-    )
-
-    def verb(name: str, action: Action, summary: str) -> Parser:
-        sub = verbs.add_parser(name, help=summary, description=summary + ".", allow_abbrev=False)
-        sub.set_defaults(action=action, parser=sub)
-        sub.json()
-        return sub
-
+    verb = parser.verb
     verb("ls", _ls, "List jobs, running ones first").add_argument(
         "session", nargs="?", metavar="S", help="only this session's"
     )
@@ -48,7 +39,7 @@ def job(parser: Parser) -> Action:
     verb(
         "background", _background, "Move a session's running command to the background now"
     ).session()
-    return lambda args: args.action(args)
+    return parser.run_verb
 
 
 def _ls(args: Arguments) -> None:

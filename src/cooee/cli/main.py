@@ -40,6 +40,7 @@ COMMANDS = {
     "dismiss": ("asks", "Drop a next step, and send nothing"),
     "ask": ("asks", "From a script: ask the person, wait, and print the answer"),
     "job": ("jobs", "List, start, read and stop background jobs"),
+    "web": ("web", "Serve the page for your phone or browser, and pair devices"),
     "events": ("events", "Follow the event stream"),
     "explain": ("explain", "Show how a shell command or an answer is read"),
     "demo": ("demo", "Try cooee on three scripted agents, with no account"),

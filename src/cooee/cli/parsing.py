@@ -25,6 +25,7 @@ class UsageError(Exception):
 class Parser(argparse.ArgumentParser):
     untouched = False  # every argument is another program's
     intermixed = False  # an optional positional may follow a flag
+    _verbs: argparse._SubParsersAction[Parser] | None = None
 
     def _get_formatter(self) -> argparse.HelpFormatter:
         # With no width, each added argument would import shutil to find one.
@@ -40,6 +41,22 @@ class Parser(argparse.ArgumentParser):
         if spare:
             return self.parse_intermixed_args(argv) if self.intermixed else self.parse_args(argv)
         return arguments
+
+    def verb(self, name: str, action: Action, summary: str) -> Parser:
+        """A subcommand. The command's own action is then `run_verb`."""
+        self._verbs = self._verbs or self.add_subparsers(
+            required=True, metavar="VERB", prog=self.prog, help="one of these"
+        )
+        verb = self._verbs.add_parser(
+            name, help=summary, description=summary + ".", allow_abbrev=False
+        )
+        verb.set_defaults(action=action, parser=verb)
+        verb.json()
+        return verb
+
+    def run_verb(self, args: Arguments) -> int | None:
+        status: int | None = args.action(args)
+        return status
 
     def session(self) -> None:
         self.add_argument(

@@ -131,23 +131,24 @@ def stop_daemon(paths: Paths) -> bool:
     return True
 
 
-def call(paths: Paths, method: str, params: dict[str, Any]) -> Any:
-    """If the connection drops, the call is made again, and its request id makes it count once."""
+def call(paths: Paths, method: str, params: dict[str, Any], unasked: bool = False) -> Any:
+    """If the connection drops, the call is made again, and its request id makes it count once.
+    One that is `unasked` for by a person fails rather than undo `cooee daemon stop`."""
     params = {"request_id": os.urandom(16).hex(), **params}
     timeout = params.get("timeout")
     deadline = time.monotonic() + timeout if isinstance(timeout, int | float) else None
     if _is_outdated(paths):
         stop_daemon(paths)
-    failures, revive = 0, True
+    failures, revive = 0, not unasked
     while failures < _ATTEMPTS:
-        with reach(paths, paths.api_socket, revive, deadline) as connection:
+        with reach(paths, paths.api_socket, revive, 0 if unasked else deadline) as connection:
             began = time.monotonic()
             try:
                 return _exchange(connection, method, params)
             except ConnectionError:
                 failures = 1 if time.monotonic() - began > 1 else failures + 1
         # A call that only waits must not undo `cooee daemon stop`.
-        revive = not method.endswith("/wait")
+        revive = not unasked and not method.endswith("/wait")
         if deadline is not None:
             params["timeout"] = max(0, deadline - time.monotonic())
     raise CooeeError(f"the daemon keeps failing; see {paths.log}", UNAVAILABLE)

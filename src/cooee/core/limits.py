@@ -15,6 +15,7 @@ QUEUED_PROMPTS = 100
 API_MESSAGE = 4 * MIB
 LIVE_SESSIONS = 500
 RUNNING_JOBS = 32
+DEVICES = 32
 JOB_COMMAND = 100 * KIB
 # A longer command, diff or plan is listed shortened; `ask/get` has all of it.
 LISTED_DETAIL = 16 * KIB

@@ -161,3 +161,20 @@ class Daemon(TypedDict):
     api_socket: str
     wire_socket: str
     seq: int
+
+
+class Pairing(TypedDict):
+    url: str
+    code: str
+    page: str
+    view_only: bool
+    expires_at: float
+
+
+class Device(TypedDict):
+    id: str
+    name: str
+    view_only: bool
+    subscribed: bool
+    paired_at: float
+    seen_at: float

@@ -115,6 +115,7 @@ class Order(Struct, kw_only=True, omit_defaults=True):
     must_read: bool = False
     by_key: bool = False  # ...and a program that takes single keys gets one at a time
     urgent: bool = False  # input that the program has not read is dropped first
+    pressed: bool = False  # `keys` is one key, which a person pressed
     request: int | None = None  # "gone": its caller has hung up
     body: str = ""
 

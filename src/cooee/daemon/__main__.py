@@ -16,6 +16,8 @@ from cooee.core.errors import CooeeError
 from cooee.daemon import rpc
 from cooee.daemon.asks import Asks
 from cooee.daemon.books import LooseBook
+from cooee.daemon.devices import Devices
+from cooee.daemon.gateway import Gateway
 from cooee.daemon.holders import listen
 from cooee.daemon.hub import Hub
 from cooee.daemon.methods.table import Services
@@ -23,6 +25,7 @@ from cooee.daemon.sessions import Sessions
 from cooee.daemon.store import Store
 from cooee.daemon.subscribers import Subscriber
 from cooee.daemon.tasks import Tasks
+from cooee.daemon.web import Web
 from cooee.system.launch import LOCK_FD, READY_FD
 from cooee.system.paths import Paths, remove, write_private
 
@@ -33,7 +36,11 @@ async def serve(paths: Paths, store: Store) -> None:
     loop, tasks, hub = asyncio.get_running_loop(), Tasks(), Hub(store)
     sessions = Sessions(paths, store, hub, tasks)
     asks = Asks(store, sessions, LooseBook(store, hub), tasks)
-    services = Services(paths, store, sessions, asks, asyncio.Event())
+    devices = Devices(store)
+    web = Web(paths, store, devices)
+    services = Services(paths, store, sessions, asks, devices, web, asyncio.Event())
+    dispatcher = rpc.Dispatcher(services, tasks)
+    web.backend = Gateway(services, dispatcher, hub)
     for number in (signal.SIGTERM, signal.SIGINT):
         loop.add_signal_handler(number, services.shutdown.set)
     await sessions.recover()
@@ -44,7 +51,7 @@ async def serve(paths: Paths, store: Store) -> None:
             lambda: Subscriber(services, hub), sock=listen(paths.wire_socket)
         ),
         await asyncio.start_unix_server(
-            rpc.Server(services, tasks).accept,
+            rpc.Server(services, dispatcher, tasks).accept,
             sock=listen(paths.api_socket),
             limit=limits.API_MESSAGE,
             backlog=512,
@@ -52,6 +59,7 @@ async def serve(paths: Paths, store: Store) -> None:
     ]
     remove(paths.stopped)
     os.close(READY_FD)
+    tasks.start(web.recover())
     await services.shutdown.wait()
     with contextlib.suppress(OSError):
         write_private(paths.stopped, b"")  # so that holders do not start another
@@ -59,6 +67,7 @@ async def serve(paths: Paths, store: Store) -> None:
         server.close()
     for path in (paths.api_socket, paths.wire_socket, paths.info):
         remove(path)
+    await web.close()
     await tasks.close()
 
 

@@ -13,7 +13,7 @@ import msgspec
 
 from cooee.core import errors, limits
 from cooee.core.errors import CooeeError
-from cooee.daemon.methods import METHODS
+from cooee.daemon.methods import METHODS, VIEWING
 from cooee.daemon.methods.table import Call, Caller, Method, Params, Services
 from cooee.daemon.tasks import Tasks
 from cooee.system import processes
@@ -66,6 +66,8 @@ class Dispatcher:
         if (method := METHODS.get(name)) is None:
             known = ", ".join(key for key, each in METHODS.items() if each.public)
             raise CooeeError(f"no method {name[:80]!r}; there are {known}", errors.NO_SUCH_METHOD)
+        if caller.device and caller.device.view_only and name not in VIEWING:
+            raise CooeeError("this device is view-only; pair it anew with `cooee web pair`")
         given = {} if given is None else given
         request_id = given.pop("request_id", None) if isinstance(given, dict) else None
         params = _read_params(name, method, given, suspect)
@@ -121,7 +123,7 @@ def failure(request: object, error: CooeeError) -> dict[str, object]:
     return {"jsonrpc": "2.0", "id": request, "error": {"code": error.code, "message": str(error)}}
 
 
-def _encode(reply: object) -> bytes:
+def encode(reply: object) -> bytes:
     try:
         return msgspec.json.encode(reply) + b"\n"
     except UnicodeError:  # the caller's own id or words, echoed
@@ -129,9 +131,8 @@ def _encode(reply: object) -> bytes:
 
 
 class Server:
-    def __init__(self, services: Services, tasks: Tasks) -> None:
-        self._services, self._tasks = services, tasks
-        self._dispatcher = Dispatcher(services, tasks)
+    def __init__(self, services: Services, dispatcher: Dispatcher, tasks: Tasks) -> None:
+        self._services, self._dispatcher, self._tasks = services, dispatcher, tasks
 
     def accept(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         self._tasks.start(self._serve(reader, writer))
@@ -161,7 +162,7 @@ class Server:
     async def _reply(self, line: bytes, caller: Caller, writer: asyncio.StreamWriter) -> None:
         reply = await self._dispatcher.respond(line, caller)
         if reply is not None and not writer.is_closing():
-            writer.write(_encode(reply))
+            writer.write(encode(reply))
 
 
 async def _read_line(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> bytes:
@@ -175,7 +176,7 @@ async def _read_line(reader: asyncio.StreamReader, writer: asyncio.StreamWriter)
         except asyncio.LimitOverrunError as overrun:
             if not skipping:
                 problem = limits.too_large("the request", limits.API_MESSAGE)
-                writer.write(_encode(failure(None, problem)))
+                writer.write(encode(failure(None, problem)))
             skipping = True
             await reader.readexactly(overrun.consumed)
             continue

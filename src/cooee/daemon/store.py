@@ -49,7 +49,13 @@ MIGRATIONS = [
     CREATE TABLE durations (command TEXT NOT NULL UNIQUE, seconds REAL NOT NULL);
     CREATE TABLE events (seq INTEGER PRIMARY KEY, terminal INTEGER, frame BLOB NOT NULL);
     CREATE TABLE requests (id TEXT NOT NULL UNIQUE, method TEXT NOT NULL, result TEXT NOT NULL);
+    """,
     """
+    ALTER TABLE identity ADD COLUMN secret BLOB;
+    CREATE TABLE shelves (
+        shelf TEXT NOT NULL, key TEXT NOT NULL, data TEXT NOT NULL, UNIQUE (shelf, key)
+    );
+    """,
 ]
 KEPT_EVENTS = 10_000
 KEPT_REQUESTS = 10_000
@@ -77,6 +83,9 @@ class Store:
         for number, script in enumerate(MIGRATIONS[version:], version + 1):
             self._db.executescript(f"BEGIN; {script}; PRAGMA user_version={number}; COMMIT")
         self.identity: bytes = self._one("SELECT id FROM identity")
+        if not self._one("SELECT secret FROM identity"):
+            self._db.execute("UPDATE identity SET secret = ?", (os.urandom(32),))
+        self.secret: bytes = self._one("SELECT secret FROM identity")  # behind buttons and Web Push
 
     def close(self) -> None:
         self._db.close()
@@ -211,6 +220,22 @@ class Store:
         self._db.execute(
             "DELETE FROM durations WHERE rowid <= ?", ((row.lastrowid or 0) - KEPT_DURATIONS,)
         )
+
+    # Shelves
+
+    def shelf(self, name: str) -> list[tuple[str, str]]:
+        query = "SELECT key, data FROM shelves WHERE shelf = ? ORDER BY rowid"
+        return self._db.execute(query, (name,)).fetchall()
+
+    def shelve(self, name: str, key: str, record: object) -> None:
+        self._db.execute(
+            "INSERT INTO shelves VALUES (?1, ?2, ?3) "
+            "ON CONFLICT (shelf, key) DO UPDATE SET data = ?3",
+            (name, key, _text(record)),
+        )
+
+    def unshelve(self, name: str, key: str) -> None:
+        self._db.execute("DELETE FROM shelves WHERE shelf = ? AND key = ?", (name, key))
 
     # The event journal
 

@@ -166,7 +166,8 @@ class Supervisor:
                 ):
                     session.obstacle = signal.refused
                 self._sent.discard(signal.op)
-                self.book.adapter.on_result(signal.op.partition("#")[0], signal)
+                if not order.pressed:
+                    self.book.adapter.on_result(signal.op.partition("#")[0], signal)
                 return
             case signals.Exit():
                 ledger.exited(signal.code)

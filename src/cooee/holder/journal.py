@@ -83,7 +83,8 @@ class Journal:
             self._loop.later(0.1, self._summon)
 
     def _summon(self) -> None:
-        if self.entries and not self.daemon and self.wake_daemon():
+        wanted = self.entries or os.path.exists(self._paths.wanted)
+        if wanted and not self.daemon and self.wake_daemon():
             self._loop.later(self._retry, self._summon)
             self._retry = min(self._retry * 2, 600)
 

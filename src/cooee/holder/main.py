@@ -47,8 +47,8 @@ class Holder:
         self._program = program = Program(loop, spec)
         mailbox = Mailbox(loop, journal, port, spec["mailbox"], program.catch_up) if port else None
         self._signals = Signals(loop, journal, program)
-        self._orders = Orders(loop, journal, program, mailbox)
         self._viewers = Viewers(loop, journal, program, self._on_key)
+        self._orders = Orders(loop, journal, program, mailbox, self._viewers.press)
         listener.setblocking(False)
         loop.watch(listener.fileno(), self._accept)
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
 
 from cooee.core.modes import PASTE
 from cooee.holder.feeding import Feeding
@@ -23,8 +24,14 @@ _UNDER_WAY = "under way"  # its result comes later
 
 class Orders:
     def __init__(
-        self, loop: Loop, journal: Journal, program: Program, mailbox: Mailbox | None
+        self,
+        loop: Loop,
+        journal: Journal,
+        program: Program,
+        mailbox: Mailbox | None,
+        press: Callable[[bytes], None],
     ) -> None:
+        self._press = press
         self._loop, self._journal, self._program, self._mailbox = loop, journal, program, mailbox
         self._done: dict[str, None] = {}
         self._waiting: list[tuple[Message, str]] = []  # guards, and what stood in their way
@@ -83,6 +90,9 @@ class Orders:
             if not (self._mailbox and self._mailbox.waits(order["request"])):
                 return "gone"
             self._mailbox.reply(order["request"], order.get("body", ""))
+            return None
+        if order.get("pressed"):
+            self._press(order["keys"].encode())
             return None
         program = self._program
         if order.get("urgent"):

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from cooee.holder.link import Message
 
 _KEY_MEMORY = 2.0
+_APPLICATION_CURSOR = 1
 
 
 class Viewers:
@@ -142,17 +143,26 @@ class Viewers:
         if out:
             program.write(out)
         if pressed:
-            self._pressed(viewer)
-            self._on_key(entered)
+            viewer.has_typed = True
+            viewer.drop_hint()
+            self._pressed(entered)
         if leaving and viewer in self.all:
             self._leave(viewer, leaving)
 
     def _left_leaves(self) -> bool:
         return self._program.is_still() and self._program.at_empty_prompt()
 
-    def _pressed(self, viewer: Viewer) -> None:
-        viewer.has_typed = True
-        viewer.drop_hint()
+    def press(self, key: bytes) -> None:
+        """A key from a person who has no terminal here."""
+        if key.startswith(b"\x1b[") and self._program.screen.mode(_APPLICATION_CURSOR):
+            key = b"\x1bO" + key[2:]
+        if key in (b"\r", b"\x03"):
+            self._program.half_typed = False
+        self._program.write(key)
+        self._pressed(entered=key == b"\r")
+
+    def _pressed(self, entered: bool) -> None:
         self._program.key_at = time.monotonic()
         if self._typed_seq != self._journal.last_news:
             self._typed_seq = self._journal.add("typed")
+        self._on_key(entered)

@@ -21,6 +21,8 @@ class Paths:
         self.lock = os.path.join(self.state, "daemon.lock")
         self.info = os.path.join(self.state, "daemon.json")
         self.stopped = os.path.join(self.state, "daemon.stopped")
+        # While this exists, holders start a dead daemon even with no news: a phone relies on it.
+        self.wanted = os.path.join(self.state, "daemon.wanted")
         # Not XDG_RUNTIME_DIR: it differs between logins, and sessions outlive it.
         self.sockets = os.path.join(self.state, "run")
         if len(os.fsencode(self.sockets)) > _SOCKET_FOLDER_LIMIT:

@@ -8,7 +8,7 @@ from typing import Any, Protocol
 
 from cooee.client.alerts import Alerts
 from cooee.client.events import greeting
-from cooee.core.errors import NOT_FOUND, CooeeError
+from cooee.core.errors import NOT_FOUND, TIMED_OUT, CooeeError
 from cooee.core.records import Detail, Row
 from cooee.system.paths import Paths
 from cooee.view.requests import Requests
@@ -48,7 +48,11 @@ class Feed:
             try:
                 await self._follow()
             except* (CooeeError, OSError) as failures:
-                told = [each for each in failures.exceptions if isinstance(each, CooeeError)]
+                told = [
+                    each
+                    for each in failures.exceptions
+                    if isinstance(each, CooeeError) and each.code != TIMED_OUT
+                ]
                 self._display.show_trouble(str(told[0]) if told else "reconnecting…")
             await asyncio.sleep(_RECONNECT)
             while os.path.exists(self._paths.stopped):  # on purpose, so it is not ours to start
@@ -56,8 +60,8 @@ class Feed:
                 await asyncio.sleep(2 * _RECONNECT)
 
     async def _follow(self) -> None:
-        seq = (await self._requests.call("daemon/status"))["seq"]
-        self.rows = {row["key"]: row for row in await self._requests.call("view/rows")}
+        seq = (await self._requests.fetch("daemon/status"))["seq"]
+        self.rows = {row["key"]: row for row in await self._requests.fetch("view/rows")}
         if self.alerts is None or self.alerts.seq > seq:
             waiting = (
                 key
@@ -102,7 +106,7 @@ class Feed:
         while await self._rows_due.wait():
             self._rows_due.clear()
             stale, self._stale = self._stale, set()
-            fresh = await self._requests.call("view/rows", terminals=list(stale))
+            fresh = await self._requests.fetch("view/rows", terminals=list(stale))
             kept = (
                 row
                 for row in self.rows.values()
@@ -134,7 +138,7 @@ class Feed:
         if (session := self._watched) is None:
             return None
         try:
-            result = await self._requests.call(method, session=session)
+            result = await self._requests.fetch(method, session=session)
         except CooeeError as error:
             if error.code != NOT_FOUND:
                 raise

@@ -7,7 +7,6 @@ from collections.abc import Awaitable, Callable
 from typing import Any
 
 from cooee.client import connection
-from cooee.core import names
 from cooee.core.errors import CooeeError
 from cooee.core.records import Ask
 from cooee.system.paths import Paths
@@ -28,6 +27,10 @@ class Requests:
 
     async def call(self, method: str, **params: object) -> Any:
         return await asyncio.to_thread(connection.call, self._paths, method, params)
+
+    async def fetch(self, method: str, **params: object) -> Any:
+        """A call that the view makes by itself."""
+        return await asyncio.to_thread(connection.call, self._paths, method, params, True)
 
     def may_write(self) -> bool:
         if self.read_only:
@@ -78,17 +81,15 @@ class Requests:
 
     async def mark_seen(self, session: str) -> None:
         with contextlib.suppress(CooeeError):  # it has been removed
-            await self.call("view/seen", session=session)
+            await self.fetch("view/seen", session=session)
 
     async def start(self, agent: str, command: list[str], task: str, folder: str) -> dict[str, Any]:
-        """With no `command`, the task is one."""
         started: dict[str, Any] = await self.call(
-            "session/start",
-            command=command or [os.environ.get("SHELL") or "sh", "-c", task],
-            agent=agent if command else "plain",
-            prompt=task if command and task.strip() else None,
-            name=None if command else names.from_prompt(task),
-            cwd=os.path.abspath(os.path.expanduser(folder)),
+            "view/start",
+            agent=agent,
+            command=command,
+            task=task,
+            folder=os.path.abspath(os.path.expanduser(folder)),
             env=dict(os.environ),
         )
         return started

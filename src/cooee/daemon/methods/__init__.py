@@ -1,6 +1,22 @@
-"""The method table, which serves the socket and the generated reference."""
+"""The method table, which serves the socket, the web API and the generated reference."""
 
-from cooee.daemon.methods import asks, conversations, daemon, jobs, sessions, view
+from cooee.daemon.methods import (  # noqa: F401 (each registers its methods)
+    asks,
+    composer,
+    conversations,
+    daemon,
+    jobs,
+    sessions,
+    view,
+    web,
+)
 from cooee.daemon.methods.table import METHODS
 
-__all__ = ["METHODS", "asks", "conversations", "daemon", "jobs", "sessions", "view"]
+# All that a view-only device may call.
+VIEWING = frozenset(
+    """session/list session/get session/log session/peek session/wait session/counts ask/list
+    ask/get process/list process/tail view/rows view/detail view/screen view/markdown device/get
+    device/subscribe device/forget""".split()
+)
+
+__all__ = ["METHODS", "VIEWING"]

@@ -5,7 +5,6 @@ from cooee.core import names, records
 from cooee.core.errors import NOT_FOUND, CooeeError
 from cooee.daemon.methods.sessions import Cells, StartParams, launch
 from cooee.daemon.methods.table import Call, Params, method
-from cooee.system import processes
 
 
 class Recent(Params):
@@ -17,8 +16,8 @@ class Recent(Params):
 async def recent(call: Call, params: Recent) -> list[records.Conversation]:
     """The latest saved conversations of a folder, newest first. `pid` is the process that has one
     open. `cwd` and `env` default to the calling process's."""
-    cwd = params.cwd or processes.folder(call.caller.pid)
-    env = processes.environment(call.caller.pid) if params.env is None else params.env
+    cwd = call.caller.folder(params.cwd or None)
+    env = await call.caller.environment(params.env, cwd)
     found: list[records.Conversation] = [
         {
             "agent": adapter.NAME,
@@ -48,7 +47,7 @@ class Adopt(Params):
 async def adopt(call: Call, params: Adopt) -> records.Started:
     """Continues a conversation, given by its id or its file's absolute path, in its own folder.
     `flags` go to the agent. Refused while another process has it open."""
-    env = processes.environment(call.caller.pid) if params.env is None else params.env
+    env = await call.caller.environment(params.env, call.caller.folder(None))
     for adapter in agents.ADAPTERS.values():
         archive = None if "\0" in params.conversation else adapter.ARCHIVE
         if archive and (found := archive.find(params.conversation, env)):

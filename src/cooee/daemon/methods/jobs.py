@@ -15,7 +15,7 @@ from cooee.daemon.books import SessionBook
 from cooee.daemon.methods.sessions import One, running
 from cooee.daemon.methods.table import Call, Params, method
 from cooee.daemon.sessions import check_runnable
-from cooee.system import job_files, processes
+from cooee.system import job_files
 
 _MOVE_WAIT = 8.0  # Claude moves no call in its first 3 s
 
@@ -50,14 +50,14 @@ class Start(Params):
 async def start(call: Call, params: Start) -> records.Job:
     """Starts a job that outlives the agent and the daemon. `session`, `cwd` and `env` default to
     the calling process's."""
-    sessions, pid = call.services.sessions, call.caller.pid
+    sessions = call.services.sessions
     book = call.caller.inside if params.session is None else sessions.find(params.session)
     if book is None:
         raise CooeeError("a job belongs to a session; name one with --session")
     job_id = call.key[:8]
     if not any(job.id == job_id for job in sessions.jobs.listed(book)):
-        cwd = params.cwd or processes.folder(pid)
-        given = processes.environment(pid) if params.env is None else params.env
+        cwd = call.caller.folder(params.cwd or (None if call.caller.pid else book.session.cwd))
+        given = await call.caller.environment(params.env, cwd)
         settings = configuration.load(call.services.paths, cwd, given)
         env = environment.for_session(given, settings.env_allow, settings.env_deny)
         check_runnable(params.command, cwd, env)

@@ -98,9 +98,8 @@ async def start(call: Call, params: StartParams) -> records.Started:
 
 
 async def launch(call: Call, params: StartParams, adopted: str | None = None) -> records.Started:
-    sessions, pid = call.services.sessions, call.caller.pid
-    cwd = params.cwd if params.cwd is not None else processes.folder(pid)
-    env = processes.environment(pid) if params.env is None else params.env
+    sessions, cwd = call.services.sessions, call.caller.folder(params.cwd)
+    env = await call.caller.environment(params.env, cwd)
     adapter = agents.choose(params.command, params.agent)
     settings = configuration.load(call.services.paths, cwd, env, adapter.NAME)
     session_id, prompt = call.key[:8], None

@@ -2,6 +2,7 @@
 
 import asyncio
 import inspect
+import os
 from collections.abc import Awaitable, Callable
 from functools import cached_property
 from typing import Annotated, Any, TypeVar
@@ -12,9 +13,11 @@ from cooee.core.errors import CooeeError
 from cooee.core.records import Origin
 from cooee.daemon.asks import Asks
 from cooee.daemon.books import SessionBook
+from cooee.daemon.devices import Device, Devices
 from cooee.daemon.sessions import Sessions
 from cooee.daemon.store import Store
-from cooee.system import processes
+from cooee.daemon.web import Web
+from cooee.system import login, processes
 from cooee.system.paths import Paths
 
 Seconds = Annotated[float, Meta(ge=0, le=10**9)]
@@ -29,14 +32,17 @@ class Services(Struct):
     store: Store
     sessions: Sessions
     asks: Asks
+    devices: Devices
+    web: Web
     shutdown: asyncio.Event
+    offered: dict[str, list[str]] = {}  # agents for the composer, in place of those installed
 
 
 class Caller:
     """Who is at the other end of a connection, by the system's word rather than their own."""
 
-    def __init__(self, pid: int, sessions: Sessions) -> None:
-        self.pid = pid
+    def __init__(self, pid: int, sessions: Sessions, device: Device | None = None) -> None:
+        self.pid, self.device = pid, device
         self._sessions = sessions
 
     @cached_property
@@ -55,6 +61,26 @@ class Caller:
             raise CooeeError(
                 f"a process inside a session cannot {action}; do it from your own terminal"
             )
+
+    def require_desk(self, action: str) -> None:
+        """So that a lost phone cannot let another in before it is revoked."""
+        self.require_person(action)
+        if self.device:
+            raise CooeeError(f"a paired device cannot {action}; do it from your own terminal")
+
+    def folder(self, given: str | None) -> str:
+        """By default the caller's own, or else the user's home."""
+        if given is None:
+            given = processes.folder(self.pid) if self.pid else "~"
+        return os.path.expanduser(given)
+
+    async def environment(self, given: dict[str, str] | None, folder: str) -> dict[str, str]:
+        """By default the caller's own, or else that of the user's login shell."""
+        if given is not None:
+            return given
+        if self.pid:
+            return processes.environment(self.pid)
+        return await login.environment(folder if os.path.isdir(folder) else "/")
 
 
 class Call(Struct):

@@ -1,12 +1,20 @@
 """What front ends show. It is decided here, so that no two of them can disagree."""
 
-from cooee.core import records
+import asyncio
+from typing import Annotated, Literal
+
+from msgspec import Meta
+
+from cooee.core import markdown, records
 from cooee.core.model import Ask
 from cooee.core.recap import recap
+from cooee.core.signals import Order
 from cooee.daemon import holders, present
 from cooee.daemon.books import SessionBook
-from cooee.daemon.methods.sessions import One, is_listed
+from cooee.daemon.methods.sessions import One, is_listed, running
 from cooee.daemon.methods.table import Call, Params, method
+
+_KEY_WAIT = 5.0
 
 
 def _shown_ask(book: SessionBook) -> Ask | None:
@@ -89,3 +97,30 @@ async def seen(call: Call, params: One) -> None:
     book = call.services.sessions.find(params.session)
     with book.change():
         book.ledger.seen()
+
+
+class Texts(Params):
+    texts: Annotated[list[str], Meta(max_length=200)]
+
+
+@method("view/markdown", public=False)
+async def as_trees(call: Call, params: Texts) -> list[list[markdown.Node]]:
+    return await asyncio.to_thread(lambda: [markdown.tree(text) for text in params.texts])
+
+
+_KEYS = {"escape": "\x1b", "tab": "\t", "enter": "\r", "ctrl-c": "\x03"}
+_KEYS |= {"up": "\x1b[A", "down": "\x1b[B", "right": "\x1b[C", "left": "\x1b[D"}
+
+
+class Key(One):
+    key: Literal["escape", "tab", "enter", "ctrl-c", "up", "down", "right", "left"]
+
+
+@method("view/keys", changes=True, public=False)
+async def press(call: Call, params: Key) -> None:
+    """As if the person had pressed it at a terminal."""
+    call.caller.require_person("type raw keys")
+    book, purpose = running(call, params.session), f"key:{call.key}"
+    with book.change():
+        book.ledger.order(purpose, Order(keys=_KEYS[params.key], pressed=True))
+    await book.watch.until(lambda: not book.ledger.ordered(purpose), _KEY_WAIT)

@@ -1,0 +1,37 @@
+"""The daemon as the web server sees it: the method table and the wire, for paired devices."""
+
+import asyncio
+import contextlib
+import sqlite3
+
+from cooee.core.errors import CooeeError
+from cooee.daemon import rpc
+from cooee.daemon.hub import Hub
+from cooee.daemon.methods.table import Caller, Services
+from cooee.daemon.subscribers import Subscriber
+
+
+class Gateway:
+    def __init__(self, services: Services, dispatcher: rpc.Dispatcher, hub: Hub) -> None:
+        self._services, self._dispatcher, self._hub = services, dispatcher, hub
+
+    def identify(self, token: str) -> str | None:
+        if not (device := self._services.devices.identify(token)):
+            return None
+        with contextlib.suppress(sqlite3.Error):  # a full disk must not lock the person out
+            self._services.devices.saw(device)
+        return device.id
+
+    def pair(self, code: str, name: str) -> str:
+        return self._services.devices.pair(code, name)
+
+    async def respond(self, message: bytes, device: str) -> bytes | None:
+        caller = Caller(0, self._services.sessions, self._services.devices.all[device])
+        reply = await self._dispatcher.respond(message, caller)
+        return None if reply is None else rpc.encode(reply)
+
+    async def act(self, token: str) -> dict[str, object]:
+        raise CooeeError("this button is not valid")
+
+    def subscriber(self) -> asyncio.Protocol:
+        return Subscriber(self._services, self._hub)

@@ -1,0 +1,1 @@
+"""Sending an alert, by Web Push or Apprise."""

@@ -1,0 +1,1 @@
+"""The web server and its page. It runs in the daemon's process, and sees only a `Backend`."""

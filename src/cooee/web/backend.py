@@ -1,0 +1,23 @@
+"""All that the web server may ask of the daemon."""
+
+import asyncio
+from typing import Protocol
+
+
+class Backend(Protocol):
+    """Each refusal is a `CooeeError`."""
+
+    def identify(self, token: str) -> str | None:
+        """The id of the paired device that has this token."""
+
+    def pair(self, code: str, name: str) -> str:
+        """A new device's token."""
+
+    async def respond(self, message: bytes, device: str) -> bytes | None:
+        """JSON-RPC."""
+
+    async def act(self, token: str) -> dict[str, object]:
+        """Press a notification's button."""
+
+    def subscriber(self) -> asyncio.Protocol:
+        """The server's side of one connection to the wire."""

@@ -1,0 +1,241 @@
+"""The routes, and the checks that stand before all of them."""
+
+import asyncio
+import hashlib
+import logging
+import socket
+import ssl
+from collections.abc import Awaitable, Callable
+from pathlib import Path
+from typing import TypeVar
+
+import msgspec
+from aiohttp import web
+from aiohttp.web_protocol import RequestHandler
+
+from cooee.core import errors, limits
+from cooee.core.errors import CooeeError
+from cooee.core.site import Site
+from cooee.web.backend import Backend
+from cooee.web.stream import REVOKED, Stream
+
+T = TypeVar("T")
+Handler = Callable[[web.Request], Awaitable[web.StreamResponse]]
+
+PAGE = Path(__file__).with_name("page")
+CONNECTIONS = 128
+STREAMS = 32
+_SMALL_BODY = 4 * limits.KIB  # for the routes that take no device token
+_HEARTBEAT = 60.0  # a phone that has gone to sleep sends no farewell
+_TYPES = {
+    ".html": "text/html; charset=utf-8",
+    ".js": "text/javascript; charset=utf-8",
+    ".css": "text/css; charset=utf-8",
+    ".svg": "image/svg+xml",
+    ".png": "image/png",
+    ".webmanifest": "application/manifest+json",
+}
+_OWN = "script", "style", "img", "manifest", "worker"
+_NONE = "default-src", "base-uri", "form-action", "frame-ancestors"
+_STATUS = {errors.SETTLED: 409, errors.TOO_LARGE: 413, errors.NOT_FOUND: 404, errors.LOCKED: 429}
+
+# aiohttp quotes a malformed request in its log, and that may hold a token.
+_SILENT = logging.Logger("web", logging.CRITICAL)
+log = logging.getLogger(__name__)
+
+
+class _Refusal(Exception):
+    def __init__(self, status: int, message: str) -> None:
+        super().__init__(message)
+        self.status = status
+
+
+class _Pairing(msgspec.Struct):
+    code: str
+    name: str = ""
+
+
+class _Button(msgspec.Struct):
+    token: str
+
+
+class Server:
+    def __init__(self, backend: Backend) -> None:
+        self._backend = backend
+        self._streams: set[Stream] = set()
+        self._strangers: dict[RequestHandler, None] = {}  # that have shown no token, oldest first
+        # Read once, so that an upgrade cannot mix two versions of the page.
+        self._files = {
+            path.name: (data := path.read_bytes(), hashlib.sha256(data).hexdigest()[:16])
+            for path in PAGE.glob("*")
+            if path.suffix in _TYPES
+        }
+        self.app = web.Application(middlewares=[self._guard], client_max_size=limits.API_MESSAGE)
+        self.app.on_response_prepare.append(self._add_headers)
+        self.app.add_routes(
+            [
+                web.post("/api", self._api),
+                web.get("/wire", self._wire, allow_head=False),
+                web.post("/pair", self._pair),
+                web.post("/act", self._act),
+                web.get("/{name:[^/]*}", self._file),
+            ]
+        )
+
+    async def start(self, site: Site, listener: socket.socket, tls: ssl.SSLContext | None) -> None:
+        self._origins, self._hosts = site.origins, site.hosts
+        sockets = " ".join(sorted("ws" + each[4:] for each in self._origins if "[" not in each))
+        self._policy = "; ".join(
+            [
+                *(f"{each} 'none'" for each in _NONE),
+                *(f"{each}-src 'self'" for each in _OWN),
+                f"connect-src 'self' {sockets}",  # older Safari leaves WebSockets out of 'self'
+            ]
+        )
+        self._runner = web.AppRunner(
+            self.app,
+            access_log=None,
+            logger=_SILENT,
+            handler_cancellation=True,
+            shutdown_timeout=0.2,
+            auto_decompress=False,
+        )
+        await self._runner.setup()
+        self._listener = await asyncio.get_running_loop().create_server(
+            self._admit, sock=listener, ssl=tls, ssl_handshake_timeout=10 if tls else None
+        )
+
+    async def stop(self) -> None:
+        self._listener.close()
+        for stream in self._streams:
+            stream.abort()
+        await self._runner.cleanup()
+
+    def expel(self, device: str) -> None:
+        for stream in self._streams:
+            if stream.device == device:
+                stream.abort(REVOKED)
+
+    def _admit(self) -> asyncio.Protocol:
+        """When it is full, the oldest stranger makes room, so strangers cannot lock a phone out."""
+        server = self._runner.server
+        assert server
+        if len(self._strangers) >= CONNECTIONS:
+            (oldest := next(iter(self._strangers))).force_close()
+            del self._strangers[oldest]
+        self._strangers[handler := server()] = None
+        return handler
+
+    @web.middleware
+    async def _guard(self, request: web.Request, handler: Handler) -> web.StreamResponse:
+        try:
+            if request.headers.get("Host", "").lower() not in self._hosts:
+                raise _Refusal(403, "unknown Host; name it with `cooee web start --url`")
+            origin = request.headers.get("Origin")
+            if origin is not None and origin.lower() not in self._origins:
+                raise _Refusal(403, "a page from another origin may not call this one")
+            return await handler(request)
+        except _Refusal as refusal:
+            status, message = refusal.status, str(refusal)
+        except CooeeError as error:
+            status, message = _STATUS.get(error.code, 403), str(error)
+        except web.HTTPException as error:
+            status, message = error.status, error.reason
+        except ConnectionError:
+            raise
+        except Exception as error:
+            log.exception("a web request failed")
+            status, message = 500, f"the daemon failed: {error}"
+        return web.json_response({"error": message}, status=status)
+
+    async def _add_headers(self, request: web.Request, response: web.StreamResponse) -> None:
+        response.headers.setdefault("Cache-Control", "no-store")
+        response.headers.update(
+            {
+                "Content-Security-Policy": self._policy,
+                "X-Content-Type-Options": "nosniff",
+                "Referrer-Policy": "no-referrer",
+                "Cross-Origin-Opener-Policy": "same-origin",
+                "Cross-Origin-Resource-Policy": "same-origin",
+                "Server": "cooee",
+            }
+        )
+
+    def _device(self, request: web.Request, token: str) -> str:
+        if not (device := self._backend.identify(token)):
+            raise _Refusal(401, "this device is not paired; run `cooee web pair`")
+        if request.protocol in self._strangers:
+            assert self._runner.server
+            known = set(self._runner.server.connections) - self._strangers.keys()
+            if len(known) >= CONNECTIONS:
+                raise _Refusal(503, f"the limit of {CONNECTIONS} connections is reached")
+            del self._strangers[request.protocol]
+        return device
+
+    async def _file(self, request: web.Request) -> web.Response:
+        """The page is the same for everyone, and holds no data."""
+        if (name := request.match_info["name"] or "index.html") not in self._files:
+            raise web.HTTPNotFound
+        data, digest = self._files[name]
+        headers = {"ETag": f'"{digest}"', "Cache-Control": "no-cache"}
+        if request.headers.get("If-None-Match") == headers["ETag"]:
+            return web.Response(status=304, headers=headers)
+        return web.Response(
+            body=data, headers={**headers, "Content-Type": _TYPES[Path(name).suffix]}
+        )
+
+    async def _api(self, request: web.Request) -> web.Response:
+        token = request.headers.get("Authorization", "").removeprefix("Bearer ")
+        self._device(request, token)
+        message = await _body(request, limits.API_MESSAGE)
+        # It may have been revoked while it sent the request, or while the reply was waited for.
+        reply = await self._backend.respond(message, self._device(request, token))
+        self._device(request, token)
+        return web.Response(
+            body=reply, status=200 if reply else 204, content_type="application/json"
+        )
+
+    async def _wire(self, request: web.Request) -> web.StreamResponse:
+        # A browser can put nothing else into this request but its URL.
+        offered = request.headers.get("Sec-WebSocket-Protocol", "").split(",")
+        tokens = [each.strip()[6:] for each in offered if each.strip().startswith("token.")]
+        bearer = request.headers.get("Authorization", "").removeprefix("Bearer ")
+        device = self._device(request, tokens[0] if tokens else bearer)
+        if tokens and "cooee" not in map(str.strip, offered):  # aiohttp would log what was offered
+            raise _Refusal(400, 'offer the subprotocol "cooee" too')
+        if len(self._streams) >= STREAMS:
+            raise _Refusal(503, f"the limit of {STREAMS} open streams is reached")
+        response = web.WebSocketResponse(
+            protocols=["cooee"], heartbeat=_HEARTBEAT, max_msg_size=_SMALL_BODY, compress=False
+        )
+        self._streams.add(stream := Stream(response, device))
+        try:
+            await response.prepare(request)
+            if not stream.is_closing():
+                await stream.serve(self._backend.subscriber())
+        finally:
+            self._streams.discard(stream)
+        return response
+
+    async def _pair(self, request: web.Request) -> web.Response:
+        given = await _record(request, _Pairing)
+        return web.json_response({"token": self._backend.pair(given.code, given.name)})
+
+    async def _act(self, request: web.Request) -> web.Response:
+        return web.json_response(await self._backend.act((await _record(request, _Button)).token))
+
+
+async def _body(request: web.Request, limit: int) -> bytes:
+    data = bytearray()
+    while max(len(data), request.content_length or 0) <= limit:
+        if not (more := await request.content.readany()):
+            return bytes(data)
+        data += more
+    raise limits.too_large("the request", limit)
+
+
+async def _record(request: web.Request, kind: type[T]) -> T:
+    try:
+        return msgspec.json.decode(await _body(request, _SMALL_BODY), type=kind)
+    except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
+        raise _Refusal(400, f"bad request: {error}") from None
