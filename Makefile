@@ -17,6 +17,8 @@ lint: .venv/.tools
 	$(BIN)/lint-imports
 	@scripts/install-agents
 	.agents/node_modules/.bin/tsc --project tests/real/tsconfig.json
+	.agents/node_modules/.bin/tsc --project tests/real/tsconfig.page.json
+	.agents/node_modules/.bin/tsc --project tests/real/tsconfig.worker.json
 	.agents/node_modules/.bin/biome ci --colors=off
 
 bench: .venv/.tools

@@ -1,0 +1,115 @@
+// Requests to the daemon, and the token that they carry.
+
+const TOKEN = "cooee.token";
+const READ_WAIT = 15_000;
+const WRITE_WAIT = 60_000; // the daemon replies once the agent has confirmed
+export const SETTLED = 4;
+
+/** No reply came, so the request may or may not have taken effect. */
+export class Unreachable extends Error {
+  message = "cooee cannot be reached. Check the connection, then try again.";
+}
+
+export class Refusal extends Error {
+  /** @param {string} message @param {number} code JSON-RPC's, or the HTTP status */
+  constructor(message, code) {
+    super(message);
+    this.code = code;
+  }
+}
+
+export function token() {
+  return localStorage.getItem(TOKEN);
+}
+
+/** @param {string} value */
+export function keepToken(value) {
+  localStorage.setItem(TOKEN, value);
+}
+
+/**
+ * Loading afresh leaves nothing of the sessions on the page.
+ * @param {string | null} refused another tab may have paired anew since this one was sent
+ */
+export function unpaired(refused) {
+  if (token() === refused) localStorage.removeItem(TOKEN);
+  location.reload();
+}
+
+/** @param {string} route @param {object} body @param {string | null} bearer @returns {Promise<any>} */
+export async function post(route, body, bearer, wait = READ_WAIT) {
+  const response = await fetch(route, {
+    method: "POST",
+    headers: {
+      "Content-Type": "application/json",
+      ...(bearer && { Authorization: `Bearer ${bearer}` }),
+    },
+    body: JSON.stringify(body),
+    signal: AbortSignal.timeout(wait),
+    referrerPolicy: "same-origin", // with none, some browsers send "Origin: null"
+  }).catch(() => null);
+  // What is not JSON is a proxy's own page.
+  const reply = await response?.json().catch(() => null);
+  if (!response || !reply || response.status >= 500) throw new Unreachable();
+  if (!response.ok) throw new Refusal(reply.error?.message ?? reply.error, response.status);
+  return reply;
+}
+
+/** @param {string} method @param {object} params @returns {Promise<any>} */
+export async function call(method, params = {}, wait = READ_WAIT) {
+  const bearer = token();
+  const request = { jsonrpc: "2.0", id: 1, method, params };
+  const reply = await post("api", request, bearer, wait).catch((error) => {
+    if (error.code === 401) unpaired(bearer);
+    throw error;
+  });
+  if (reply.error) throw new Refusal(reply.error.message, reply.error.code);
+  return reply.result;
+}
+
+/** One control's writes. Trying again one that got no reply keeps its id, so it counts once. */
+export class Writer {
+  #unanswered = { request: "", id: "" };
+
+  /** @param {string} method @param {object} params */
+  async write(method, params = {}) {
+    const request = JSON.stringify([method, params]);
+    const again = this.#unanswered.request === request;
+    const id = again ? this.#unanswered.id : crypto.getRandomValues(new Uint32Array(4)).join("-");
+    this.#unanswered = { request: "", id: "" };
+    try {
+      return await call(method, { ...params, request_id: id }, WRITE_WAIT);
+    } catch (error) {
+      if (error instanceof Unreachable) this.#unanswered = { request, id };
+      throw error;
+    }
+  }
+}
+
+/** A write that is a new one each time. @param {string} method @param {object} params */
+export function write(method, params = {}) {
+  return new Writer().write(method, params);
+}
+
+/**
+ * Calls of the result never overlap, and all that come during a run make one more.
+ * @param {() => Promise<void>} work which must not throw
+ */
+export function gathered(work, rest = 60) {
+  let running = false;
+  let wanted = false;
+  return async () => {
+    wanted = true;
+    if (running) return;
+    running = true;
+    try {
+      while (wanted) {
+        wanted = false;
+        await work();
+        await new Promise((resolve) => setTimeout(resolve, rest));
+      }
+    } finally {
+      running = false;
+    }
+  };
+}

@@ -1,0 +1,74 @@
+// The box that sends a session its next prompt.
+
+/** @import { Session } from "./records.js" */
+
+import { Writer } from "./api.js";
+import { form, h, say } from "./dom.js";
+import { icon } from "./icons.js";
+import { toast } from "./notices.js";
+import { reason } from "./text.js";
+import { setText, textbox } from "./textbox.js";
+
+/** @type {Record<string, string>} */
+const COMMANDS = { "!": "Sent as a shell command", "/": "Sent as the agent's own command" };
+
+/** Each session's, for when the person comes back to it. @type {Map<string, string>} */
+const drafts = new Map();
+
+export class Composer {
+  box = textbox("Send a prompt");
+  #send = h("button", { class: "round primary", "aria-label": "Send" }, icon("up"));
+  #mode = h("p", { class: "mode", role: "status" });
+  #error = h("p", { class: "error", role: "alert" });
+  element = form(
+    { class: "composer" },
+    () => this.#submit(),
+    this.#error,
+    this.#mode,
+    h("div", "", this.box, this.#send),
+  );
+  #writer = new Writer();
+  #session;
+
+  /** @param {Session} session @param {() => void} changed */
+  constructor(session, changed) {
+    this.#session = session;
+    this.box.value = drafts.get(session.id) ?? "";
+    this.box.addEventListener("input", () => {
+      drafts.set(session.id, this.box.value);
+      this.#writer = new Writer(); // the same words typed anew are another prompt
+      say(this.#error, "");
+      this.#draw();
+      changed();
+    });
+    this.#draw();
+  }
+
+  get #command() {
+    return this.#session.agent === "plain" ? undefined : COMMANDS[this.box.value.charAt(0)];
+  }
+
+  #draw() {
+    say(this.#mode, this.box.readOnly ? "Sending…" : (this.#command ?? ""));
+    this.#send.disabled = this.box.readOnly || !this.box.value.trim();
+  }
+
+  /** The text stays in the box until the daemon has it. */
+  async #submit() {
+    const { box } = this;
+    if (box.readOnly || !box.value.trim()) return;
+    box.readOnly = true;
+    say(this.#error, "");
+    this.#draw();
+    const params = { session: this.#session.id, text: box.value, raw: Boolean(this.#command) };
+    try {
+      const { status, note } = await this.#writer.write("session/send", params);
+      if (note) toast(`${status === "queued" ? "Queued" : "Sent"}: ${note}`);
+      setText(box, "");
+    } catch (error) {
+      say(this.#error, reason(error));
+    }
+    box.readOnly = false;
+    this.#draw();
+  }
+}

@@ -1,0 +1,48 @@
+// What an ask is about: its command, diff or plan.
+
+/** @import { Ask } from "./records.js" */
+
+import { button, h } from "./dom.js";
+import { markdown, plain } from "./markdown.js";
+
+// A longer diff would bury the other cards, so its rest is one tap away. A command is never cut.
+const LONG_DIFF = 80;
+const SHOWN_OF_LONG = 50;
+
+/** @type {Record<string, string>} */
+const LINES = { "+": "added", "-": "removed", "@": "hunk" };
+
+/** The mark has a column of its own, so that no wrapped part passes for another line. @param {string} line */
+function diffLine(line) {
+  const marked = /^[-+ ]/.test(line);
+  const mark = h("span", "", marked ? line.charAt(0) : " ");
+  return h("div", LINES[line.charAt(0)], mark, h("span", "", line.slice(marked ? 1 : 0)));
+}
+
+/** @param {string} text */
+function diff(text) {
+  const lines = text.split(/\r?\n/);
+  const shown = lines.length > LONG_DIFF ? SHOWN_OF_LONG : lines.length;
+  const box = h("div", "code diff", ...lines.slice(0, shown).map(diffLine));
+  const showAll = () => {
+    rest.remove();
+    for (const line of lines.slice(shown)) box.append(diffLine(line));
+  };
+  const rest = button("rest", showAll, `Show all ${lines.length} lines`);
+  if (shown < lines.length) box.append(rest);
+  return box;
+}
+
+/** @param {Ask} ask */
+export function detail({ kind, tag, detail, detail_format }) {
+  if (kind === "next_step") {
+    const chip = tag && h("span", { class: "tag", "data-tag": tag }, tag);
+    return (tag || detail) && h("p", "aside", chip, detail);
+  }
+  if (!detail) return null;
+  if (detail_format === "diff") return diff(detail);
+  if (detail_format !== "markdown") return h("pre", `code ${detail_format}`, detail);
+  const box = h("div", "plan", plain(detail));
+  markdown([detail]).then((parsed) => box.replaceChildren(...parsed));
+  return box;
+}

@@ -1,0 +1,61 @@
+// The first screen: every open ask.
+
+import { call } from "./api.js";
+import { Deck } from "./deck.js";
+import { byId, h, redraw, say } from "./dom.js";
+import { icon } from "./icons.js";
+import { toast } from "./notices.js";
+import { mayWrite, store } from "./store.js";
+import { count, oneLine, reason } from "./text.js";
+
+/** @returns {[string, string, string]} a glyph, a heading and a line */
+function calm() {
+  if (store.offline) return ["unreachable", "Offline", "Asks will show once cooee can be reached."];
+  if (!store.rows.length) {
+    const how = mayWrite() ? "Start one here, or run" : "Run";
+    return ["inbox", "No sessions yet", `${how} “cooee claude” in a terminal.`];
+  }
+  const working = store.rows.filter((row) => row.session?.state === "working").length;
+  const line = working ? `${count(working, "session")} at work.` : "No session is at work.";
+  return ["done", "Nothing needs you", line];
+}
+
+export class Inbox {
+  #deck = new Deck(false);
+  #calm = h("div", "calm");
+  #heading = h("h2", "heading", "Needs you");
+  #news = h("p", { class: "unseen", role: "status" });
+
+  constructor() {
+    byId("inbox").append(this.#heading, this.#deck.element, this.#calm, this.#news);
+  }
+
+  /** @param {boolean} inSight */
+  update(inSight) {
+    const fresh = store.asks.findLast((ask) => !this.#deck.cards.has(ask.id));
+    if (fresh) say(this.#news, `${fresh.session_name ?? "A script"}: ${oneLine(fresh.question)}`);
+    this.#deck.update(store.asks);
+    if (!inSight) this.#deck.tidy(store.asks);
+    this.#heading.hidden = !this.#deck.cards.size;
+    this.#calm.hidden = store.asks.length > 0 || !(store.loaded || store.offline);
+    const [glyph, heading, line] = calm();
+    redraw(this.#calm, line, () => [icon(glyph), h("h2", "", heading), h("p", "", line)]);
+  }
+
+  /** Points out an ask, or shows how it was settled. @param {string} id */
+  async reveal(id) {
+    try {
+      if (!this.#deck.cards.has(id)) this.#deck.add(await call("ask/get", { ask: id }));
+    } catch (error) {
+      return toast(reason(error));
+    }
+    this.update(true);
+    for (const [key, card] of this.#deck.cards) {
+      card.element.classList.toggle("wanted", key === id);
+      card.hold(); // the scrolling is not the person's own
+      if (key !== id) continue;
+      card.element.focus({ preventScroll: true });
+      card.element.scrollIntoView({ block: "start" });
+    }
+  }
+}

@@ -1,0 +1,129 @@
+// Starts the page, and keeps its parts in step with the daemon and the address.
+
+import { button, byId, fill, h, say } from "./dom.js";
+import { icon, iconButton } from "./icons.js";
+import { Inbox } from "./inbox.js";
+import { openLauncher } from "./launcher.js";
+import { toast } from "./notices.js";
+import { ensurePaired, takeSecret } from "./pairing.js";
+import { Pane } from "./pane.js";
+import { reconcile, retract } from "./push.js";
+import { replaceHash, route } from "./route.js";
+import { Rows } from "./rows.js";
+import { openSettings } from "./settings.js";
+import { connect, mayWrite, onChange, onEvent, refresh, rowOf, store, waiting } from "./store.js";
+
+const secret = takeSecret();
+// A link that is opened in a tab where the page already is changes only the hash.
+addEventListener("hashchange", () => location.hash.startsWith("#pair=") && location.reload());
+// Without the worker the page still works, but neither offline nor with push.
+navigator.serviceWorker?.register("sw.js").catch(() => {});
+await ensurePaired(secret);
+
+const inbox = new Inbox();
+const rows = new Rows();
+const settings = () => openSettings(draw);
+const nudge = button("nudge", settings, icon("bell"), "Turn on alerts");
+const viewOnly = h("span", "tag", "view only");
+const launch = button("primary launch", openLauncher, icon("plus"), "New session");
+const tally = h("span", "count");
+/** @type {Pane | null} */
+let pane = null;
+/** @type {string[]} */
+let openAsks = [];
+let badge = -1;
+
+function drawPane() {
+  const wanted = route();
+  const row = rowOf(wanted.session ?? "");
+  if (pane && pane.session.id !== row?.session?.id) {
+    pane.close();
+    pane = null;
+  }
+  document.body.classList.toggle("in-pane", Boolean(row));
+  if (!row?.session) return;
+  if (pane) return pane.update(row, row.session);
+  pane = new Pane(row, row.session);
+  byId("app").append(pane.element);
+  pane.update(row, row.session);
+  pane.show(wanted.tab);
+  pane.element.focus({ preventScroll: true });
+}
+
+function drawCounts() {
+  const number = waiting();
+  document.title = number ? `(${number}) cooee` : "cooee";
+  say(tally, number ? String(number) : "");
+  if (!store.loaded || badge === number) return;
+  badge = number;
+  navigator.setAppBadge?.(number).catch(() => {});
+}
+
+function draw() {
+  const wanted = route();
+  const lost = pane?.session.id === wanted.session && !rowOf(wanted.session);
+  if (lost) {
+    toast("That session is no longer listed.");
+    replaceHash();
+  }
+  drawPane();
+  inbox.update(!pane && !document.hidden);
+  rows.update(pane?.session.id ?? null);
+  drawCounts();
+  say(byId("offline"), store.offline ? "Offline. Trying to reconnect…" : "");
+  byId("to-inbox").setAttribute("aria-current", String(!pane));
+  launch.hidden = !mayWrite();
+  viewOnly.hidden = !store.device?.view_only;
+  nudge.hidden = store.device?.subscribed !== false;
+}
+
+/** What needs the daemon's latest word, which a change of address may be ahead of. */
+function settle() {
+  const wanted = route();
+  if (wanted.ask && !document.hidden) {
+    replaceHash(); // so that the same notification leads here again
+    inbox.reveal(wanted.ask);
+  }
+  const open = store.asks.map((ask) => ask.id);
+  const gone = openAsks.filter((id) => !open.includes(id));
+  openAsks = open;
+  if (gone.length) retract(gone);
+}
+
+function navigate() {
+  const before = pane;
+  draw();
+  if (pane && pane === before) pane.show(route().tab);
+  refresh();
+}
+
+function firstLoad() {
+  if (!store.loaded || !store.device) return;
+  onChange.delete(firstLoad);
+  reconcile(store.device).then(draw, () => {});
+  if (route().session && !pane) toast("That session is no longer listed.");
+}
+
+fill(byId("tools"), viewOnly, nudge, iconButton("settings", "This device", settings));
+fill(byId("to-inbox"), icon("inbox"), h("b", "", "Inbox"), tally);
+byId("home").append(launch);
+byId("app").hidden = false;
+
+onChange.add(draw).add(firstLoad);
+onChange.add(() => store.loaded && !store.offline && settle());
+onEvent.add((event) => pane?.onEvent(event));
+addEventListener("hashchange", navigate);
+document.addEventListener("visibilitychange", () => {
+  badge = -1; // the worker may have set it meanwhile
+  draw();
+});
+// A touch screen shows keycaps only once it has proved to have a keyboard.
+addEventListener("keydown", ({ ctrlKey, metaKey }) => {
+  if (ctrlKey || metaKey) document.body.classList.add("has-keys");
+});
+navigator.serviceWorker?.addEventListener("message", ({ data }) => {
+  document.querySelector("dialog")?.close();
+  location.hash = data.url;
+});
+connect();
+draw();

@@ -1,0 +1,98 @@
+// The list of sessions, in the agent view's groups and words.
+
+/** @import { Row, Session } from "./records.js" */
+
+import { arrange, byId, h, redraw } from "./dom.js";
+import { icon } from "./icons.js";
+import { sessionUrl } from "./route.js";
+import { store } from "./store.js";
+import { count, dotted, oneLine, since } from "./text.js";
+
+const GROUPS = { pinned: "Pinned", needs_input: "Needs input", working: "Working", done: "Done" };
+
+/** @param {Row} row */
+export function state({ group, ask, session }) {
+  if (session?.reachable === false) return "unreachable";
+  if (group === "needs_input") return ask?.kind === "next_step" ? "next_step" : "waiting";
+  return session?.hibernated ? "asleep" : (session?.state ?? "unknown");
+}
+
+/** The agent, and the folder from its repository's root down. @param {Session} session */
+export function place({ agent, cwd, repository }) {
+  const top = repository && cwd.startsWith(repository) ? repository : cwd;
+  return dotted(agent !== "plain" && agent, oneLine(cwd.slice(top.lastIndexOf("/") + 1) || cwd));
+}
+
+/** @param {Session} session */
+export function branch({ worktree }) {
+  if (!worktree) return null;
+  const { added, removed } = worktree;
+  const sizes = added || removed ? [h("ins", "", `+${added}`), h("del", "", `−${removed}`)] : [];
+  return h("span", "branch", h("span", "", oneLine(worktree.branch)), ...sizes);
+}
+
+/** @param {Row} row @param {Session} session */
+function summary(row, session) {
+  const text = session.summary || session.note || "";
+  const isAnswer = !row.ask && session.state !== "working";
+  const command = session.agent === "plain" ? session.command.join(" ") : "";
+  return oneLine((isAnswer ? text.replace(/\*\*|`|^#+ /g, "") : text) || command);
+}
+
+/** @param {Row} row @param {Session} session @param {string} when */
+function draw(row, session, when) {
+  const facts = dotted(
+    session.reachable === false ? "unreachable" : session.hibernated && "asleep",
+    place(session),
+    session.jobs && count(session.jobs, "job"),
+  );
+  return [
+    icon(state(row)),
+    h("b", "", oneLine(session.name)),
+    h("span", "unseen", state(row).replace("_", " ")),
+    h("time", "", when),
+    h("span", "said", summary(row, session)),
+    h("span", "facts", h("span", "", facts), branch(session)),
+  ];
+}
+
+export class Rows {
+  /** @type {Map<string, HTMLElement>} */
+  #links = new Map();
+  #groups = Object.entries(GROUPS).map(([key, title]) => {
+    const list = h("div", "rows");
+    return { key, list, section: h("section", key, h("h2", "heading", title), list) };
+  });
+
+  constructor() {
+    byId("sessions").append(...this.#groups.map((group) => group.section));
+  }
+
+  /** @param {string | null} open */
+  update(open) {
+    const order = Object.keys(GROUPS);
+    const sorted = [...store.rows].sort(
+      (a, b) =>
+        order.indexOf(a.group) - order.indexOf(b.group) ||
+        a.rank[0] - b.rank[0] ||
+        a.rank[1] - b.rank[1],
+    );
+    const known = this.#links;
+    this.#links = new Map();
+    for (const { key, list, section } of this.#groups) {
+      const links = sorted.flatMap((row) => {
+        const { session } = row;
+        if (!session || (session.pinned ? "pinned" : row.group) !== key) return [];
+        const link = known.get(row.key) ?? h("a", { class: "row", href: sessionUrl(session.id) });
+        const when = since(Math.abs(row.rank[1]));
+        redraw(link, [session, state(row), when], () => draw(row, session, when));
+        link.dataset.state = state(row);
+        link.setAttribute("aria-current", String(session.id === open));
+        this.#links.set(row.key, link);
+        return link;
+      });
+      arrange(list, links);
+      section.hidden = !links.length;
+    }
+  }
+}

@@ -1,0 +1,119 @@
+// The service worker: it shows the daemon's notifications, and keeps a copy of the page.
+
+const worker = /** @type {ServiceWorkerGlobalScope} */ (/** @type {unknown} */ (self));
+const CACHE = "cooee";
+const HOME = worker.registration.scope;
+const NETWORK_WAIT = 3000; // a VPN that is down often hangs rather than refuses
+const ACT_WAIT = 25_000; // a browser gives a worker about half a minute
+
+/**
+ * @typedef {{title: string, token: string}} Action
+ * @typedef {{title: string, body?: string, tag?: string, url?: string, waiting?: number,
+ *   actions?: Action[]}} Alert
+ */
+
+/** index.html names every file of the page, so there is no second list to keep. */
+async function keepCopy() {
+  const page = await (await fetch(HOME)).text();
+  const files = [...page.matchAll(/(?:href|src)="([\w.-]+)"/g)].map((match) => `${match[1]}`);
+  await (await caches.open(CACHE)).addAll([HOME, ...new Set(files)]);
+}
+
+// A page that came from the copy takes its files from there too, at once and of one version.
+let fromCopy = false;
+
+/** The network comes first, so that the page is never older than the daemon. @param {Request} request */
+async function serve(request) {
+  const cache = await caches.open(CACHE);
+  const opens = request.mode === "navigate";
+  const url = request.url.replace(/[?#].*/, "");
+  const copy = await cache.match(url);
+  if (copy && fromCopy && !opens) return copy;
+  const signal = copy && opens ? AbortSignal.timeout(NETWORK_WAIT) : null;
+  try {
+    const response = await (signal ? fetch(url, { signal, redirect: "manual" }) : fetch(request));
+    if (copy && response.status >= 500) throw new Error("a proxy has no daemon behind it");
+    if (response.ok) await cache.put(url, response.clone()).catch(() => {});
+    if (opens) fromCopy = false;
+    return response;
+  } catch {
+    if (opens) fromCopy = true;
+    return copy ?? Response.error();
+  }
+}
+
+/** @param {Alert} alert */
+async function show({ title, body, tag, url, waiting, actions = [] }) {
+  const options = {
+    body,
+    tag,
+    renotify: Boolean(tag), // or one that replaces another would come in silence
+    icon: "icon-192.png",
+    badge: "badge.png",
+    data: { url, actions },
+    actions: actions.map((each, at) => ({ action: String(at), title: each.title })),
+  };
+  await worker.registration.showNotification(title, options);
+  if (waiting !== undefined) await navigator.setAppBadge?.(waiting).catch(() => {});
+}
+
+/** What went wrong, or nothing if the agent has the answer. @param {Action} action */
+async function act({ title, token }) {
+  try {
+    const response = await fetch("act", {
+      method: "POST",
+      headers: { "Content-Type": "application/json" },
+      body: JSON.stringify({ token }),
+      signal: AbortSignal.timeout(ACT_WAIT),
+      referrerPolicy: "same-origin", // with none, some browsers send "Origin: null"
+    });
+    const { state, error } = await response.json();
+    if (!response.ok) return { title: `Not sent: ${title}`, body: error };
+    if (state === "answered") return null;
+    const status = state === "delivering" ? "Queued" : "Sent, not confirmed";
+    return {
+      title: `${status}: ${title}`,
+      body: "The agent has not shown that it has the answer.",
+    };
+  } catch {
+    return { title: `Not confirmed: ${title}`, body: "cooee could not be reached. Tap to look." };
+  }
+}
+
+/** @param {string} given */
+async function openPage(given) {
+  const url = given.startsWith("#") ? given : "";
+  const [page] = await worker.clients.matchAll({ type: "window", includeUncontrolled: true });
+  if (!page) return worker.clients.openWindow(HOME + url);
+  page.postMessage({ url });
+  return page.focus().catch(() => null);
+}
+
+/** @param {NotificationEvent} event */
+async function onTap({ notification, action }) {
+  const { url = "", actions = [] } = notification.data ?? {};
+  notification.close();
+  if (!action || !actions[action]) return openPage(url);
+  const trouble = await act(actions[action]);
+  if (trouble) await show({ ...trouble, tag: notification.tag, url });
+}
+
+/** A push must always show something, or the browser ends the subscription. @param {PushEvent} event */
+function read({ data }) {
+  try {
+    return { title: "cooee", ...data?.json() };
+  } catch {
+    return { title: "cooee" };
+  }
+}
+
+worker.addEventListener("install", (event) => {
+  event.waitUntil(keepCopy().then(() => worker.skipWaiting()));
+});
+worker.addEventListener("activate", (event) => event.waitUntil(worker.clients.claim()));
+worker.addEventListener("fetch", (event) => {
+  const { method, url } = event.request;
+  if (method === "GET" && url.startsWith(HOME)) event.respondWith(serve(event.request));
+});
+worker.addEventListener("push", (event) => event.waitUntil(show(read(event))));
+worker.addEventListener("notificationclick", (event) => event.waitUntil(onTap(event)));

@@ -1,0 +1,36 @@
+// A box for a message, which grows with its text.
+
+import { h } from "./dom.js";
+
+export const IS_APPLE = /Mac|iPhone|iPad/.test(navigator.userAgent);
+export const SEND_KEY = IS_APPLE ? "⌘↩" : "Ctrl+Enter";
+
+/** @param {KeyboardEvent} event */
+export function isSendKey(event) {
+  const held = IS_APPLE ? event.metaKey : event.ctrlKey;
+  return event.key === "Enter" && held && !event.shiftKey && !event.altKey && !event.isComposing;
+}
+
+/** @param {HTMLTextAreaElement} box @param {string} text */
+export function setText(box, text) {
+  box.value = text;
+  box.dispatchEvent(new Event("input"));
+}
+
+/** Enter submits its form, except on a touch keyboard, which has no other way to end a line. @param {string} label */
+export function textbox(label) {
+  const box = h("textarea", { rows: 1, "aria-label": label, placeholder: `${label}…` });
+  box.addEventListener("input", () => {
+    box.style.height = "";
+    if (box.value && box.scrollHeight) box.style.height = `${box.scrollHeight + 2}px`;
+  });
+  box.addEventListener("keydown", (event) => {
+    const bare = !(event.shiftKey || event.altKey || event.ctrlKey || event.metaKey);
+    const typed = event.key === "Enter" && bare && !event.isComposing;
+    const sends = isSendKey(event) || (typed && !matchMedia("(pointer: coarse)").matches);
+    if (!sends) return;
+    event.preventDefault();
+    if (!event.repeat && box.value.trim()) box.form?.requestSubmit();
+  });
+  return box;
+}

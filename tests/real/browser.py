@@ -1,0 +1,116 @@
+"""The web page in the Chromium on PATH. Test modules name this in `pytest_plugins`."""
+
+import contextlib
+import os
+import re
+import shutil
+import sys
+import tempfile
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from cooee.agents.demo.stories import STORIES
+from tests.support.terminal import WAIT
+
+CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
+PHONE = {"viewport": {"width": 390, "height": 844}, "is_mobile": True, "has_touch": True}
+DESKTOP = {"viewport": {"width": 1360, "height": 860}}
+SIZES = pytest.mark.parametrize("size", [PHONE, DESKTOP], ids=["phone", "desktop"])
+DEMO = sys.executable, "-P", "-m", "cooee.agents.demo.program"
+
+# Chromium itself logs each request that fails, whatever the page makes of that.
+_FAILED_REQUEST = re.compile(r"Failed to load resource|WebSocket connection to")
+
+
+@contextlib.contextmanager
+def launch():
+    with tempfile.TemporaryDirectory() as home, sync_playwright() as playwright:
+        env = {"HOME": home, "PATH": os.environ["PATH"], "LANG": "C.UTF-8"}
+        arguments = ["--disable-gpu", "--disable-quic"]
+        browser = playwright.chromium.launch(executable_path=CHROMIUM, env=env, args=arguments)
+        try:
+            yield browser
+        finally:
+            browser.close()
+
+
+class Web:
+    """Each page is a device of its own. Whatever one logs as an error fails the test."""
+
+    def __init__(self, browser, client):
+        self._browser, self._client = browser, client
+        self._contexts, self.errors = [], []
+        self.requests_may_fail = False
+        self.address = client.call("web/start", port=0)["page"]
+
+    def blank(self, size=PHONE, **options):
+        self._contexts.append(context := self._browser.new_context(**size | options))
+        context.set_default_timeout(WAIT * 1000)
+        context.on("console", self._log)
+        context.on("weberror", lambda event: self.errors.append(str(event.error)))
+        return context.new_page()
+
+    def open(self, size=PHONE, view_only=False, **options):
+        """Paired by a link, and in step with the daemon."""
+        page = self.blank(size, **options)
+        page.goto(self._client.call("web/pair", view_only=view_only)["url"])
+        page.locator(".card, .calm:visible").first.wait_for()
+        return page
+
+    def _log(self, message):
+        excused = self.requests_may_fail and _FAILED_REQUEST.match(message.text)
+        if message.type == "error" and not excused:
+            self.errors.append(f"{message.text} at {message.location['url']}")
+
+    def close(self):
+        for context in self._contexts:
+            context.close()
+        assert not self.errors
+
+
+def card(page, text):
+    return page.get_by_role("article").filter(has_text=text)
+
+
+def button(within, name):
+    return within.get_by_role("button", name=name, exact=True)
+
+
+def open_pane(page, name):
+    page.get_by_role("link", name=name).first.click()
+    expect(pane := page.get_by_role("region", name="Session", exact=True)).to_be_visible()
+    return pane
+
+
+def story(cooee, name):
+    """One of the demo's scripted agents, with no pauses."""
+    return cooee.start(*DEMO, name, 0, name=name, prompt=STORIES[name][0], agent="demo")
+
+
+def ask(cooee, question, *options):
+    """A script that waits for its answer, once its ask is open."""
+    script = cooee.background("ask", question, *(f"--option={each}" for each in options))
+    cooee.until(lambda: question in [each["question"] for each in cooee.client.asks()])
+    return script
+
+
+def answer_of(script):
+    return script.communicate(timeout=WAIT)[0].strip()
+
+
+# Not for the whole run: Playwright holds the thread's event loop, which other tests need.
+@pytest.fixture(scope="module")
+def chromium():
+    if not CHROMIUM:
+        pytest.skip("the web page's tests need chromium on PATH")
+    expect.set_options(timeout=WAIT * 1000)
+    with launch() as browser:
+        yield browser
+
+
+@pytest.fixture
+def web(chromium, cooee):
+    cooee("daemon", "restart")  # so that it has the throwaway home's environment
+    with contextlib.closing(Web(chromium, cooee.client)) as pages:
+        yield pages
