@@ -79,6 +79,7 @@ def api():
         records.Daemon,
         records.Pairing,
         records.Device,
+        records.Target,
     ):
         yield f"\n### {record.__name__}\n\n"
         yield from (f"- `{key}`: {_type(kind)}\n" for key, kind in record.__annotations__.items())

@@ -4,6 +4,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from tests.support.home import Home
+from tests.support.inbox import Inbox
 
 settings.register_profile(
     "seeded",
@@ -23,6 +24,12 @@ def cooee(tmp_path, monkeypatch):
     monkeypatch.setenv("SHELL", "/bin/sh")
     yield home
     home.close()
+
+
+@pytest.fixture
+def inbox():
+    yield (made := Inbox())
+    made.close()
 
 
 @pytest.hookimpl(wrapper=True)

@@ -38,8 +38,9 @@ def test_after_left_the_banner_shows_escape_returns_and_after_a_detach_escape_le
     terminal.type(LEFT)
     terminal.shows("Your conversation moved to the background")
     terminal.shows("▌○ mine")
+    earlier = len(terminal.received)  # the first attach's hint is still on the primary screen
     terminal.type("\x1b")
-    terminal.shows("detaches")
+    terminal.until(lambda: b"detaches" in terminal.received[earlier:])
     terminal.type(DETACH)
     terminal.shows("▌○ mine")
     assert "moved" not in terminal.text()

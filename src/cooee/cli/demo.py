@@ -22,10 +22,11 @@ from cooee.system.paths import Paths
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from cooee.cli.parsing import Action
-    from cooee.core.records import Ask
+    from cooee.core.records import Ask, Pairing
 
 _STEP_WAIT = 60
 _PROGRAM = sys.executable, "-P", "-m", "cooee.agents.demo.program"
+_AGENTS = {"demo": [*_PROGRAM, ""]}
 
 
 def demo(parser: Parser) -> Action:
@@ -41,8 +42,10 @@ def demo(parser: Parser) -> Action:
         from cooee.view.launch import open_view
 
         with cast(pace=1) as home:
-            agents = {"demo": [*_PROGRAM, ""]}
-            open_view(home, label="demo · scripted agents", agents=agents, folder=f"{home}/shop")
+            pairing = _serve(Client(home))
+            print(f"The web page, for as long as the demo runs: {pairing['url']}")
+            label = f"demo · scripted agents · {pairing['page']} code {pairing['code']}"
+            open_view(home, label=label, agents=_AGENTS, folder=f"{home}/shop")
 
     return action
 
@@ -70,12 +73,19 @@ def cast(pace: float) -> Iterator[str]:
             shutil.rmtree(folder, ignore_errors=True)
 
 
+def _serve(client: Client) -> Pairing:
+    client.call("view/offer", agents=_AGENTS)
+    pairing: Pairing = client.call("web/start", port=0)
+    return pairing
+
+
 def _command(text: str) -> None:
     print("\n" + style(f"$ {text}", BOLD))
 
 
 def _play(client: Client) -> None:
     print("Three scripted agents run as real sessions. They call no model and run no command.")
+    print(f"The web page, for as long as the demo runs: {_serve(client)['url']}")
     while True:
         for name in STORIES:
             client.wait(name, "waiting", "done", timeout=_STEP_WAIT)

@@ -41,6 +41,7 @@ COMMANDS = {
     "ask": ("asks", "From a script: ask the person, wait, and print the answer"),
     "job": ("jobs", "List, start, read and stop background jobs"),
     "web": ("web", "Serve the page for your phone or browser, and pair devices"),
+    "notify": ("notify", "Send a test alert to each target"),
     "events": ("events", "Follow the event stream"),
     "explain": ("explain", "Show how a shell command or an answer is read"),
     "demo": ("demo", "Try cooee on three scripted agents, with no account"),

@@ -6,7 +6,7 @@ import os
 import re
 import shlex
 from collections.abc import Iterator, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from typing import TYPE_CHECKING
 
 from cooee.core import slow_commands as known
@@ -53,6 +53,15 @@ def why_slow(command: str, add: Sequence[str] = (), ignore: Sequence[str] = ()) 
         if reason := _match(stages[-1]):
             return reason
     return None
+
+
+@lru_cache(256)
+def never_ends(command: str) -> bool:
+    """A server, or a log that is followed."""
+    if len(command) > _LONGEST or not any(word in command for word in trigger_words(())):
+        return False
+    reasons = (_match(list(_unwrapped(words))[-1]) for words in _commands(command, _DEPTH))
+    return any(reason and reason.endswith((known.SERVES, known.FOLLOWS)) for reason in reasons)
 
 
 def _commands(source: str, depth: int) -> Iterator[list[str]]:

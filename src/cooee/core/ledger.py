@@ -62,6 +62,7 @@ class Ledger:
     def exited(self, code: int | None) -> None:
         """The process is gone. None: its holder died too, and took the exit status along."""
         session = self.session
+        session.seen = session.attached > 0
         session.ended, session.exit_code, session.attached = True, code, 0
         session.process = session.holder = session.obstacle = None
         session.doing = ""
@@ -95,9 +96,9 @@ class Ledger:
         session.state = state
 
     @property
-    def busy_with_jobs(self) -> bool:
-        """One runs, or the agent has yet to hear that one has ended."""
-        return bool(self.jobs) or any(name.startswith(NOTICE_TIMER) for name in self.session.timers)
+    def owes_notice(self) -> bool:
+        """The agent has yet to hear that a job has ended."""
+        return any(name.startswith(NOTICE_TIMER) for name in self.session.timers)
 
     def summary(self) -> str:
         """One line: the question, the current tool or the last answer."""

@@ -145,6 +145,7 @@ class Row(TypedDict):
     ask: Ask | None  # the one to show
     more_asks: int
     shortcut: bool  # whether one key may send the first option
+    news: Literal["done", "failed"] | None  # that nobody has seen, and that is worth an alert
 
 
 class Detail(TypedDict):
@@ -178,3 +179,9 @@ class Device(TypedDict):
     subscribed: bool
     paired_at: float
     seen_at: float
+
+
+class Target(TypedDict):
+    target: str
+    error: str | None
+    tried_at: float | None

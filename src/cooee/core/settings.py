@@ -27,6 +27,10 @@ class Settings(Struct):
     next_step_instruct: bool = True
     env_allow: list[str] | None = None
     env_deny: list[str] = []
+    notify_urls: list[str] = []
+    notify_ntfy_buttons: bool = False
+    notify_show_text: bool = True
+    notify_desk_secs: float = 120
     warnings: list[str] = []
 
     def shell_rules(self, *environments: Mapping[str, str]) -> ShellRules:
@@ -74,8 +78,10 @@ def _is_key(value: object) -> object:
 
 _NAMES = _Key(_is_names, 'a list of variable names, such as ["AWS_*"]')
 _PREFIXES = _Key(_is_names, 'a list of command prefixes, such as ["bazel build"]', per_project=True)
+_SECONDS = _Key(_is_seconds, "a number of seconds up to 86400, or 0 for never")
+_SWITCH = _Key(_is_bool, "true or false")
 KEYS = {
-    "auto_background_secs": _Key(_is_seconds, "a number of seconds up to 86400, or 0 for never"),
+    "auto_background_secs": _SECONDS,
     "slow_commands.action": _Key(
         _ACTIONS.__contains__, '"turn_away", "background" or "off"', per_project=True
     ),
@@ -83,9 +89,13 @@ KEYS = {
     "slow_commands.ignore": _PREFIXES,
     "detach_key": _Key(_is_key, 'Ctrl and a key of its own, such as "ctrl-q" or "ctrl-]"'),
     "left_arrow_opens_agents": _Key(_is_bool, "true or false", per_project=True),
-    "next_step.instruct": _Key(_is_bool, "true or false"),
+    "next_step.instruct": _SWITCH,
     "env.allow": _NAMES,
     "env.deny": _NAMES,
+    "notify.urls": _Key(_is_names, 'a list of Apprise URLs, such as ["ntfys://ntfy.sh/TOPIC"]'),
+    "notify.ntfy_buttons": _SWITCH,
+    "notify.show_text": _SWITCH,
+    "notify.desk_secs": _SECONDS,
 }
 
 
@@ -113,6 +123,7 @@ def apply(settings: Settings, path: str, data: bytes, *, project: bool = False) 
             warn(f"a project cannot set {name}; move it to your own config.toml", about_env)
         elif not key.fits(value):
             warn(f"{name} must be {key.expected}", about_env)
+            settings.notify_show_text &= name != "notify.show_text"  # a slip must leak no text
         else:
             setattr(settings, name.replace(".", "_"), value)
 

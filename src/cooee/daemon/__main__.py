@@ -20,10 +20,13 @@ from cooee.daemon.devices import Devices
 from cooee.daemon.gateway import Gateway
 from cooee.daemon.holders import listen
 from cooee.daemon.hub import Hub
+from cooee.daemon.lookout import Lookout
 from cooee.daemon.methods.table import Services
+from cooee.daemon.notifier import Notifier
 from cooee.daemon.sessions import Sessions
 from cooee.daemon.store import Store
 from cooee.daemon.subscribers import Subscriber
+from cooee.daemon.targets import Targets
 from cooee.daemon.tasks import Tasks
 from cooee.daemon.web import Web
 from cooee.system.launch import LOCK_FD, READY_FD
@@ -38,13 +41,16 @@ async def serve(paths: Paths, store: Store) -> None:
     asks = Asks(store, sessions, LooseBook(store, hub), tasks)
     devices = Devices(store)
     web = Web(paths, store, devices)
-    services = Services(paths, store, sessions, asks, devices, web, asyncio.Event())
+    notifier = Notifier(store, Targets(paths, store, devices, web), tasks)
+    sessions.on_input = notifier.saw_input
+    services = Services(paths, store, sessions, asks, devices, web, notifier, asyncio.Event())
     dispatcher = rpc.Dispatcher(services, tasks)
     web.backend = Gateway(services, dispatcher, hub)
     for number in (signal.SIGTERM, signal.SIGINT):
         loop.add_signal_handler(number, services.shutdown.set)
     await sessions.recover()
     asks.recover()
+    Lookout(sessions, asks, notifier)
     write_private(paths.info, json.dumps({"pid": os.getpid(), "version": __version__}).encode())
     servers = [
         await loop.create_unix_server(

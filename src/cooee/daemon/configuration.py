@@ -31,6 +31,12 @@ def load(paths: Paths, cwd: str, env: Mapping[str, str], agent: str = "") -> Set
     return settings
 
 
+def of_user(paths: Paths) -> Settings:
+    """For what belongs to no folder."""
+    _read(settings := Settings(), paths.config, project=False)
+    return settings
+
+
 def _read_roost(path: Path) -> dict[str, object]:
     try:
         found = json.loads(_contents(str(path)))

@@ -4,7 +4,7 @@ import asyncio
 import contextlib
 import sqlite3
 
-from cooee.core.errors import CooeeError
+from cooee.core import buttons
 from cooee.daemon import rpc
 from cooee.daemon.hub import Hub
 from cooee.daemon.methods.table import Caller, Services
@@ -31,7 +31,23 @@ class Gateway:
         return None if reply is None else rpc.encode(reply)
 
     async def act(self, token: str) -> dict[str, object]:
-        raise CooeeError("this button is not valid")
+        services = self._services
+        ask_id, option, target_id = buttons.read(services.store.secret, token)
+        targets = services.notifier.targets
+        target = targets.all(targets.settings()).get(target_id)
+        if not (target and target.has_buttons):
+            raise buttons.invalid()
+        caller = Caller(0, services.sessions)
+        ask = await self._dispatcher.call("ask/get", {"ask": ask_id}, caller)
+        if not (chosen := [each for each in ask["options"] if buttons.name_of(each) == option]):
+            raise buttons.invalid()
+        answer = {
+            "ask": ask_id,
+            "answers": [chosen[:1]],
+            "via": "push" if target.device else "ntfy",
+        }
+        ask = await self._dispatcher.call("ask/answer", answer, caller)
+        return {"state": ask["state"], "answer": ask["answer"]}
 
     def subscriber(self) -> asyncio.Protocol:
         return Subscriber(self._services, self._hub)

@@ -45,7 +45,7 @@ class Dispatcher:
             problem = CooeeError('a request is an object with a "method"', errors.BAD_REQUEST)
             return failure(message.get("id") if isinstance(message, dict) else None, problem)
         try:
-            result = await self._call(name, message.get("params"), caller, suspect)
+            result = await self.call(name, message.get("params"), caller, suspect)
             reply = {"jsonrpc": "2.0", "id": message.get("id"), "result": result}
         except CooeeError as error:
             reply = failure(message.get("id"), error)
@@ -62,7 +62,8 @@ class Dispatcher:
             reply = failure(message.get("id"), problem)
         return reply if "id" in message else None
 
-    async def _call(self, name: str, given: Any, caller: Caller, suspect: bool) -> object:
+    async def call(self, name: str, given: Any, caller: Caller, suspect: bool = False) -> Any:
+        """`suspect`: the parameters may hold lone surrogates."""
         if (method := METHODS.get(name)) is None:
             known = ", ".join(key for key, each in METHODS.items() if each.public)
             raise CooeeError(f"no method {name[:80]!r}; there are {known}", errors.NO_SUCH_METHOD)

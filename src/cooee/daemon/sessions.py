@@ -7,6 +7,7 @@ import secrets
 import shutil
 import socket
 import time
+from collections.abc import Callable
 from typing import Any
 
 from msgspec import Struct, to_builtins
@@ -53,6 +54,8 @@ class Sessions:
         self._supervisors: dict[str, Supervisor] = {}
         self.books: dict[str, SessionBook] = {}
         self.jobs = Jobs(paths, store, tasks, self._ours)
+        self.after_change: list[Callable[[SessionBook], None]] = [self.jobs.tend]
+        self.on_input: Callable[[], None] = lambda: None  # at an attached terminal
 
     async def recover(self) -> None:
         """Take up the stored sessions, and catch up with their holders before anyone calls."""
@@ -67,10 +70,14 @@ class Sessions:
         book = self.books[session_id] = SessionBook(
             self._store, self._hub, session_id, self._other_names
         )
-        self._supervisors[session_id] = Supervisor(book, self._paths, self._hub)
-        book.after_change.append(lambda: self.jobs.tend(book))
-        self.jobs.tend(book)
+        self._supervisors[session_id] = Supervisor(book, self._paths, self._hub, self.on_input)
+        book.after_change.append(lambda: self._changed(book))
+        self._changed(book)
         return self._supervisors[session_id]
+
+    def _changed(self, book: SessionBook) -> None:
+        for react in self.after_change:
+            react(book)
 
     def _supervise(self, supervisor: Supervisor) -> None:
         if not supervisor.book.session.ended:

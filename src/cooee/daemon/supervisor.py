@@ -5,7 +5,7 @@ import json
 import logging
 import sqlite3
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import msgspec
 
@@ -25,8 +25,11 @@ _STORE_RETRY = 2.0
 
 
 class Supervisor:
-    def __init__(self, book: SessionBook, paths: Paths, hub: Hub) -> None:
+    def __init__(
+        self, book: SessionBook, paths: Paths, hub: Hub, on_input: Callable[[], None]
+    ) -> None:
         self.book = book
+        self._on_input = on_input
         self.folder, self.socket = paths.session(book.id), paths.holder_socket(book.id)
         self.synced = False  # all that the holder had kept is stored
         self.start_error: str | None = None
@@ -112,6 +115,8 @@ class Supervisor:
                     batch, self.synced = [], True
                     with self.book.change():
                         pass
+                case {"type": "input"}:
+                    self._on_input()
                 case _:
                     signal = holders.to_signal(message)
                     if event := _passing_event(signal):

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from cooee.holder.link import Message
 
 _KEY_MEMORY = 2.0
+_TELL_INPUT_EVERY = 5.0  # so that the phone stays quiet while the person is here
 _APPLICATION_CURSOR = 1
 
 
@@ -30,7 +31,8 @@ class Viewers:
         self.passed_status = False  # whether their terminals have had OSC 7501 reports
         self._loop, self._journal, self._program, self._on_key = loop, journal, program, on_key
         self._sizer: Viewer | None = None
-        self._typed_seq = -1
+        self._ended = False
+        self._typed_seq, self._told_at = -1, float("-inf")
 
     def answerer(self) -> Viewer | None:
         """The one terminal that answers the program's queries. With none, the holder does."""
@@ -77,6 +79,7 @@ class Viewers:
             self._leave(viewer, "left")
 
     def end(self, code: int) -> None:
+        self._ended = True
         for viewer in list(self.all):
             self._leave(viewer, "exit", code)
 
@@ -103,7 +106,7 @@ class Viewers:
                 self._take_size(heirs[-1])
 
     def _count(self, changed: Viewer) -> None:
-        if not changed.read_only:
+        if not changed.read_only and not self._ended:  # the exit is to count as watched
             self._journal.add("clients", typing=sum(not each.read_only for each in self.all))
 
     def _take_size(self, viewer: Viewer) -> None:
@@ -146,6 +149,9 @@ class Viewers:
             viewer.has_typed = True
             viewer.drop_hint()
             self._pressed(entered)
+            if self._program.key_at - self._told_at > _TELL_INPUT_EVERY:
+                self._told_at = self._program.key_at
+                self._journal.notice("input")
         if leaving and viewer in self.all:
             self._leave(viewer, leaving)
 

@@ -2,8 +2,10 @@
 
 import contextlib
 import os
+import time
 
 from rich.theme import Theme
+from textual import events
 from textual.app import App
 from textual.binding import Binding
 from textual.widgets import Input
@@ -20,6 +22,7 @@ from cooee.view.options import Options
 
 # Textual turns this on and never off. An agent would read its pixels as columns.
 PIXEL_MOUSE_OFF = b"\x1b[?1016l"
+_TELL_INPUT_EVERY = 5.0  # so that the phone stays quiet while the person is here
 _KEYS = {
     "up,k": "move(-1)",
     "down,j": "move(1)",
@@ -63,6 +66,7 @@ class AgentView(App[None]):
     def __init__(self, options: Options) -> None:
         super().__init__()
         self.options, look = options, options.look
+        self._told_input_at = float("-inf")
         self.register_theme(look.theme())
         self.theme, self.animation_level = "cooee", "none"
         styles = {f"markdown.h{level}": "bold" for level in range(1, 7)}
@@ -79,6 +83,13 @@ class AgentView(App[None]):
     def write_to_terminal(self, text: str) -> None:
         if self._driver:
             self._driver.write(text)
+
+    async def on_event(self, event: events.Event) -> None:
+        is_input = isinstance(event, events.Key | events.MouseDown | events.Paste)
+        if is_input and (now := time.monotonic()) - self._told_input_at > _TELL_INPUT_EVERY:
+            self._told_input_at = now
+            self.home.requests.tell("view/input")
+        await super().on_event(event)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if self.screen is not self.home:
@@ -155,7 +166,7 @@ class AgentView(App[None]):
             and not self.options.read_only
             and not self.home.trouble
         ):
-            await self.home.requests.mark_seen(session)
+            await self.home.requests.mention("view/seen", session=session)
         self.exit()
 
     # Answering

@@ -77,11 +77,15 @@ class Requests:
 
     def seen(self, session: str | None) -> None:
         if session and not self.read_only:
-            self._start(self.mark_seen(session))
+            self.tell("view/seen", session=session)
 
-    async def mark_seen(self, session: str) -> None:
-        with contextlib.suppress(CooeeError):  # it has been removed
-            await self.fetch("view/seen", session=session)
+    def tell(self, method: str, **params: object) -> None:
+        self._start(self.mention(method, **params))
+
+    async def mention(self, method: str, **params: object) -> None:
+        """A call whose failure is of no interest, such as about a session that has been removed."""
+        with contextlib.suppress(CooeeError):
+            await self.fetch(method, **params)
 
     async def start(self, agent: str, command: list[str], task: str, folder: str) -> dict[str, Any]:
         started: dict[str, Any] = await self.call(

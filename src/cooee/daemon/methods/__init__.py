@@ -6,6 +6,7 @@ from cooee.daemon.methods import (  # noqa: F401 (each registers its methods)
     conversations,
     daemon,
     jobs,
+    notify,
     sessions,
     view,
     web,

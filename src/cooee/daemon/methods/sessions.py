@@ -1,6 +1,5 @@
 """Methods about sessions."""
 
-import time
 from collections import Counter
 from typing import Annotated
 
@@ -15,10 +14,10 @@ from cooee.core.text import clean
 from cooee.daemon import configuration, holders, present
 from cooee.daemon.books import SessionBook
 from cooee.daemon.methods.table import Call, Params, Seconds, method
+from cooee.daemon.rows import is_listed
 from cooee.daemon.sessions import Start
 from cooee.system import processes
 
-_LISTED_FOR = 24 * 3600  # after it has ended
 _SEND_WAIT = 20.0
 _INTERRUPT_WAIT = 5.0
 _ORDER: tuple[records.State, ...] = (
@@ -59,11 +58,6 @@ async def list_sessions(call: Call, params: List) -> list[records.Session]:
     shown = [book for book in books if params.all or is_listed(book)]
     shown.sort(key=lambda book: (_ORDER.index(book.session.state), _rank(book)))
     return [present.session(book.ledger) for book in shown]
-
-
-def is_listed(book: SessionBook) -> bool:
-    it = book.session
-    return not it.ended or it.pinned or it.changed_at >= time.time() - _LISTED_FOR
 
 
 def _rank(book: SessionBook) -> float:
@@ -175,7 +169,7 @@ async def wait(call: Call, params: Wait) -> records.Session:
 
     def over() -> bool:
         state = book.session.state
-        if params.jobs and book.ledger.busy_with_jobs:
+        if params.jobs and (book.ledger.jobs or book.ledger.owes_notice):
             return False
         if state in params.states and (state == "waiting" or not book.ledger.prompts):
             reached.append(present.session(book.ledger))

@@ -14,6 +14,7 @@ from cooee.core.records import Origin
 from cooee.daemon.asks import Asks
 from cooee.daemon.books import SessionBook
 from cooee.daemon.devices import Device, Devices
+from cooee.daemon.notifier import Notifier
 from cooee.daemon.sessions import Sessions
 from cooee.daemon.store import Store
 from cooee.daemon.web import Web
@@ -34,6 +35,7 @@ class Services(Struct):
     asks: Asks
     devices: Devices
     web: Web
+    notifier: Notifier
     shutdown: asyncio.Event
     offered: dict[str, list[str]] = {}  # agents for the composer, in place of those installed
 

@@ -1,4 +1,4 @@
-"""What front ends show. It is decided here, so that no two of them can disagree."""
+"""Methods for front ends: what they show, and a key from the page's key bar."""
 
 import asyncio
 from typing import Annotated, Literal
@@ -6,49 +6,14 @@ from typing import Annotated, Literal
 from msgspec import Meta
 
 from cooee.core import markdown, records
-from cooee.core.model import Ask
 from cooee.core.recap import recap
 from cooee.core.signals import Order
-from cooee.daemon import holders, present
-from cooee.daemon.books import SessionBook
-from cooee.daemon.methods.sessions import One, is_listed, running
+from cooee.daemon import holders
+from cooee.daemon.methods.sessions import One, running
 from cooee.daemon.methods.table import Call, Params, method
+from cooee.daemon.rows import is_listed, of_scripts, of_session, shown_ask
 
 _KEY_WAIT = 5.0
-
-
-def _shown_ask(book: SessionBook) -> Ask | None:
-    blocking = sorted(book.asks.blocking(), key=lambda ask: (ask.state != "open", ask.created_at))
-    return blocking[0] if blocking else book.ledger.next_step
-
-
-def _session_row(call: Call, book: SessionBook) -> records.Row:
-    session, ask = book.session, _shown_ask(book)
-    row: records.Row = {
-        "key": book.id,
-        "group": "working" if session.state in ("working", "unknown") else "done",
-        "rank": (0, -session.changed_at),
-        "session": present.session(book.ledger),
-        "ask": call.services.asks.show(ask) if ask else None,
-        "more_asks": max(0, len(book.asks.blocking()) - 1),
-        "shortcut": False,
-    }
-    if ask and (ask.blocking or session.state != "working"):
-        row["group"], row["rank"] = "needs_input", (not ask.blocking, ask.created_at)
-        row["shortcut"] = not ask.blocking and ask.state == "open" and not book.ledger.prompts
-    return row
-
-
-def _loose_row(call: Call, ask: Ask) -> records.Row:
-    return {
-        "key": f"ask:{ask.id}",
-        "group": "needs_input",
-        "rank": (0, ask.created_at),
-        "session": None,
-        "ask": call.services.asks.show(ask),
-        "more_asks": 0,
-        "shortcut": False,
-    }
 
 
 class Rows(Params):
@@ -63,11 +28,8 @@ async def rows(call: Call, params: Rows) -> list[records.Row]:
     listed = (
         book for book in books if (wanted is None or book.terminal in wanted) and is_listed(book)
     )
-    loose = call.services.asks.loose.asks.live.values()
-    return [
-        *(_session_row(call, book) for book in listed),
-        *(_loose_row(call, ask) for ask in loose),
-    ]
+    asks = call.services.asks
+    return [*(of_session(asks, book) for book in listed), *of_scripts(asks)]
 
 
 @method("view/detail", public=False)
@@ -75,7 +37,7 @@ async def detail(call: Call, params: One) -> records.Detail:
     """The recap steps aside for a next step, which says what matters."""
     store, asks = call.services.store, call.services.asks
     book = call.services.sessions.find(params.session)
-    ask, lines = _shown_ask(book), []
+    ask, lines = shown_ask(book), []
     if not book.ledger.next_step:
         turns = store.outcomes_since(book.id, book.session.seen_at)
         lines = recap(book.session, turns, store.jobs(book.id, live=False))

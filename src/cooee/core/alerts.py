@@ -1,0 +1,78 @@
+"""What a person is told of when they are away, and which buttons are safe to offer with it."""
+
+from collections.abc import Iterator, Sequence
+from typing import Literal
+from urllib.parse import quote
+
+from msgspec import Struct
+
+from cooee.core import records
+from cooee.core.text import one_line, visible
+
+# What a lock screen shows whole. Nobody may approve what they could not read.
+_FITS, _FITTING_LINES = 160, 4
+_BODY, _TITLE, _LABEL = 400, 60, 40
+_BUTTONS = 3
+_SAFE_NO = "Not now"
+_VERBS = {"permission": "needs permission", "screen": "waits at its terminal"}
+
+
+class Button(Struct, frozen=True):
+    label: str
+    option: str  # whole
+
+
+class Alert(Struct, frozen=True, kw_only=True):
+    key: str  # the same for as long as it is the same event
+    kind: Literal["ask", "failed", "done"]
+    title: str
+    body: str
+    link: str  # a fragment of the page's address
+    ask: str = ""
+    buttons: tuple[Button, ...] = ()
+    paused: bool = False  # an answer is on its way
+
+
+def standing(row: records.Row, asks: Sequence[records.Ask]) -> Iterator[Alert]:
+    """All that is worth an alert in this row now."""
+    yield from map(_of_ask, asks)
+    if (session := row["session"]) and (news := row["news"]):
+        told = session["note"] if news == "failed" and not session["summary"] else None
+        yield Alert(
+            key=f"{news}:{session['changed_at']}",
+            kind=news,
+            title=f"{_cut(session['name'], _TITLE)} {'failed' if news == 'failed' else 'is done'}",
+            body=_cut(visible(told or session["summary"]), _BODY),
+            link=f"#session={quote(session['id'], safe='')}",
+        )
+
+
+def _cut(text: str, length: int) -> str:
+    return text if len(text) <= length else text[: length - 1] + "…"
+
+
+def _of_ask(ask: records.Ask) -> Alert:
+    body = visible("\n".join(filter(None, (ask["question"], ask["detail"]))))
+    who = _cut(ask["session_name"] or "A script", _TITLE)
+    return Alert(
+        key=ask["id"],
+        kind="ask",
+        title=f"{who} {_VERBS.get(ask['kind'], 'asks')}",
+        body=_cut(body, _BODY),
+        link=f"#ask={quote(ask['id'], safe='')}",
+        ask=ask["id"],
+        buttons=tuple(Button(_cut(one_line(each), _LABEL), each) for each in _offered(ask, body)),
+        paused=ask["state"] != "open",
+    )
+
+
+def _offered(ask: records.Ask, body: str) -> list[str]:
+    first, *others = ask["questions"]
+    if others or first["multiple"] or not (options := first["options"]):
+        return []
+    if ask["tag"] == "irreversible":  # of an agent's own options, any might approve
+        return [_SAFE_NO] if _SAFE_NO in options else []
+    if ask["kind"] == "permission":
+        fits = len(body) <= _FITS and body.count("\n") < _FITTING_LINES and "\t" not in body
+        return [options[0], options[-1]] if fits else [options[-1]]
+    return [] if ask["shortened"] else options[:_BUTTONS]

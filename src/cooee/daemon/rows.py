@@ -1,0 +1,72 @@
+"""The rows of every front end's list. They are decided here, so that no two can disagree."""
+
+import time
+from collections.abc import Iterator
+from typing import Literal
+
+from cooee.core import records
+from cooee.core.command_reader import never_ends
+from cooee.core.model import Ask
+from cooee.daemon import present
+from cooee.daemon.asks import Asks
+from cooee.daemon.books import SessionBook
+
+_LISTED_FOR = 24 * 3600  # after it has ended
+
+
+def is_listed(book: SessionBook) -> bool:
+    it = book.session
+    return not it.ended or it.pinned or it.changed_at >= time.time() - _LISTED_FOR
+
+
+def shown_ask(book: SessionBook) -> Ask | None:
+    blocking = sorted(book.asks.blocking(), key=lambda ask: (ask.state != "open", ask.created_at))
+    return blocking[0] if blocking else book.ledger.next_step
+
+
+def news(book: SessionBook) -> Literal["done", "failed"] | None:
+    """Work is not finished while a job that will end still runs, and a next step tells of it."""
+    session, ledger = book.session, book.ledger
+    if session.seen or session.state not in ("done", "failed"):
+        return None
+    if session.state == "failed":
+        return "failed"
+    goes_on = ledger.prompts or ledger.owes_notice or (ledger.turn and ledger.turn.ask)
+    return (
+        None
+        if goes_on or not all(never_ends(job.command) for job in ledger.jobs.values())
+        else "done"
+    )
+
+
+def of_session(asks: Asks, book: SessionBook) -> records.Row:
+    session, ask = book.session, shown_ask(book)
+    row: records.Row = {
+        "key": book.id,
+        "group": "working" if session.state in ("working", "unknown") else "done",
+        "rank": (0, -session.changed_at),
+        "session": present.session(book.ledger),
+        "ask": asks.show(ask) if ask else None,
+        "more_asks": max(0, len(book.asks.blocking()) - 1),
+        "shortcut": False,
+        "news": news(book),
+    }
+    if ask and (ask.blocking or session.state != "working"):
+        row["group"], row["rank"] = "needs_input", (int(not ask.blocking), ask.created_at)
+        row["shortcut"] = not ask.blocking and ask.state == "open" and not book.ledger.prompts
+    return row
+
+
+def of_scripts(asks: Asks) -> Iterator[records.Row]:
+    """One for each ask from outside any session."""
+    for ask in asks.loose.asks.live.values():
+        yield {
+            "key": f"ask:{ask.id}",
+            "group": "needs_input",
+            "rank": (0, ask.created_at),
+            "session": None,
+            "ask": asks.show(ask),
+            "more_asks": 0,
+            "shortcut": False,
+            "news": None,
+        }

@@ -1,0 +1,33 @@
+"""Sends one batch: JSON on stdin, and a line for each message on stdout.
+
+It is a process of its own, since these libraries are large, and block.
+"""
+
+import os
+import signal
+import sys
+
+import msgspec
+
+from cooee.notify.message import Batch, Outcome
+
+_PATIENCE = 45  # for one message
+
+
+def main() -> None:
+    batch = msgspec.json.decode(sys.stdin.buffer.read(), type=Batch)
+    if batch.url:
+        from cooee.notify.services import send
+    else:
+        from cooee.notify.push import send
+    for message in batch.messages:
+        signal.alarm(_PATIENCE)
+        try:
+            outcome = send(batch, message)
+        except Exception as error:  # noqa: BLE001 (its text may hold the target's secret address)
+            outcome = Outcome(f"the sender failed with {type(error).__name__}")
+        os.write(1, msgspec.json.encode(outcome) + b"\n")
+
+
+if __name__ == "__main__":
+    main()

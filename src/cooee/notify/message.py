@@ -1,0 +1,36 @@
+"""What the daemon hands to a sender, and what comes back."""
+
+from msgspec import Struct
+
+
+class Action(Struct):
+    title: str
+    token: str
+
+
+class Message(Struct, kw_only=True):
+    """As JSON, this is the payload that the page's service worker gets."""
+
+    title: str
+    body: str
+    tag: str
+    url: str = ""  # relative to the page
+    waiting: int = 0
+    actions: list[Action] = []
+    urgent: bool = False
+
+
+class Batch(Struct, kw_only=True):
+    """For an Apprise `url`, or else a push subscription's `endpoint` and `keys`."""
+
+    messages: list[Message]
+    page: str = ""  # empty while it is off
+    url: str = ""
+    endpoint: str = ""
+    keys: dict[str, str] = {}
+    secret: bytes = b""
+
+
+class Outcome(Struct):
+    error: str | None = None
+    gone: bool = False  # the subscription has ended for good
