@@ -16,7 +16,10 @@ function palette(index) {
   return `rgb(${levels.map((level) => level && 55 + 40 * level)})`;
 }
 
-/** Takes what follows a 38, 48 or 58 from `codes`. @param {number[]} codes */
+/**
+ * Takes what follows a 38, 48 or 58 from `codes`.
+ * @param {number[]} codes
+ */
 function extended(codes) {
   return codes.shift() === 5 ? palette(codes.shift() ?? 0) : `rgb(${codes.splice(0, 3)})`;
 }
@@ -54,7 +57,10 @@ class Pen {
   }
 }
 
-/** One element for each line. @param {string} text */
+/**
+ * One element for each line.
+ * @param {string} text
+ */
 export function styledLines(text) {
   const pen = new Pen();
   return text.split(/\r?\n/).map((source) => {

@@ -124,6 +124,8 @@ export class Answering {
   pick(at) {
     const option = this.question.options[at];
     if (option === undefined || !this.steady.allows()) return;
+    // A reason that has been typed goes with whichever button denies.
+    if (option === this.#denies && this.#box.value.trim()) return this.#finish();
     if (!this.question.multiple) return this.#advance([option]);
     if (!this.#ticked.delete(at)) this.#ticked.add(at);
     this.#owner.draw();
@@ -137,7 +139,10 @@ export class Answering {
     if (picks.length) this.#advance(picks);
   }
 
-  /** The last step stays as it is, so that a failed send loses nothing. @param {string[]} picks */
+  /**
+   * The last step stays as it is, so that a failed send loses nothing.
+   * @param {string[]} picks
+   */
   #advance(picks) {
     const answers = [...this.done, picks];
     if (answers.length === this.#ask.questions.length) return this.#owner.send(answers);

@@ -86,7 +86,10 @@ export class Writer {
   }
 }
 
-/** A write that is a new one each time. @param {string} method @param {object} params */
+/**
+ * A write that is a new one each time.
+ * @param {string} method @param {object} params
+ */
 export function write(method, params = {}) {
   return new Writer().write(method, params);
 }

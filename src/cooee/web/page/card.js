@@ -23,6 +23,7 @@ const KINDS = {
 const PLACES = {
   web: "",
   push: " from a notification",
+  ntfy: " from a notification",
   terminal: " at the terminal",
   view: " in the agent view",
   cli: " from the command line",
@@ -33,7 +34,10 @@ function isSettled({ state }) {
   return state !== "open" && state !== "delivering";
 }
 
-/** "Answered" is said only on the agent's evidence. @param {Ask} ask @returns {[string, string]} */
+/**
+ * "Answered" is said only on the agent's evidence.
+ * @param {Ask} ask @returns {[string, string]}
+ */
 function outcome({ state, answer, answered_by }) {
   const what = answer ? `: ${oneLine(answer)}` : "";
   const by = answered_by ? (PLACES[answered_by] ?? ` by ${answered_by}`) : "";
@@ -119,7 +123,8 @@ export class Card {
     try {
       this.#learn(await call("ask/get", { ask: this.ask.id }));
     } catch (error) {
-      say(this.#error, reason(error));
+      // With no reply it is fetched again once the page is back online.
+      if (error instanceof Refusal) say(this.#error, reason(error));
     }
     this.#fetching = false;
     this.#draw();

@@ -7,7 +7,7 @@ import { form, h, say } from "./dom.js";
 import { icon } from "./icons.js";
 import { toast } from "./notices.js";
 import { reason } from "./text.js";
-import { setText, textbox } from "./textbox.js";
+import { fit, setText, textbox } from "./textbox.js";
 
 /** @type {Record<string, string>} */
 const COMMANDS = { "!": "Sent as a shell command", "/": "Sent as the agent's own command" };
@@ -41,6 +41,7 @@ export class Composer {
       this.#draw();
       changed();
     });
+    requestAnimationFrame(() => fit(this.box));
     this.#draw();
   }
 
@@ -58,6 +59,7 @@ export class Composer {
     const { box } = this;
     if (box.readOnly || !box.value.trim()) return;
     box.readOnly = true;
+    drafts.delete(this.#session.id); // or leaving and coming back would offer it a second time
     say(this.#error, "");
     this.#draw();
     const params = { session: this.#session.id, text: box.value, raw: Boolean(this.#command) };
@@ -66,7 +68,9 @@ export class Composer {
       if (note) toast(`${status === "queued" ? "Queued" : "Sent"}: ${note}`);
       setText(box, "");
     } catch (error) {
-      say(this.#error, reason(error));
+      drafts.set(this.#session.id, box.value);
+      if (box.isConnected) say(this.#error, reason(error));
+      else toast(`${this.#session.name}: ${reason(error)}`);
     }
     box.readOnly = false;
     this.#draw();

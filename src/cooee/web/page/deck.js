@@ -38,7 +38,10 @@ export class Deck {
     if (!this.cards.has(ask.id)) this.cards.set(ask.id, new Card(ask, this.#inPane));
   }
 
-  /** Drops the folds and restores the daemon's order, for when nobody is looking. @param {Ask[]} asks */
+  /**
+   * Drops the folds and restores the daemon's order, for when nobody is looking.
+   * @param {Ask[]} asks
+   */
   tidy(asks) {
     for (const card of this.cards.values()) if (card.isFolded) this.#remove(card);
     const order = asks.map((ask) => ask.id);

@@ -1,18 +1,17 @@
-// What an ask is about: its command, diff or plan.
+// What an ask is about: its command, diff or plan. It is never cut, and the buttons come after it.
 
 /** @import { Ask } from "./records.js" */
 
-import { button, h } from "./dom.js";
+import { h } from "./dom.js";
 import { markdown, plain } from "./markdown.js";
-
-// A longer diff would bury the other cards, so its rest is one tap away. A command is never cut.
-const LONG_DIFF = 80;
-const SHOWN_OF_LONG = 50;
 
 /** @type {Record<string, string>} */
 const LINES = { "+": "added", "-": "removed", "@": "hunk" };
 
-/** The mark has a column of its own, so that no wrapped part passes for another line. @param {string} line */
+/**
+ * The mark has a column of its own, so that no wrapped part passes for another line.
+ * @param {string} line
+ */
 function diffLine(line) {
   const marked = /^[-+ ]/.test(line);
   const mark = h("span", "", marked ? line.charAt(0) : " ");
@@ -21,15 +20,8 @@ function diffLine(line) {
 
 /** @param {string} text */
 function diff(text) {
-  const lines = text.split(/\r?\n/);
-  const shown = lines.length > LONG_DIFF ? SHOWN_OF_LONG : lines.length;
-  const box = h("div", "code diff", ...lines.slice(0, shown).map(diffLine));
-  const showAll = () => {
-    rest.remove();
-    for (const line of lines.slice(shown)) box.append(diffLine(line));
-  };
-  const rest = button("rest", showAll, `Show all ${lines.length} lines`);
-  if (shown < lines.length) box.append(rest);
+  const box = h("div", "code diff");
+  for (const line of text.split(/\r?\n/)) box.append(diffLine(line));
   return box;
 }
 

@@ -57,7 +57,10 @@ export function say(parent, text) {
   redraw(parent, text, () => (text ? [text] : []));
 }
 
-/** Like `fill`, but leaves alone those already in place. @param {Element} parent @param {Element[]} children */
+/**
+ * Like `fill`, but leaves alone those already in place.
+ * @param {Element} parent @param {Element[]} children
+ */
 export function arrange(parent, children) {
   const wanted = new Set(children);
   for (const child of [...parent.children]) if (!wanted.has(child)) child.remove();
@@ -68,7 +71,10 @@ export function arrange(parent, children) {
   }
 }
 
-/** Keeps the end in sight through `change`, if it was. @param {Element} box @param {() => void} change */
+/**
+ * Keeps the end in sight through `change`, if it was.
+ * @param {Element} box @param {() => void} change
+ */
 export function following(box, change) {
   const atEnd = box.scrollHeight - box.scrollTop - box.clientHeight < 48;
   change();

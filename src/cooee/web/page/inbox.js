@@ -23,8 +23,9 @@ function calm() {
 export class Inbox {
   #deck = new Deck(false);
   #calm = h("div", "calm");
-  #heading = h("h2", "heading", "Needs you");
+  #heading = h("h2", "heading", "Needs input");
   #news = h("p", { class: "unseen", role: "status" });
+  #wasInSight = false;
 
   constructor() {
     byId("inbox").append(this.#heading, this.#deck.element, this.#calm, this.#news);
@@ -36,16 +37,27 @@ export class Inbox {
     if (fresh) say(this.#news, `${fresh.session_name ?? "A script"}: ${oneLine(fresh.question)}`);
     this.#deck.update(store.asks);
     if (!inSight) this.#deck.tidy(store.asks);
+    else if (!this.#wasInSight) for (const card of this.#deck.cards.values()) card.hold();
+    this.#wasInSight = inSight;
     this.#heading.hidden = !this.#deck.cards.size;
     this.#calm.hidden = store.asks.length > 0 || !(store.loaded || store.offline);
     const [glyph, heading, line] = calm();
     redraw(this.#calm, line, () => [icon(glyph), h("h2", "", heading), h("p", "", line)]);
   }
 
-  /** Points out an ask, or shows how it was settled. @param {string} id */
+  /**
+   * Points out an ask, or shows how it was settled.
+   * @param {string} id
+   */
   async reveal(id) {
     try {
-      if (!this.#deck.cards.has(id)) this.#deck.add(await call("ask/get", { ask: id }));
+      if (!this.#deck.cards.has(id)) {
+        const ask = await call("ask/get", { ask: id });
+        // A notification can be ahead of the list.
+        const listed = store.asks.some((each) => each.id === id);
+        if (ask.state === "open" && !listed) store.asks.push(ask);
+        this.#deck.add(ask);
+      }
     } catch (error) {
       return toast(reason(error));
     }

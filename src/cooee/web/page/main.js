@@ -7,7 +7,7 @@ import { openLauncher } from "./launcher.js";
 import { toast } from "./notices.js";
 import { ensurePaired, takeSecret } from "./pairing.js";
 import { Pane } from "./pane.js";
-import { reconcile, retract } from "./push.js";
+import { reconcile, retract, wasTurnedOff } from "./push.js";
 import { replaceHash, route } from "./route.js";
 import { Rows } from "./rows.js";
 import { openSettings } from "./settings.js";
@@ -23,9 +23,8 @@ await ensurePaired(secret);
 const inbox = new Inbox();
 const rows = new Rows();
 const settings = () => openSettings(draw);
-const nudge = button("nudge", settings, icon("bell"), "Turn on alerts");
+const nudge = button("nudge", settings, icon("bell"), "Notify me");
 const viewOnly = h("span", "tag", "view only");
-const launch = button("primary launch", openLauncher, icon("plus"), "New session");
 const tally = h("span", "count");
 /** @type {Pane | null} */
 let pane = null;
@@ -72,9 +71,9 @@ function draw() {
   drawCounts();
   say(byId("offline"), store.offline ? "Offline. Trying to reconnect…" : "");
   byId("to-inbox").setAttribute("aria-current", String(!pane));
-  launch.hidden = !mayWrite();
+  byId("bottom").hidden = !mayWrite();
   viewOnly.hidden = !store.device?.view_only;
-  nudge.hidden = store.device?.subscribed !== false;
+  nudge.hidden = store.device?.subscribed !== false || wasTurnedOff();
 }
 
 /** What needs the daemon's latest word, which a change of address may be ahead of. */
@@ -106,7 +105,7 @@ function firstLoad() {
 
 fill(byId("tools"), viewOnly, nudge, iconButton("settings", "This device", settings));
 fill(byId("to-inbox"), icon("inbox"), h("b", "", "Inbox"), tally);
-byId("home").append(launch);
+fill(byId("bottom"), button("launch", openLauncher, icon("plus"), "New session"));
 byId("app").hidden = false;
 
 onChange.add(draw).add(firstLoad);

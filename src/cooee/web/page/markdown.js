@@ -33,7 +33,10 @@ export function plain(text) {
   return h("div", "prose plain", text);
 }
 
-/** One element for each text. What cannot be parsed now is shown as it is. @param {string[]} texts */
+/**
+ * One element for each text. What cannot be parsed now is shown as it is.
+ * @param {string[]} texts
+ */
 export async function markdown(texts) {
   /** @type {Tree[][]} */
   const trees = texts.some(Boolean) ? await call("view/markdown", { texts }).catch(() => []) : [];

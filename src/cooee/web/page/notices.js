@@ -15,7 +15,10 @@ export function toast(text) {
   timer = setTimeout(() => fill(byId("toast")), SHOWN_FOR);
 }
 
-/** A dialog, which on a phone rises from the bottom. @param {string} title @param {Child[]} children */
+/**
+ * A dialog, which on a phone rises from the bottom.
+ * @param {string} title @param {Child[]} children
+ */
 export function sheet(title, ...children) {
   const close = iconButton("failed", "Close", () => dialog.close());
   const inside = h("div", "", h("header", "", h("h2", "", title), close), ...children);

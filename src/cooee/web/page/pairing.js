@@ -57,7 +57,10 @@ function codeForm(submit) {
   ];
 }
 
-/** Returns once there is a token. @param {string | null} secret @returns {Promise<void>} */
+/**
+ * Returns once there is a token.
+ * @param {string | null} secret @returns {Promise<void>}
+ */
 export async function ensurePaired(secret) {
   const error = h("p", { class: "error", role: "alert" });
   const waits = secret && IN_IOS_BROWSER;

@@ -6,6 +6,12 @@ import { write } from "./api.js";
 import { IN_IOS_BROWSER } from "./device.js";
 
 const ENDPOINT = "cooee.push"; // the one that the daemon was last told of
+const TURNED_OFF = "cooee.quiet";
+
+/** Whoever did that knows of the switch, and needs no invitation. */
+export function wasTurnedOff() {
+  return localStorage.getItem(TURNED_OFF) !== null;
+}
 
 /** Why this browser cannot have notifications, if it cannot. */
 export function obstacle() {
@@ -53,11 +59,15 @@ export async function turnOn(device) {
 
 /** @param {Device} device */
 export async function turnOff(device) {
+  localStorage.setItem(TURNED_OFF, "yes");
   await tell(device, null);
   await (await (await manager()).getSubscription())?.unsubscribe();
 }
 
-/** A browser may replace or drop a subscription, and pairing anew loses it. @param {Device} device */
+/**
+ * A browser may replace or drop a subscription, and pairing anew loses it.
+ * @param {Device} device
+ */
 export async function reconcile(device) {
   const told = localStorage.getItem(ENDPOINT);
   if (!told) return;
@@ -66,7 +76,10 @@ export async function reconcile(device) {
   else if (!device.subscribed) await turnOn(device);
 }
 
-/** Takes down the notifications of asks that have been settled. @param {string[]} asks */
+/**
+ * Takes down the notifications of asks that have been settled.
+ * @param {string[]} asks
+ */
 export async function retract(asks) {
   const registration = await navigator.serviceWorker?.getRegistration();
   for (const shown of (await registration?.getNotifications?.()) ?? []) {

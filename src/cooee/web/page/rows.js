@@ -17,7 +17,10 @@ export function state({ group, ask, session }) {
   return session?.hibernated ? "asleep" : (session?.state ?? "unknown");
 }
 
-/** The agent, and the folder from its repository's root down. @param {Session} session */
+/**
+ * The agent, and the folder from its repository's root down.
+ * @param {Session} session
+ */
 export function place({ agent, cwd, repository }) {
   const top = repository && cwd.startsWith(repository) ? repository : cwd;
   return dotted(agent !== "plain" && agent, oneLine(cwd.slice(top.lastIndexOf("/") + 1) || cwd));

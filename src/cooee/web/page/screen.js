@@ -20,7 +20,10 @@ const KEYS = Object.entries({
 });
 const ARROWS = ["left", "up", "down", "right"];
 
-/** Marks what would only waste room once lines are wrapped. @param {HTMLElement[]} lines */
+/**
+ * Marks what would only waste room once lines are wrapped.
+ * @param {HTMLElement[]} lines
+ */
 function marked(lines) {
   lines.forEach((line, at) => {
     const text = line.textContent.trim();
@@ -73,7 +76,10 @@ export class Screen {
     this.#wrap.setAttribute("aria-pressed", String(this.#lines.classList.toggle("wrapped")));
   }
 
-  /** Keys go one at a time, and those behind one that failed are dropped. @param {string} key */
+  /**
+   * Keys go one at a time, and those behind one that failed are dropped.
+   * @param {string} key
+   */
   #press(key) {
     const typing = this.#typing.then(() => write("view/keys", { session: this.#session, key }));
     this.#typing = typing;

@@ -18,7 +18,10 @@ new MutationObserver(() => {
   });
 }).observe(document.body, { subtree: true, childList: true, attributeFilter: ["hidden", "class"] });
 
-/** From the top of the page as if nothing were scrolled, or -1 out of sight. @param {HTMLElement} element */
+/**
+ * From the top of the page as if nothing were scrolled, or -1 out of sight.
+ * @param {HTMLElement} element
+ */
 function place(element) {
   let top = element.offsetParent ? 0 : -1;
   /** @type {Element | null} */

@@ -21,7 +21,10 @@ export const store = {
 
 /** @type {Set<() => void>} */
 export const onChange = new Set();
-/** Null stands for events that may have been missed. @type {Set<(event: WireEvent | null) => void>} */
+/**
+ * Null stands for events that may have been missed.
+ * @type {Set<(event: WireEvent | null) => void>}
+ */
 export const onEvent = new Set();
 
 function changed() {
@@ -69,6 +72,7 @@ export function connect() {
     clearInterval(ticker);
     if (document.hidden) return;
     ticker = setInterval(look, TICK);
+    if (store.loaded) refresh(); // it takes seconds to tell that the socket died in sleep
     look();
   };
   document.addEventListener("visibilitychange", follow);

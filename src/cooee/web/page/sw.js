@@ -22,7 +22,10 @@ async function keepCopy() {
 // A page that came from the copy takes its files from there too, at once and of one version.
 let fromCopy = false;
 
-/** The network comes first, so that the page is never older than the daemon. @param {Request} request */
+/**
+ * The network comes first, so that the page is never older than the daemon.
+ * @param {Request} request
+ */
 async function serve(request) {
   const cache = await caches.open(CACHE);
   const opens = request.mode === "navigate";
@@ -57,7 +60,10 @@ async function show({ title, body, tag, url, waiting, actions = [] }) {
   if (waiting !== undefined) await navigator.setAppBadge?.(waiting).catch(() => {});
 }
 
-/** What went wrong, or nothing if the agent has the answer. @param {Action} action */
+/**
+ * What went wrong, or nothing if the agent has the answer.
+ * @param {Action} action
+ */
 async function act({ title, token }) {
   try {
     const response = await fetch("act", {
@@ -98,7 +104,10 @@ async function onTap({ notification, action }) {
   if (trouble) await show({ ...trouble, tag: notification.tag, url });
 }
 
-/** A push must always show something, or the browser ends the subscription. @param {PushEvent} event */
+/**
+ * A push must always show something, or the browser ends the subscription.
+ * @param {PushEvent} event
+ */
 function read({ data }) {
   try {
     return { title: "cooee", ...data?.json() };

@@ -28,7 +28,10 @@ export function age(seconds) {
   return `${Math.max(0, Math.floor(seconds))}s`;
 }
 
-/** With no seconds, which would tick. @param {number} time in seconds since 1970 */
+/**
+ * With no seconds, which would tick.
+ * @param {number} time in seconds since 1970
+ */
 export function since(time) {
   const seconds = Date.now() / 1000 - time;
   return seconds < 60 ? "now" : age(seconds);

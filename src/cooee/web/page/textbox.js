@@ -11,19 +11,25 @@ export function isSendKey(event) {
   return event.key === "Enter" && held && !event.shiftKey && !event.altKey && !event.isComposing;
 }
 
+/** @param {HTMLTextAreaElement} box */
+export function fit(box) {
+  box.style.height = "";
+  if (box.value && box.scrollHeight) box.style.height = `${box.scrollHeight + 2}px`;
+}
+
 /** @param {HTMLTextAreaElement} box @param {string} text */
 export function setText(box, text) {
   box.value = text;
   box.dispatchEvent(new Event("input"));
 }
 
-/** Enter submits its form, except on a touch keyboard, which has no other way to end a line. @param {string} label */
+/**
+ * Enter submits its form, except on a touch keyboard, which has no other way to end a line.
+ * @param {string} label
+ */
 export function textbox(label) {
   const box = h("textarea", { rows: 1, "aria-label": label, placeholder: `${label}…` });
-  box.addEventListener("input", () => {
-    box.style.height = "";
-    if (box.value && box.scrollHeight) box.style.height = `${box.scrollHeight + 2}px`;
-  });
+  box.addEventListener("input", () => fit(box));
   box.addEventListener("keydown", (event) => {
     const bare = !(event.shiftKey || event.altKey || event.ctrlKey || event.metaKey);
     const typed = event.key === "Enter" && bare && !event.isComposing;
