@@ -1,4 +1,7 @@
-"""The web page in the Chromium on PATH. Test modules name this in `pytest_plugins`."""
+"""The web page in the Chromium on PATH. Test modules name this in `pytest_plugins`.
+
+They import it first, too late for pytest to rewrite its asserts: PYTEST_DONT_REWRITE.
+"""
 
 import contextlib
 import os
@@ -66,7 +69,7 @@ class Web:
     def close(self):
         for context in self._contexts:
             context.close()
-        assert not self.errors
+        assert not self.errors, self.errors
 
 
 def card(page, text):
