@@ -25,8 +25,9 @@ bench: .venv/.tools
 	@scripts/install-agents
 	scripts/isolate $(BIN)/python -m bench $(ARGS)
 
-picture: .venv/.installed
+picture: .venv/.tools
 	$(BIN)/python -m scripts.picture
+	scripts/isolate $(BIN)/python -m scripts.phone_picture
 
 docs: .venv/.tools
 	$(BIN)/python -m scripts.reference
