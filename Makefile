@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test lint bench docs picture
+.PHONY: run test lint bench drill docs picture
 
 run: .venv/.installed
 	@$(BIN)/cooee demo
@@ -24,6 +24,9 @@ lint: .venv/.tools
 bench: .venv/.tools
 	@scripts/install-agents
 	scripts/isolate $(BIN)/python -m bench $(ARGS)
+
+drill: .venv/.installed
+	scripts/isolate $(BIN)/python -m bench.drill $(ARGS)
 
 picture: .venv/.tools
 	$(BIN)/python -m scripts.picture

@@ -68,6 +68,7 @@ def api():
     yield "\n## Records\n"
     for record in (
         records.Session,
+        records.Worktree,
         records.Turn,
         records.Ask,
         records.Question,
@@ -75,6 +76,7 @@ def api():
         records.Output,
         records.Conversation,
         records.Sent,
+        records.Removed,
         records.Screen,
         records.Daemon,
         records.Pairing,

@@ -11,7 +11,7 @@ def test_version_1_as_a_reboot_leaves_it(cooee):
         store.executescript((Path(__file__).parents[1] / "cases/store_v1.sql").read_text())
     sessions = cooee.json("ls", "--all")
     assert sorted((each["name"], each["agent"], each["state"]) for each in sessions) == [
-        (name, name, "failed") for name in ("claude", "codex", "pi", "plain")
+        (name, name, "unknown") for name in ("claude", "codex", "pi", "plain")
     ]
     for name in ("claude", "codex", "pi"):
         first, second = cooee.json("log", name)

@@ -15,7 +15,9 @@ def test_any_program_is_a_session_and_its_end_is_kept(cooee):
     assert cooee("wait", session, "--for", "failed,done") == "failed"
     [record] = cooee.json("ls")
     assert record | {"summary": "", "created_at": 0, "changed_at": 0, "command": []} == {
-        **dict.fromkeys(("pid", "holder_pid", "conversation", "host", "note", "repository")),
+        **dict.fromkeys(
+            ("pid", "holder_pid", "conversation", "host", "note", "repository", "worktree")
+        ),
         "id": session,
         "name": "sh",
         "agent": "plain",
@@ -118,7 +120,10 @@ def test_a_session_gets_its_callers_environment_and_no_one_else_sees_it(cooee):
     assert not env.keys() & {"OF_THE_DAEMON", "TMUX", "CLAUDECODE"}
     assert "s3cret" not in cooee("ls", "--json")
     files = [path for path in Path(cooee.paths.state).rglob("*") if path.is_file()]
-    assert [path.name for path in files if b"s3cret" in path.read_bytes()] == ["launch.json"]
+    assert {path.name for path in files if b"s3cret" in path.read_bytes()} == {
+        "launch.json",
+        "start.json",
+    }
     for path in (*files, *Path(cooee.paths.sockets).iterdir()):
         assert not stat.S_IMODE(path.stat().st_mode) & 0o077, path
 

@@ -26,7 +26,7 @@ def held(cooee, pi):
 def test_of_twenty_racing_adoptions_one_starts_a_process(cooee, held):
     first, file = held
     kill(first["pid"])
-    cooee.wait(first["id"], "failed")
+    cooee.until(lambda: cooee.client.session(first["id"])["hibernated"])
     assert Path(f"{file}.lock").exists()
     cooee.kill_daemon()
 

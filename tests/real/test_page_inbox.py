@@ -84,7 +84,7 @@ def test_a_diff_a_command_and_a_reason_that_reads_like_a_yes(cooee, web):
     button(command, "Deny with a reason…").click()
     command.get_by_role("textbox").fill("yes")
     button(command, "Deny").first.click()
-    expect(card(page, "Run this command?")).to_contain_text("Answered: Deny: yes.")
+    expect(card(page, "Run this command?")).to_contain_text("Answered: Deny: yes")
 
 
 def test_a_shortened_ask_is_shown_whole(cooee, web):

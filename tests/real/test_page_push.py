@@ -9,12 +9,18 @@ from tests.real.browser import answer_of, ask, button, card
 
 pytest_plugins = ["tests.real.browser"]
 
+# Listing notifications while one is on its way can make Chromium drop it, so each is waited for.
+WATCH = """() => {
+  const show = registration.showNotification.bind(registration);
+  self.arrived = [];
+  registration.showNotification = (title, options) => show(title, options).then(() => arrived.push(title));
+}"""
 SHOWN = """async (title) => {
-  for (;;) {
-    const shown = (await registration.getNotifications()).find((each) => each.title === title);
-    if (shown) return { body: shown.body, actions: shown.actions.map((each) => each.title) };
+  for (let tries = 0; tries < 1500 && !arrived.includes(title); tries++)
     await new Promise((resolve) => setTimeout(resolve, 20));
-  }
+  arrived.length = 0;
+  const shown = (await registration.getNotifications()).find((each) => each.title === title);
+  return { body: shown.body, actions: shown.actions.map((each) => each.title) };
 }"""
 # No tool can press a real notification, and a made-up event may not call waitUntil.
 TAP = """async (action) => {
@@ -42,6 +48,7 @@ class Worker:
             page.context.wait_for_event("serviceworker")
         ]
         self._tools.send("ServiceWorker.enable")
+        self._worker.evaluate(WATCH)
 
     def push(self, title, **alert):
         data = json.dumps({"title": title, "body": "Ship it?", "tag": "t", "waiting": 1, **alert})

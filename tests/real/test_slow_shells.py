@@ -170,7 +170,8 @@ def test_a_bg_start_job_survives_killing_the_agent_and_the_daemon(cooee, shells,
     kill(session["pid"])
     cooee.kill_daemon()
     finish()
-    cooee("wait", session["id"], "--for", "failed", "--jobs")
+    model.wait(lambda: any("exited with code 7" in text for text in model.texts()))
+    cooee("wait", session["id"], "--for", "done", "--jobs")
     assert shells.jobs()[0]["exit_code"] == 7 and "last words" in cooee("job", "log", job["id"])
 
 

@@ -173,6 +173,17 @@ class Home:
     def kill_daemon(self):
         kill(self.daemon_pid())
 
+    def kill_everything(self):
+        """As a power cut does: no process sees another go."""
+        holders = (each["holder_pid"] for each in self.client.sessions() if each["holder_pid"])
+        roots = map(processes.identify, (self.daemon_pid(), *holders))
+        found = processes.families([*roots, *processes.marked("COOEE_HOME", self.paths.home)])
+        for number in (signal.SIGSTOP, signal.SIGKILL):
+            for process in found:
+                processes.send(process, number)
+        for process in found:
+            wait_for_exit(process)
+
     def close(self):
         for child in self._children:
             child.kill()

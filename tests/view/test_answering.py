@@ -126,7 +126,7 @@ async def test_the_key_sends_the_first_option_and_the_card_folds(
 )
 async def test_where_the_key_must_not_work_it_does_not_and_has_no_keycap(cooee, view, story, keys):
     session = story("release notes")
-    async with view(size=(180, 50)) as it:
+    async with view(size=(180, 60)) as it:
         await it.shows("Ctrl+Enter")
         await it.press(*keys)
         await it.hides("Ctrl+Enter")
@@ -206,3 +206,14 @@ async def test_a_tiny_terminal_does_not_crash_it(view, story, keys):
             await it.pilot.resize_terminal(*size)
             await it.pilot.pause()
         await it.shows("1 waiting")
+
+
+async def test_a_reason_that_reads_like_a_yes_denies(cooee, view, story):
+    story("flaky login test")
+    [ask] = cooee.open_asks()
+    async with view() as it:
+        await it.shows("Deny, with a reason")
+        await it.press("tab", *"yes")
+        await it.press("enter")
+        await it.shows("Deny: yes")
+    assert cooee.settled(ask)["answer"] == "Deny: yes"

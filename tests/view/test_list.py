@@ -185,3 +185,16 @@ async def test_jobs_show_in_the_row_with_their_output_and_can_be_stopped(cooee, 
         await it.shows("killed after")
         await it.press("escape")
         await it.shows("Since you last looked: sh -c")
+
+
+async def test_a_worktree_session_shows_its_branch_sleeps_and_says_what_was_kept(cooee, view):
+    cooee.configure('hibernate_after_secs = 0.2\nworktree.setup = "echo work > new"')
+    script = (
+        "git init -q && git -c user.name=t -c user.email=t@example.com commit --allow-empty -qm x"
+    )
+    cooee.client.remove(cooee.wait(cooee.sh(script), "done")["id"])
+    async with view(size=(180, 36)) as it:
+        await it.press("n", *"Tidy", "tab", "tab", "tab", "right", "enter")
+        await it.shows("done · asleep", "cooee/tidy-", "+1 −0  now", "Send a prompt")
+        await it.press("x", "y")
+        await it.shows("not committed")

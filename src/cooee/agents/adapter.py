@@ -7,7 +7,7 @@ from typing import ClassVar, Generic, Protocol, TypeVar
 
 from msgspec import Struct
 
-from cooee.core import next_step
+from cooee.core import life, next_step
 from cooee.core.errors import CooeeError
 from cooee.core.ledger import Ledger
 from cooee.core.model import Answer, Ask, Job, Prompt
@@ -88,6 +88,7 @@ class Adapter(ABC, Generic[M]):
 
     NAME: ClassVar[str]
     PROGRAMS: ClassVar[tuple[str, ...]] = ()
+    TESTED: ClassVar[str] = ""  # the version that the tests run
     ROUTES: ClassVar[dict[str, Route]] = {}
     EMPTY_PROMPT: ClassVar[EmptyPrompt | None] = None
     STOPS_JOBS: ClassVar[bool] = False  # else the daemon ends what writes to the job's output
@@ -117,6 +118,15 @@ class Adapter(ABC, Generic[M]):
 
     @abstractmethod
     def interrupt(self) -> None: ...
+
+    def resumed(self, command: list[str], conversation: str | None) -> list[str] | None:
+        """`command` with its flags and no prompt, made to go on with `conversation` or else to
+        begin one. None if it keeps no conversation, and so is never run again unasked."""
+        return None
+
+    def sleep(self) -> None:
+        """Begin to hibernate. The holder looks for a draft by `EMPTY_PROMPT`."""
+        life.sleep(self.ledger)
 
     def check_prompt(self, prompt: Prompt) -> None:
         """Raise if this agent could not take `prompt` as text."""

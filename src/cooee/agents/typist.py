@@ -51,3 +51,8 @@ def on_result(ledger: Ledger, result: Result) -> Prompt | None:
 def typed(ledger: Ledger) -> Prompt | None:
     """The prompt that waits for the agent to confirm it."""
     return next((each for each in ledger.prompts if each.state == "typed"), None)
+
+
+def is_held_up(prompt: Prompt, waking: bool) -> bool:
+    """Whoever sent it need wait no longer. A session that it has woken is worth waiting for."""
+    return prompt.note is not None and not (waking and prompt.note == STARTING)

@@ -16,16 +16,18 @@ if TYPE_CHECKING:
 
 
 def daemon(parser: Parser) -> Action:
-    parser.add_argument("verb", choices=("status", "stop", "restart"), help="status starts nothing")
+    parser.add_argument(
+        "verb", choices=("status", "start", "stop", "restart"), help="status starts nothing"
+    )
     parser.json()
 
     def action(args: Arguments) -> None:
         paths = Paths()
-        if args.verb != "status":
+        if args.verb in ("stop", "restart"):
             connection.stop_daemon(paths)
         if args.verb == "stop":
             return
-        if args.verb == "restart":
+        if args.verb != "status":
             status = connection.call(paths, "daemon/status", {})
         elif not (status := connection.call_if_running(paths, "daemon/status")):
             raise CooeeError("the daemon is not running; any command that needs it starts it")

@@ -4,20 +4,16 @@ from __future__ import annotations
 
 import contextlib
 import os
-import shutil
-import signal
 import sys
-import tempfile
 from collections.abc import Iterator
 
 from cooee.agents.demo.stories import STORIES
 from cooee.cli.asks import describe
 from cooee.cli.output import BOLD, DIM, style
 from cooee.cli.parsing import Arguments, Parser
+from cooee.cli.scratch import throwaway_home
 from cooee.cli.sessions import table, transcript
 from cooee.client.api import Client
-from cooee.client.connection import stop_daemon
-from cooee.system.paths import Paths
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -53,24 +49,12 @@ def demo(parser: Parser) -> Action:
 @contextlib.contextmanager
 def cast(pace: float) -> Iterator[str]:
     """A home in which the scripted agents run."""
-    home = tempfile.mkdtemp(prefix="cooee-demo-")
-    client = Client(home)
-    for number in (signal.SIGTERM, signal.SIGHUP):  # leave through the clean-up below
-        signal.signal(number, lambda number, _: sys.exit(128 + number))
-    try:
+    with throwaway_home("cooee-demo-") as home:
         os.mkdir(project := os.path.join(home, "shop"))
         for name, (prompt, _) in STORIES.items():
             command = [*_PROGRAM, name, str(pace)]
-            client.start(command, cwd=project, name=name, prompt=prompt, agent="demo")
+            Client(home).start(command, cwd=project, name=name, prompt=prompt, agent="demo")
         yield home
-    finally:
-        for number in (signal.SIGTERM, signal.SIGHUP, signal.SIGINT):
-            signal.signal(number, signal.SIG_IGN)
-        for session in client.sessions(all=True):
-            client.remove(session["id"])
-        stop_daemon(paths := Paths(home))
-        for folder in (paths.sockets, home):
-            shutil.rmtree(folder, ignore_errors=True)
 
 
 def _serve(client: Client) -> Pairing:

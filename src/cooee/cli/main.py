@@ -31,6 +31,7 @@ COMMANDS = {
     "wait": ("sessions", "Wait until a session is in some state"),
     "interrupt": ("sessions", "End the running turn"),
     "stop": ("sessions", "End a session's process"),
+    "resume": ("sessions", "Start a session that has no process again, as it was"),
     "rm": ("sessions", "Stop a session and forget it"),
     "rename": ("sessions", "Give a session another name"),
     "pin": ("sessions", "Keep a session at the top of the agent view"),
@@ -45,8 +46,9 @@ COMMANDS = {
     "events": ("events", "Follow the event stream"),
     "explain": ("explain", "Show how a shell command or an answer is read"),
     "demo": ("demo", "Try cooee on three scripted agents, with no account"),
-    "setup": ("setup", "Put cooee into every pi, or behind your shell's claude and codex"),
-    "daemon": ("daemon", "Show, stop or restart the daemon; sessions run on"),
+    "setup": ("setup", "Put cooee into pi or your shell, or start it at login"),
+    "doctor": ("doctor", "Check the install, the agents, the daemon and alerts"),
+    "daemon": ("daemon", "Show, start, stop or restart the daemon; sessions run on"),
     "api": ("daemon", "Call any method of the API"),
 }
 

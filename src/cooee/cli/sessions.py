@@ -10,6 +10,7 @@ from cooee.cli.output import BOLD, CYAN, DIM, GREEN, RED, YELLOW, print_json, st
 from cooee.cli.parsing import Arguments, Parser, positive, text_or_stdin
 from cooee.client.api import Client
 from cooee.client.connection import call_if_running
+from cooee.core.marks import marks
 from cooee.core.text import age, one_line, visible
 from cooee.system.paths import Paths
 
@@ -54,6 +55,7 @@ def table(sessions: list[Session]) -> str:
     lines = [style(header[:room], DIM)]
     for each in sessions:
         summary = "; ".join(filter(None, (each["summary"], each["note"])))
+        summary = "".join(f"[{mark}] " for mark in marks(each)) + summary
         rest = f"{age(now - each['changed_at']):>3}  {each['agent']:<6}  {one_line(summary)}"
         name, state = output.pad(each["name"], name_width), f"{each['state']:<7}"
         rest = output.cut(rest.rstrip(), room - name_width - 21)
@@ -187,7 +189,19 @@ def stop(parser: Parser) -> Action:
 
 
 def rm(parser: Parser) -> Action:
-    return _silent(parser, "session/remove")
+    parser.epilog = "A worktree or branch that holds anything found nowhere else is kept."
+    parser.session()
+
+    def action(args: Arguments) -> None:
+        for kept in Client().remove(args.session):
+            print(one_line(kept))
+
+    return action
+
+
+def resume(parser: Parser) -> Action:
+    parser.epilog = "An agent goes on with its conversation; a plain command is run again."
+    return _silent(parser, "session/resume")
 
 
 def pin(parser: Parser) -> Action:

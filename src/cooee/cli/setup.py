@@ -11,6 +11,8 @@ from cooee.agents.pi import conversations, installing
 from cooee.cli.output import indent
 from cooee.cli.parsing import Arguments, Parser
 from cooee.core.errors import CooeeError
+from cooee.system import service
+from cooee.system.paths import Paths
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -29,14 +31,15 @@ _FISH = "function {0}; if command -q cooee; cooee wrap {0} $argv; else; command 
 def setup(parser: Parser) -> Action:
     parser.add_argument(
         "what",
-        choices=("pi", "shell"),
+        choices=("pi", "shell", "service"),
         help="pi: add ←, /bg and the writer lock to every pi. "
-        "shell: a typed claude or codex starts under cooee",
+        "shell: a typed claude or codex starts under cooee. "
+        "service: the daemon starts at login",
     )
     parser.add_argument("--undo", action="store_true", help="take it out again")
 
     def action(args: Arguments) -> None:
-        print((_pi if args.what == "pi" else _shell)(args.undo))
+        print({"pi": _pi, "shell": _shell, "service": _service}[args.what](args.undo))
 
     return action
 
@@ -54,6 +57,14 @@ def _pi(undo: bool) -> str:
         (folder / name).write_text(text, encoding="utf-8")
     after_note = "Restart pi, or /reload. `cooee setup pi --undo` removes it."
     return f"Copied the extension to {folder}\n{after_note}"
+
+
+def _service(undo: bool) -> str:
+    if undo:
+        return f"Removed {service.path()}" if service.remove() else "The service is not installed."
+    text, advice = service.install(Paths().home)
+    after_note = f"{advice} `cooee setup service --undo` removes it."
+    return f"Wrote {service.path()}:\n\n{indent(text)}\n{after_note}"
 
 
 def _shell(undo: bool) -> str:

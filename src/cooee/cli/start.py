@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import os
+import sys
 
 from cooee.cli.output import DIM, print_json, style, warn
 from cooee.cli.parsing import Arguments, Parser, text_or_stdin
@@ -58,6 +59,13 @@ def _attach(session: str, read_only: bool = False, started: bool = False) -> int
     for warning in [] if started else target["warnings"]:
         warn(warning)
     parting, name = attach(Paths(), target, read_only), one_line(target["session"]["name"])
+    if parting.reason in ("exit", "lost") and parting.code != 0 and not read_only:
+        fate = Client().call(
+            "session/fate", session=target["session"]["id"], pid=target["session"]["pid"]
+        )
+        if fate["returns"]:
+            warn(f"{name}: {fate['note'] or 'resuming it'}")
+            return _attach(target["session"]["id"], started=started)
     if parting.reason == "lost":
         raise CooeeError(f"lost the holder of {name!r}; `cooee ls` shows how it ended")
     if parting.reason == "left":
@@ -90,6 +98,9 @@ def run(parser: Parser) -> Action:
     parser.add_argument(
         "--agent", help="claude, codex, pi or plain; by default the command's file name decides"
     )
+    parser.add_argument(
+        "--worktree", action="store_true", help="in a git worktree and branch of its own"
+    )
     parser.add_argument("--attach", action="store_true", help="attach at once")
     parser.json()
     parser.add_argument(
@@ -107,7 +118,10 @@ def run(parser: Parser) -> Action:
             "name": args.name,
             "prompt": prompt,
             "agent": args.agent,
+            "worktree": args.worktree,
         }
+        if args.worktree and sys.stderr.isatty():
+            warn("making a worktree…")
         return report_start(request_start("session/start", args.attach, **params), args)
 
     return action

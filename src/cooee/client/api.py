@@ -38,6 +38,7 @@ class Client:
         prompt: str | None = None,
         agent: str | None = None,
         env: Mapping[str, str] | None = None,
+        worktree: bool = False,
     ) -> Started:
         """Start a session, by default with this process's folder and environment."""
         started: Started = self.call(
@@ -47,6 +48,7 @@ class Client:
             name=name,
             prompt=prompt,
             agent=agent,
+            worktree=worktree,
             env=dict(os.environ if env is None else env),
         )
         return started
@@ -90,9 +92,13 @@ class Client:
         """Give the session another name."""
         return self._on_session("rename", session, name=name)
 
-    def remove(self, session: str) -> None:
-        """Stop the session and forget it."""
-        self.call("session/remove", session=session)
+    def resume(self, session: str) -> Session:
+        """Give a session that has no process a new one."""
+        return self._on_session("resume", session)
+
+    def remove(self, session: str) -> list[str]:
+        """Stop the session and forget it. Gives what was kept of its worktree, and why."""
+        return list(self.call("session/remove", session=session)["kept"])
 
     def asks(self, *, all: bool = False, session: str | None = None) -> list[Ask]:
         """Open asks: blocking ones first, oldest first."""

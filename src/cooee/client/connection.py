@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 _START_WAIT = 30.0
+_RESTORE_WAIT = 2.0
 _ATTEMPTS = 5  # in quick succession, at a daemon that dies each time
 
 
@@ -56,7 +57,7 @@ def reach(
 def _start(paths: Paths) -> bool:
     """False if another process is starting or stopping the daemon."""
     from cooee.core.environment import without_identity
-    from cooee.system.launch import start_daemon
+    from cooee.system.launch import ring, start_daemon
 
     paths.prepare()
     try:
@@ -64,6 +65,7 @@ def _start(paths: Paths) -> bool:
     except OSError as error:
         raise CooeeError(f"cannot start the daemon: {error}", UNAVAILABLE) from None
     if ready is None:
+        ring(paths)
         return False
     with open(ready, "rb") as pipe:
         if reason := pipe.read().decode(errors="replace"):
@@ -102,10 +104,22 @@ def _exchange(connection: socket.socket, method: str, params: dict[str, Any]) ->
     return reply["result"]
 
 
+def _dial_if_running(paths: Paths) -> socket.socket | None:
+    paths.check_sockets()
+    if not os.path.exists(paths.api_socket) and os.path.exists(paths.info):
+        from cooee.system.launch import ring
+
+        deadline = time.monotonic() + _RESTORE_WAIT * ring(paths)
+        while time.monotonic() < deadline:
+            if connection := dial(paths.api_socket):
+                return connection
+            time.sleep(0.01)
+    return dial(paths.api_socket)
+
+
 def call_if_running(paths: Paths, method: str) -> Any:
     """None if no daemon runs."""
-    paths.check_sockets()
-    if not (connection := dial(paths.api_socket)):
+    if not (connection := _dial_if_running(paths)):
         return None
     with connection:
         try:
@@ -116,8 +130,7 @@ def call_if_running(paths: Paths, method: str) -> Any:
 
 def stop_daemon(paths: Paths) -> bool:
     """Returns once it is gone. False if none ran."""
-    paths.check_sockets()
-    if not (connection := dial(paths.api_socket)):
+    if not (connection := _dial_if_running(paths)):
         return False
     with connection:
         try:

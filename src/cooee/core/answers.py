@@ -38,8 +38,17 @@ def read(
     shown = "; ".join(", ".join(each) for each in picks)
     limits.check_text("the answer", shown, limits.PROMPT)
     if ask.kind == "permission" and ask.questions[0].options:
-        return _decision(ask.questions[0].options, shown)
+        return _decision(ask, shown)
     return Answer(shown, picks)
+
+
+def denial(ask: Ask, reason: str) -> Answer:
+    """Whatever the reason says."""
+    if ask.kind != "permission" or not (options := ask.questions[0].options):
+        raise CooeeError("only a permission with options can be denied with a reason; give text")
+    limits.check_text("the reason", reason := clean(reason), limits.PROMPT)
+    shown = f"{options[-1]}: {reason}" if reason.strip() else options[-1]
+    return Answer(shown, [[options[-1]]], reason=reason.strip() and reason)
 
 
 def _option(question: Question, number: int) -> str:
@@ -59,11 +68,11 @@ def _picks(question: Question, given: Sequence[str]) -> list[str]:
     return picks
 
 
-def _decision(options: list[str], text: str) -> Answer:
+def _decision(ask: Ask, text: str) -> Answer:
     """Only a clear yes allows. Any other text denies, and is the reason."""
-    word = text.strip().casefold()
+    word, options = text.strip().casefold(), ask.questions[0].options
     named = [option for option in options if option.casefold() == word]
     if named or word in _ALLOWS | _DENIES:
         label = named[0] if named else options[0 if word in _ALLOWS else -1]
         return Answer(label, [[label]])
-    return Answer(f"{options[-1]}: {text}", [[options[-1]]], reason=text)
+    return denial(ask, text)

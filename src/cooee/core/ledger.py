@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 
 from cooee.core import limits, names, next_step
 from cooee.core.asks import TERMINAL, AskBook
+from cooee.core.endings import CONTINUE_ID
 from cooee.core.errors import TOO_LARGE, CooeeError
 from cooee.core.model import Ask, Job, Prompt, PromptState, Question, Session, Turn
 from cooee.core.records import JobState, Origin, Outcome, State
@@ -12,6 +13,7 @@ from cooee.core.signals import Order
 from cooee.core.text import first_control, one_line
 
 NOTICE_TIMER = "notice:"  # with a job's id, while its notice is on its way
+SLEEP_TIMER = "hibernate"
 
 
 class Ledger:
@@ -28,7 +30,8 @@ class Ledger:
         self.session = session
         self.asks = asks
         self.turn = turn  # the latest
-        self.prompts = list(prompts)  # not yet submitted, oldest first
+        # Not yet submitted: oldest first, after any that continues a turn.
+        self.prompts = sorted(prompts, key=lambda each: not each.id.startswith(CONTINUE_ID))
         self.jobs = {job.id: job for job in jobs}  # running
         self.rung: str | None = None  # the timer that this change is for
         self.ended_jobs = ended_jobs
@@ -59,41 +62,43 @@ class Ledger:
     def seen(self) -> None:
         self.session.seen, self.session.seen_at = True, self.now
 
-    def exited(self, code: int | None) -> None:
-        """The process is gone. None: its holder died too, and took the exit status along."""
-        session = self.session
-        session.seen = session.attached > 0
-        session.ended, session.exit_code, session.attached = True, code, 0
-        session.process = session.holder = session.obstacle = None
-        session.doing = ""
-        session.orders.clear()
-        session.timers.clear()
-        if self.in_turn:
-            self.end_turn("interrupted" if session.stopping or code == 0 else "failed")
-        for prompt in list(self.prompts):
-            self.mark(prompt, "failed", "the session ended before it took the prompt")
-        for job in list(self.jobs.values()):
-            if job.owner == "agent":
-                self.end_job(job, "killed" if session.stopping or code == 0 else "lost")
-        for ask in list(self.asks.live.values()):
-            if not ask.asker:  # a script's ask lives as long as the script
-                self.asks.abandon(ask.id)
-
     def refresh(self) -> None:
         """Work out the state, once all of a change is in."""
         session = self.session
         if session.activity == "done" and not session.ended:
             self._offer_next_step()
         state = "idle" if session.activity == "done" and session.seen else session.activity
-        if session.ended:
+        if session.over:
             state = (
                 "stopped" if session.stopping else "done" if session.exit_code == 0 else "failed"
             )
+        elif session.foreign:
+            state = "unknown"
         elif self.asks.blocking():
             state = "waiting"
         if state != session.state and (session.state, state) != ("done", "idle"):
             session.changed_at = self.now
         session.state = state
+        if self.may_sleep and not session.sleeping:
+            self.set_timer(SLEEP_TIMER, session.hibernate_after)
+        else:
+            self.cancel_timer(SLEEP_TIMER)
+
+    @property
+    def can_resume(self) -> bool:
+        """An agent whose channel is silent never says which conversation it has."""
+        session = self.session
+        return session.resumable and bool(session.conversation or not (self.turn or session.note))
+
+    @property
+    def may_sleep(self) -> bool:
+        """Only the holder knows of a draft. A note means that not all is known of the agent."""
+        it = self.session
+        if not (it.hibernate_after and it.process and it.activity in ("done", "idle", "failed")):
+            return False
+        in_use = it.attached or it.pinned or it.stopping or it.note or not self.can_resume
+        busy = self.asks.blocking() or self.prompts or self.in_turn or self.owes_notice
+        return not (in_use or busy or any(job.owner == "agent" for job in self.jobs.values()))
 
     @property
     def owes_notice(self) -> bool:
@@ -143,6 +148,14 @@ class Ledger:
             turn.prose = turn.ask = None
             turn.outcome, turn.answer, turn.ended_at = outcome, answer, self.now
             self.changed_turns[turn.number] = turn
+        if outcome == "completed":
+            self.session.saved, self.session.restarts = self.session.conversation, 0
+
+    def open_conversation(self, conversation: str | None) -> None:
+        """A next step belongs to the conversation that asked it."""
+        if conversation != self.session.conversation:
+            self.drop_next_step()
+        self.session.conversation = conversation
 
     def unjoin(self, earlier: Turn) -> None:
         """The latest prompt did not join `earlier` after all, and only now gets its own turn."""
@@ -211,6 +224,8 @@ class Ledger:
             )
         self.prompts.append(prompt)
         self.changed_prompts[prompt.id] = prompt
+        if self.session.asleep and self.session.pause != "crashed":
+            self.session.wake_at = self.now
 
     def mark(self, prompt: Prompt, state: PromptState, note: str | None = None) -> None:
         if (prompt.state, prompt.note) == (state, note):

@@ -18,6 +18,8 @@ from cooee.core.signals import Order
 
 # "typing": ordered from the holder. "typed": written, and not yet confirmed by the agent.
 PromptState = Literal["queued", "typing", "typed", "submitted", "failed"]
+# Why a session has no process and yet is not over.
+Pause = Literal["hibernated", "crashed", "cut_off"]
 
 
 class Process(Struct, frozen=True):
@@ -120,6 +122,18 @@ class ShellRules(Struct, frozen=True):
     ignore: tuple[str, ...] = ()
 
 
+class Worktree(Struct, kw_only=True):
+    path: str
+    branch: str
+    origin: str  # the checkout that it was made from
+    base: str  # the commit that was checked out there
+    source: str  # and its branch, if any
+    shared: str  # git's folder for the repository
+    own: str = ""  # and that for this tree
+    copied: list[str] = []  # the first of the ignored files that were copied in
+    ready_at: float = 0
+
+
 class Session(Struct, kw_only=True):
     id: str
     terminal: int
@@ -153,3 +167,28 @@ class Session(Struct, kw_only=True):
     orders: dict[str, Order] = {}  # sent to the holder, with no result yet
     obstacle: str | None = None  # what stops typing until the holder says that it is ready
     timers: dict[str, float] = {}
+    worktree: Worktree | None = None
+    change: tuple[int, int, int] | None = None  # in that: files, added lines and removed lines
+    ssh_agent: str | None = None
+    foreign: str | None = None  # why this version cannot talk to its holder
+    resumable: bool = False  # an agent that keeps a conversation, rather than a plain command
+    saved: str | None = None  # the last conversation that the agent is known to have saved
+    hibernate_after: float = 0
+    sleeping: bool = False  # its process is being ended for hibernation
+    ended_at: float = 0
+    pause: Pause | None = None
+    wake_at: float | None = None  # when to give it a process; kept until it has one
+    wake_failure: str | None = None
+    restarts: int = 0  # since it last finished a turn
+
+    born: bool = False  # it has had a process
+
+    @property
+    def over(self) -> bool:
+        """Only `cooee resume` would bring it back."""
+        return self.ended and not self.pause and not self.wake_at
+
+    @property
+    def asleep(self) -> bool:
+        """It has no process, and gets one when it is needed."""
+        return self.pause is not None and self.resumable

@@ -25,7 +25,7 @@ def recap(session: Session, turns: Sequence[Outcome], ended_jobs: Sequence[Job])
         lines.append(f"{one_line(job.command)[:60]} {how}")
     if len(jobs) > _NAMED_JOBS:
         lines.append(f"{count(len(jobs) - _NAMED_JOBS, 'more job')} ended")
-    if session.ended and not session.stopping and session.changed_at > session.seen_at:
+    if session.over and not session.stopping and session.changed_at > session.seen_at:
         lines.append(
             "it was lost" if session.exit_code is None else f"it exited with {session.exit_code}"
         )

@@ -12,6 +12,14 @@ JobState = Literal["running", "exited", "killed", "lost"]
 Outcome = Literal["running", "completed", "joined", "interrupted", "failed", "unknown"]
 
 
+class Worktree(TypedDict):
+    path: str
+    branch: str
+    files: int | None
+    added: int | None
+    removed: int | None
+
+
 class Session(TypedDict):
     id: str
     name: str
@@ -33,6 +41,7 @@ class Session(TypedDict):
     jobs: int
     pinned: bool
     repository: str | None
+    worktree: Worktree | None
     created_at: float
     changed_at: float
 
@@ -117,6 +126,10 @@ class Output(TypedDict):
 class Sent(TypedDict):
     status: Literal["submitted", "queued"]
     note: str | None
+
+
+class Removed(TypedDict):
+    kept: list[str]
 
 
 class Screen(TypedDict):

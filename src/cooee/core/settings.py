@@ -25,6 +25,9 @@ class Settings(Struct):
     slow_commands_add: list[str] = []
     slow_commands_ignore: list[str] = []
     next_step_instruct: bool = True
+    hibernate_after_secs: float = 1800
+    keep_awake: bool = True
+    worktree_setup: str = ""
     env_allow: list[str] | None = None
     env_deny: list[str] = []
     notify_urls: list[str] = []
@@ -72,6 +75,10 @@ def _is_seconds(value: object) -> bool:
     return isinstance(value, int | float) and not isinstance(value, bool) and 0 <= value <= 86400
 
 
+def _is_command(value: object) -> bool:
+    return isinstance(value, str) and "\0" not in value
+
+
 def _is_key(value: object) -> object:
     return isinstance(value, str) and _DETACH_KEY.fullmatch(value.lower())
 
@@ -90,6 +97,9 @@ KEYS = {
     "detach_key": _Key(_is_key, 'Ctrl and a key of its own, such as "ctrl-q" or "ctrl-]"'),
     "left_arrow_opens_agents": _Key(_is_bool, "true or false", per_project=True),
     "next_step.instruct": _SWITCH,
+    "hibernate_after_secs": _SECONDS,
+    "keep_awake": _SWITCH,
+    "worktree.setup": _Key(_is_command, 'a shell command, such as "npm ci"'),
     "env.allow": _NAMES,
     "env.deny": _NAMES,
     "notify.urls": _Key(_is_names, 'a list of Apprise URLs, such as ["ntfys://ntfy.sh/TOPIC"]'),

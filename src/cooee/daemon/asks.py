@@ -3,6 +3,7 @@
 import asyncio
 import time
 
+from cooee.agents import typist
 from cooee.core import records
 from cooee.core.asks import too_late
 from cooee.core.errors import NOT_FOUND, CooeeError
@@ -64,6 +65,7 @@ class Asks:
     async def answer(self, ask: Ask, answer: Answer) -> Ask:
         """Returns once the agent has the answer, or has been waited for long enough."""
         book = self.book_of(ask)
+        waking = isinstance(book, SessionBook) and book.session.ended
         if not _is_attempt(ask, answer):
             with book.change():
                 book.asks.accept(ask, answer)
@@ -72,7 +74,9 @@ class Asks:
 
         def decided() -> bool:
             prompts = book.ledger.prompts if isinstance(book, SessionBook) else []
-            held_up = any(each.id == answer.attempt and each.note for each in prompts)
+            held_up = any(
+                each.id == answer.attempt and typist.is_held_up(each, waking) for each in prompts
+            )
             return held_up or self.current(ask).state != "delivering"
 
         await book.watch.until(decided, _DELIVERY_WAIT)
@@ -108,8 +112,7 @@ class Asks:
             for wait in waits:
                 wait.cancel()
         if ask.id in book.asks.live:
-            with book.change():
-                book.asks.abandon(ask.id)
+            await book.persist(lambda: book.asks.abandon(ask.id))
 
 
 def _hand_over(book: SessionBook, ask: Ask, answer: Answer) -> None:

@@ -1,24 +1,28 @@
 """Changing state: in memory, then committed, then published. A failed change leaves no trace."""
 
+import asyncio
+import sqlite3
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Container, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from msgspec import json
+from msgspec import Raw, json
 
 from cooee.agents import ADAPTERS
 from cooee.agents.adapter import Adapter
-from cooee.core import names
+from cooee.core import life, names
 from cooee.core.asks import AskBook
 from cooee.core.ledger import Ledger
 from cooee.core.model import Session
-from cooee.daemon import present
+from cooee.daemon import present, salvage
 from cooee.daemon.hub import Hub
 from cooee.daemon.store import Store
 from cooee.daemon.watch import Watch
 from cooee.wire import events
+
+STORE_RETRY = 2.0
 
 
 class Book(ABC):
@@ -26,6 +30,7 @@ class Book(ABC):
 
     asks: AskBook
     terminal: int | None = None
+    removed = False
 
     def __init__(self, store: Store, hub: Hub) -> None:
         self.watch = Watch()
@@ -47,6 +52,16 @@ class Book(ABC):
         for react in self.after_change:
             react()
         self.watch.notify()
+
+    async def persist(self, action: Callable[[], None]) -> None:
+        """A change that no caller is there to repeat. On a full disk it waits for room."""
+        while not self.removed:
+            try:
+                with self.change():
+                    action()
+                return
+            except sqlite3.OperationalError:
+                await asyncio.sleep(STORE_RETRY)
 
     def _save_asks(self) -> list[events.Event]:
         for ask in self.asks.changed.values():
@@ -82,18 +97,34 @@ class SessionBook(Book):
     adapter: Adapter[Any]
 
     def __init__(
-        self, store: Store, hub: Hub, session_id: str, other_names: Callable[[str], Container[str]]
+        self,
+        store: Store,
+        hub: Hub,
+        session_id: str,
+        folder: str,
+        other_names: Callable[[str], Container[str]],
     ) -> None:
         super().__init__(store, hub)
         self.id = session_id
-        self.removed = False
+        self._folder = folder
         self._other_names = other_names
         self._load()
         self.terminal = self.session.terminal
+        self.after_change.append(self._keep_copy)
 
     @property
     def session(self) -> Session:
         return self.ledger.session
+
+    def revive(self) -> None:
+        """Call inside a change. What the adapter remembers was about the last process."""
+        life.revive(self.ledger)
+        self.adapter = type(self.adapter)(self.ledger, self.adapter.MEMORY())
+
+    def _keep_copy(self) -> None:
+        ledger, memory = self.ledger, Raw(json.encode(self.adapter.memory))
+        live = list(self.asks.live.values()), ledger.prompts, list(ledger.jobs.values())
+        salvage.keep(self._folder, salvage.Copy(self.session, memory, ledger.turn, *live))
 
     def _load(self) -> None:
         store = self._store
@@ -118,7 +149,7 @@ class SessionBook(Book):
 
     def _save(self) -> list[events.Event]:
         ledger, session, shown = self.ledger, self.session, self._shown
-        if session.process:
+        if session.process and not session.sleeping:
             self.adapter.advance()
         ledger.rung = None
         ledger.refresh()
@@ -144,5 +175,7 @@ class SessionBook(Book):
         ledger.changed_prompts.clear()
         if session.ended and self._running:
             news.append(events.Closed(session.exit_code))
+        elif not session.ended and not self._running:
+            news.insert(0, events.Spawned())
         self._running = not session.ended
         return news

@@ -5,6 +5,7 @@ import contextlib
 import importlib.util
 import json
 import os
+import signal
 import socket
 import sys
 from typing import Any
@@ -15,9 +16,10 @@ from cooee.core.errors import CooeeError
 from cooee.core.signals import AnySignal, Signal
 from cooee.holder import FILES
 from cooee.system.launch import small_process
-from cooee.system.paths import Paths, remove, write_private
+from cooee.system.paths import Paths, listen, write_private
 
 _SCREEN_WAIT = 10.0
+LISTEN_AGAIN = signal.SIGUSR1  # has a holder make its socket anew
 LINE_LIMIT = 512 << 20  # the largest post, with each byte escaped
 
 
@@ -40,15 +42,6 @@ def library_path() -> str:
     return os.path.join(os.path.dirname(spec.origin), "_lib", name)
 
 
-def listen(path: str) -> socket.socket:
-    remove(path)
-    listener = socket.socket(socket.AF_UNIX)
-    listener.bind(path)
-    os.chmod(path, 0o600)
-    listener.listen(512)
-    return listener
-
-
 async def spawn(folder: str, spec: dict[str, Any], mailbox: socket.socket | None) -> None:
     """The sockets are bound here, so that they can be used before the holder has started."""
     spec = {"format": FILES, "library": library_path(), **spec}
@@ -68,10 +61,10 @@ async def spawn_keeper(folder: str) -> None:
 def to_signal(message: dict[str, Any]) -> Signal:
     """One that this version does not know becomes a bare signal, which only takes its number."""
     try:
-        signal: Signal = msgspec.convert(message, AnySignal)
+        known: Signal = msgspec.convert(message, AnySignal)
     except msgspec.ValidationError:
         return Signal(seq=message.get("seq", 0))
-    return signal
+    return known
 
 
 def remains(folder: str) -> Remains | None:

@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable, Iterator
 
 from cooee.agents import job_tools
-from cooee.core import records
+from cooee.core import endings, records
 from cooee.core.errors import NOT_FOUND, CooeeError
 from cooee.core.model import Job, Process
 from cooee.daemon import holders
@@ -36,6 +36,8 @@ class Jobs:
             for old in self._store.forget_jobs(book.id, keep=_KEPT_ENDED):
                 shutil.rmtree(self.folder(book, old), ignore_errors=True)
         self._running[book.id] = set(book.ledger.jobs)
+        if not book.ledger.jobs:
+            del self._running[book.id]
         for job in book.ledger.jobs.values():
             for work, due in ((self._keep, job.owner == "cooee"), (self._stop, job.stopping)):
                 if due and (key := (work.__name__, job.id)) not in self._busy:
@@ -52,16 +54,24 @@ class Jobs:
             if os.path.exists(os.path.join(folder, "launch.json")):
                 await holders.spawn_keeper(folder)
             keeper = processes.identify(job_files.read_number(folder, "pid") or 0)
-            with book.change():
-                book.ledger.change_job(job_id).keeper = keeper
+            await book.persist(lambda: setattr(book.ledger.change_job(job_id), "keeper", keeper))
         if keeper:
             await processes.wait_for_exit(keeper)
-        code = job_files.read_number(folder, "exit")
-        with book.change():
-            job = book.ledger.jobs[job_id]
-            book.ledger.end_job(job, "lost" if code is None else "exited", code)
-            if job.tell and not book.session.ended:
-                book.adapter.notify(job, job_tools.notice(self._paths.session(book.id), job))
+        await book.persist(lambda: self._end(book, job_id, job_files.read_number(folder, "exit")))
+
+    def _end(self, book: SessionBook, job_id: str, code: int | None) -> None:
+        job, session = book.ledger.jobs[job_id], book.session
+        book.ledger.end_job(job, "lost" if code is None else "exited", code)
+        if not job.tell or (session.ended and not session.asleep):
+            return
+        notice, wake_at = job_tools.notice(self._paths.session(book.id), job), session.wake_at
+        if not session.ended and not session.sleeping:
+            book.adapter.notify(job, notice)
+            return
+        book.adapter.enqueue_notice(job.id, notice)
+        # A shutdown ends every job, and is no reason to start every agent.
+        if code in (None, *endings.ASKED_TO_END) and not job.stopping:
+            session.wake_at = wake_at
 
     async def _stop(self, book: SessionBook, job_id: str) -> None:
         def ended() -> bool:

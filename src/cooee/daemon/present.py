@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from cooee.core import limits, records
 from cooee.core.asks import AskBook
 from cooee.core.ledger import Ledger, headline
-from cooee.core.model import Ask, Question, Turn
+from cooee.core.model import Ask, Question, Turn, Worktree
 from cooee.core.text import shorten
 from cooee.wire import events
 
@@ -24,17 +24,29 @@ def session(ledger: Ledger) -> records.Session:
         "terminal": it.terminal,
         "conversation": it.conversation,
         "origin": "adopt" if it.adopted else "run",
-        "hibernated": False,
+        "hibernated": it.asleep and it.pause != "crashed",
         "host": None,
         "command": it.command,
         "summary": ledger.summary(),
-        "note": it.note,
+        "note": it.foreign or it.note,
         "queued": len(ledger.prompts),
         "jobs": len(ledger.jobs),
         "pinned": it.pinned,
         "repository": it.repository,
+        "worktree": _worktree(it.worktree, it.change) if it.worktree else None,
         "created_at": it.created_at,
         "changed_at": it.changed_at,
+    }
+
+
+def _worktree(it: Worktree, change: tuple[int, int, int] | None) -> records.Worktree:
+    files, added, removed = change or (None, None, None)
+    return {
+        "path": it.path,
+        "branch": it.branch,
+        "files": files,
+        "added": added,
+        "removed": removed,
     }
 
 

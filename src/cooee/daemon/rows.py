@@ -11,12 +11,15 @@ from cooee.daemon import present
 from cooee.daemon.asks import Asks
 from cooee.daemon.books import SessionBook
 
-_LISTED_FOR = 24 * 3600  # after it has ended
+_ENDED_DAYS, _PAUSED_DAYS = 1, 14  # for which one with no process stays listed
 
 
 def is_listed(book: SessionBook) -> bool:
     it = book.session
-    return not it.ended or it.pinned or it.changed_at >= time.time() - _LISTED_FOR
+    if not it.ended or it.pinned or book.asks.live or book.ledger.prompts or book.ledger.jobs:
+        return True
+    days = _PAUSED_DAYS if it.pause else _ENDED_DAYS
+    return max(it.changed_at, it.ended_at) >= time.time() - days * 86400
 
 
 def shown_ask(book: SessionBook) -> Ask | None:
@@ -41,9 +44,10 @@ def news(book: SessionBook) -> Literal["done", "failed"] | None:
 
 def of_session(asks: Asks, book: SessionBook) -> records.Row:
     session, ask = book.session, shown_ask(book)
+    is_up = not session.ended or session.wake_at
     row: records.Row = {
         "key": book.id,
-        "group": "working" if session.state in ("working", "unknown") else "done",
+        "group": "working" if session.state in ("working", "unknown") and is_up else "done",
         "rank": (0, -session.changed_at),
         "session": present.session(book.ledger),
         "ask": asks.show(ask) if ask else None,

@@ -1,6 +1,7 @@
 """JSON-RPC 2.0 over the method table, one message a line."""
 
 import asyncio
+import contextlib
 import hashlib
 import json
 import logging
@@ -15,6 +16,7 @@ from cooee.core import errors, limits
 from cooee.core.errors import CooeeError
 from cooee.daemon.methods import METHODS, VIEWING
 from cooee.daemon.methods.table import Call, Caller, Method, Params, Services
+from cooee.daemon.store import is_damage
 from cooee.daemon.tasks import Tasks
 from cooee.system import processes
 
@@ -49,18 +51,27 @@ class Dispatcher:
             reply = {"jsonrpc": "2.0", "id": message.get("id"), "result": result}
         except CooeeError as error:
             reply = failure(message.get("id"), error)
+        except sqlite3.Error as error:
+            reply = failure(message.get("id"), self._store_failure(error))
         except Exception as error:
             log.exception("%s failed", name)
-            what = (
-                "cannot write to the store"
-                if isinstance(error, sqlite3.Error)
-                else "the daemon failed"
-            )
-            problem = CooeeError(
-                f"{what}: {error}; see {self._services.paths.log}", errors.INTERNAL
-            )
-            reply = failure(message.get("id"), problem)
+            told = f"the daemon failed: {error}; see {self._services.paths.log}"
+            reply = failure(message.get("id"), CooeeError(told, errors.INTERNAL))
         return reply if "id" in message else None
+
+    def _store_failure(self, error: sqlite3.Error) -> CooeeError:
+        paths, store = self._services.paths, self._services.store
+        log.warning("the store failed: %s", error)
+        if is_damage(error):
+            store.on_damage()
+            return CooeeError(
+                "the store is damaged, and is being set aside; try again", errors.INTERNAL
+            )
+        return CooeeError(
+            f"cannot write to {paths.store}: {error}; your agents run on, and cooee catches up "
+            "once there is room",
+            errors.INTERNAL,
+        )
 
     async def call(self, name: str, given: Any, caller: Caller, suspect: bool = False) -> Any:
         """`suspect`: the parameters may hold lone surrogates."""
@@ -99,7 +110,8 @@ class Dispatcher:
         try:
             result = await METHODS[name].run(call, params)
             if remember:
-                self._services.store.save_request(call.key, name, result)
+                with contextlib.suppress(sqlite3.Error):  # it is done, whatever the disk says now
+                    self._services.store.save_request(call.key, name, result)
             return result
         finally:
             del self._running[call.key]

@@ -2,11 +2,11 @@
 
 import os
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
-from msgspec import json
+from msgspec import DecodeError, json
 
 from cooee.core.errors import CooeeError
 from cooee.core.model import Ask, Job, Prompt, Session, Turn
@@ -60,6 +60,14 @@ MIGRATIONS = [
 KEPT_EVENTS = 10_000
 KEPT_REQUESTS = 10_000
 KEPT_DURATIONS = 10_000
+KEPT_SETTLED = 10_000  # asks, and prompts
+KEPT_TURNS = 1000  # of each session
+_LOG_BYTES = 8 << 20
+
+
+def is_damage(error: Exception) -> bool:
+    """Rather than a full disk or a wrong query, for which SQLite raises a subclass."""
+    return type(error) is sqlite3.DatabaseError or isinstance(error, DecodeError)
 
 
 def _text(record: object) -> str:
@@ -69,19 +77,30 @@ def _text(record: object) -> str:
 class Store:
     def __init__(self, path: str) -> None:
         os.close(private(path, os.O_RDWR | os.O_CREAT))
+        self.on_damage: Callable[[], object] = lambda: None
         self._db = sqlite3.connect(path, isolation_level=None)
+        try:
+            self._open(path)
+        except (CooeeError, sqlite3.Error, DecodeError):
+            self._db.close()
+            raise
+
+    def _open(self, path: str) -> None:
         version = self._one("PRAGMA user_version")
         if version > len(MIGRATIONS):
-            self._db.close()
             raise CooeeError(
                 f"{path} is store version {version}, and this cooee knows {len(MIGRATIONS)}; "
                 "upgrade cooee"
             )
+        if (verdict := self._one("PRAGMA quick_check(1)")) != "ok":
+            raise sqlite3.DatabaseError(verdict)
         self._db.executescript(
-            "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL; PRAGMA foreign_keys=ON"
+            "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL; PRAGMA foreign_keys=ON; "
+            f"PRAGMA journal_size_limit={_LOG_BYTES}"
         )
         for number, script in enumerate(MIGRATIONS[version:], version + 1):
             self._db.executescript(f"BEGIN; {script}; PRAGMA user_version={number}; COMMIT")
+        self._records(Session, "SELECT data FROM sessions")  # the check cannot see into a record
         self.identity: bytes = self._one("SELECT id FROM identity")
         if not self._one("SELECT secret FROM identity"):
             self._db.execute("UPDATE identity SET secret = ?", (os.urandom(32),))
@@ -93,8 +112,13 @@ class Store:
     @contextmanager
     def transaction(self) -> Iterator[None]:
         self._db.execute("BEGIN")
-        with self._db:
-            yield
+        try:
+            with self._db:
+                yield
+        except sqlite3.Error as error:
+            if is_damage(error):
+                self.on_damage()
+            raise
 
     def _one(self, query: str, *values: object) -> Any:
         row = self._db.execute(query, values).fetchone()
@@ -148,6 +172,9 @@ class Store:
         self._db.execute(
             "REPLACE INTO turns VALUES (?, ?, ?)", (session_id, turn.number, _text(turn))
         )
+        if turn.number > KEPT_TURNS:
+            query = "DELETE FROM turns WHERE session = ? AND number <= ?"
+            self._db.execute(query, (session_id, turn.number - KEPT_TURNS))
 
     def live_prompts(self, session_id: str) -> list[Prompt]:
         query = "SELECT data FROM prompts WHERE session = ? AND live = 1 ORDER BY rowid"
@@ -248,6 +275,11 @@ class Store:
         self._db.execute("INSERT INTO events VALUES (?, ?, ?)", (seq, terminal, frame))
         if seq % 100 == 0:
             self._db.execute("DELETE FROM events WHERE seq <= ?", (seq - KEPT_EVENTS,))
+            for table in ("asks", "prompts"):  # each of which comes with events
+                newest = f"(SELECT max(rowid) FROM {table})"
+                self._db.execute(
+                    f"DELETE FROM {table} WHERE rowid <= {newest} - ? AND NOT live", (KEPT_SETTLED,)
+                )
 
     def events_after(self, seq: int) -> list[tuple[int | None, bytes]]:
         query = "SELECT terminal, frame FROM events WHERE seq > ? ORDER BY seq"

@@ -1,19 +1,24 @@
 """Follows one session's holder: its signals in, our orders out, and the session's timers."""
 
 import asyncio
+import contextlib
 import json
 import logging
+import os
 import sqlite3
 import time
 from collections.abc import Callable, Sequence
 
 import msgspec
 
-from cooee.core import signals
+from cooee import __version__
+from cooee.core import life, signals
+from cooee.core.ledger import SLEEP_TIMER
 from cooee.core.model import Process
 from cooee.core.signals import Signal
 from cooee.daemon import holders
-from cooee.daemon.books import SessionBook
+from cooee.daemon.books import STORE_RETRY, SessionBook
+from cooee.daemon.census import Census
 from cooee.daemon.hub import Hub
 from cooee.holder import PROTOCOL
 from cooee.system import processes
@@ -21,35 +26,54 @@ from cooee.system.paths import Paths, remove
 from cooee.wire import events
 
 log = logging.getLogger(__name__)
-_STORE_RETRY = 2.0
+_REACH_AGAIN = 0.2
 
 
 class Supervisor:
+    """It lasts as long as one holder."""
+
     def __init__(
-        self, book: SessionBook, paths: Paths, hub: Hub, on_input: Callable[[], None]
+        self,
+        book: SessionBook,
+        paths: Paths,
+        hub: Hub,
+        census: Census,
+        on_input: Callable[[], None],
+        fresh: bool,
     ) -> None:
         self.book = book
-        self._on_input = on_input
         self.folder, self.socket = paths.session(book.id), paths.holder_socket(book.id)
         self.synced = False  # all that the holder had kept is stored
         self.start_error: str | None = None
-        self._hub = hub
+        self._hub, self._census, self._on_input = hub, census, on_input
+        self._witness = fresh  # whether this daemon has known the holder alive
+        self._foreign = False  # it speaks a later protocol
         self._writer: asyncio.StreamWriter | None = None
         self._sent: set[str] = set()
         self._acknowledged = 0
         self._timer: asyncio.TimerHandle | None = None
-        book.after_change.append(self._act)
+
+    @property
+    def settled(self) -> bool:
+        return self.synced or self._foreign
 
     async def run(self) -> None:
-        """Returns when the session's process has ended."""
-        while not self.book.session.ended:
-            try:
-                await self._follow()
-                await self._conclude()
-            except sqlite3.Error:
-                # The holder keeps its journal until we acknowledge it, so nothing is lost.
-                log.exception("cannot store the state of session %s", self.book.id)
-                await asyncio.sleep(_STORE_RETRY)
+        """Returns when the holder has left."""
+        self.book.after_change.insert(0, self._act)
+        complained = False
+        try:
+            while not self.book.session.ended:
+                try:
+                    await self._follow()
+                    await self._conclude()
+                except sqlite3.Error as error:
+                    # The holder keeps its journal until we acknowledge it, so nothing is lost.
+                    if not complained:
+                        log.warning("cannot store the state of session %s: %s", self.book.id, error)
+                    complained = True
+                    await asyncio.sleep(STORE_RETRY)
+        finally:
+            self.book.after_change.remove(self._act)
 
     async def _follow(self) -> None:
         try:
@@ -57,7 +81,6 @@ class Supervisor:
         except OSError:
             return
         self._writer, self._sent, self._acknowledged = writer, set(), self.book.session.cursor
-        self._send({"op": "follow", "after": self._acknowledged})
         try:
             partial = bytearray()
             while data := await reader.read(1 << 18):
@@ -75,40 +98,34 @@ class Supervisor:
 
     async def _conclude(self) -> None:
         """The connection has ended. Either the holder has left word, or it died."""
-        book = self.book
+        book, holder = self.book, self.book.session.holder
         if remains := holders.remains(self.folder):
             self.start_error = remains.error
             self._apply([holders.to_signal(each) for each in remains.signals])
-        elif (
-            not book.session.ended and book.session.holder and processes.alive(book.session.holder)
-        ):
-            try:  # it is on its way out, or out of reach for now
-                await asyncio.wait_for(processes.wait_for_exit(book.session.holder), _STORE_RETRY)
-            except TimeoutError:
-                log.warning("cannot reach the holder of session %s", book.id)
+        elif not book.session.ended and holder and processes.alive(holder):
+            if not os.path.exists(self.socket):
+                processes.send(holder, holders.LISTEN_AGAIN)
+            with contextlib.suppress(TimeoutError):  # it is on its way out, or out of reach for now
+                await asyncio.wait_for(processes.wait_for_exit(holder), _REACH_AGAIN)
             return
         if not book.session.ended:
-            if orphan := book.session.process:  # nobody could ever reach it again
-                await processes.end([orphan])
+            # Nobody could ever reach it again, and it must not go on writing its conversation.
+            await processes.end(filter(None, [book.session.process]))
             with book.change():
-                book.session.note = (
-                    self.start_error or "its holder is gone: killed, or the machine restarted"
-                )
-                book.ledger.exited(None)
+                book.session.note = self.start_error or "its holder was killed"
+                if self.start_error and book.session.wake_at:
+                    life.fail_to_wake(book.ledger, f"cannot be resumed: {self.start_error}")
+                else:
+                    life.exited(book.ledger, None, shutdown=not self._witness)
             remove(self.socket)
 
     def _receive(self, messages: list[dict[str, object]]) -> None:
         batch: list[Signal] = []
         for message in messages:
             match message:
-                case {
-                    "type": "hello",
-                    "protocol": int(version),
-                    "pid": int(pid),
-                    "holder_pid": int(holder),
-                }:
-                    if version > PROTOCOL:
-                        log.warning("session %s has holder protocol %d", self.book.id, version)
+                case {"type": "hello", "protocol": int(theirs)} if theirs > PROTOCOL:
+                    self._refuse(theirs, str(message.get("version")))
+                case {"type": "hello", "pid": int(pid), "holder_pid": int(holder)}:
                     self._greet(pid, holder)
                 case {"type": "synced"}:
                     self._apply(batch)
@@ -118,22 +135,31 @@ class Supervisor:
                 case {"type": "input"}:
                     self._on_input()
                 case _:
-                    signal = holders.to_signal(message)
-                    if event := _passing_event(signal):
+                    news = holders.to_signal(message)
+                    if event := _passing_event(news):
                         self._hub.flash(self.book.session.terminal, event)
-                    if signal.seq or (
-                        isinstance(signal, signals.Quiet) and self.book.adapter.ROUTES
-                    ):
-                        batch.append(signal)
+                    if news.seq or (isinstance(news, signals.Quiet) and self.book.adapter.ROUTES):
+                        batch.append(news)
         self._apply(batch)
 
     def _greet(self, pid: int, holder: int) -> None:
-        session = self.book.session
-        if session.holder is None:
+        session, self._witness = self.book.session, True
+        self._send({"op": "follow", "after": self._acknowledged})
+        if session.holder is None or session.foreign:
             with self.book.change():
                 # The program may have ended already, and its exit is then on its way.
                 session.process = processes.identify(pid) or Process(pid, 0)
                 session.holder = processes.identify(holder)
+                session.born, session.wake_at, session.foreign = True, None, None
+
+    def _refuse(self, protocol: int, version: str) -> None:
+        """Its journal is left for the version that can read it."""
+        self._foreign = self._witness = True
+        with self.book.change():
+            self.book.session.foreign = (
+                f"its holder is from cooee {version} (protocol {protocol}), and this is cooee "
+                f"{__version__} (protocol {PROTOCOL}); upgrade cooee to reach it"
+            )
 
     def _apply(self, batch: Sequence[Signal]) -> None:
         if not batch:
@@ -160,7 +186,7 @@ class Supervisor:
         session, ledger = self.book.session, self.book.ledger
         if session.ended or 0 < signal.seq <= session.cursor:
             return
-        session.cursor = signal.seq or session.cursor
+        session.cursor, session.born = signal.seq or session.cursor, True
         ledger.asks.now = signal.at or ledger.now
         match signal:
             case signals.Result():
@@ -171,11 +197,16 @@ class Supervisor:
                 ):
                     session.obstacle = signal.refused
                 self._sent.discard(signal.op)
-                if not order.pressed:
+                if order.stop and signal.refused:
+                    session.sleeping = False
+                    if signal.refused == "stale":
+                        life.sleep(ledger)
+                elif not order.stop and not order.pressed:
                     self.book.adapter.on_result(signal.op.partition("#")[0], signal)
                 return
             case signals.Exit():
-                ledger.exited(signal.code)
+                # An agent that was killed while no daemon ran may have gone down with the machine.
+                life.exited(ledger, signal.code, signal.shutdown or not self._same_boot())
                 return
             case signals.Ready():
                 session.obstacle = None
@@ -185,6 +216,10 @@ class Supervisor:
             case signals.Typed():
                 ledger.seen()
         self.book.adapter.on_signal(signal)
+
+    def _same_boot(self) -> bool:
+        holder = self.book.session.holder
+        return self._witness or not holder or processes.of_this_boot(holder)
 
     def _act(self) -> None:
         """A change is committed: tell the holder, and set the next timer."""
@@ -215,10 +250,14 @@ class Supervisor:
             with book.change():
                 del book.session.timers[name]
                 book.ledger.rung = name
-                book.adapter.on_timer(name)
-        except Exception:
-            log.exception("timer %s of session %s failed", name, book.id)
-            book.session.timers[name] = time.time() + _STORE_RETRY
+                if name != SLEEP_TIMER:
+                    book.adapter.on_timer(name)
+                elif not self._census.strays(book):
+                    book.adapter.sleep()
+        except Exception as error:
+            if not isinstance(error, sqlite3.Error):
+                log.exception("timer %s of session %s failed", name, book.id)
+            book.session.timers[name] = time.time() + STORE_RETRY
             self._act()
 
     def _send(self, message: dict[str, object]) -> None:

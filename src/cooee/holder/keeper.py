@@ -77,6 +77,11 @@ def _finish(folder: str, output: int, log: job_files.Writer, code: int) -> None:
         if not select.select([output], [], [], 0)[0] or not (data := os.read(output, _CHUNK)):
             break
         log.write(data)
-    if os.path.isdir(folder):
-        write_private(os.path.join(folder, "exit"), b"%d" % code)
-        wake_daemon(Paths(), without_identity(os.environ))
+    while os.path.isdir(folder):
+        try:
+            write_private(os.path.join(folder, "exit"), b"%d" % code)
+        except OSError:  # the disk is full
+            time.sleep(2)
+        else:
+            wake_daemon(Paths(), without_identity(os.environ))
+            return

@@ -7,9 +7,9 @@ import json
 import os
 import signal
 import socket
-import sys
 import time
 
+from cooee import __version__
 from cooee.holder import FILES, PROTOCOL
 from cooee.holder.journal import Journal
 from cooee.holder.link import Link
@@ -20,7 +20,7 @@ from cooee.holder.program import Program
 from cooee.holder.signals import Signals
 from cooee.holder.viewers import Viewers
 from cooee.system import terminal
-from cooee.system.paths import Paths, remove, write_private
+from cooee.system.paths import Paths, listen, remove, write_private
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -37,7 +37,8 @@ class Holder:
     def __init__(
         self, folder: str, spec: Message, listener: socket.socket, port: socket.socket | None
     ) -> None:
-        self._folder, self._spec, self._listener = folder, spec, listener
+        self._folder, self._spec = folder, spec
+        self._shutdown = False
         self._links: list[Link] = []
         self._code: int | None = None
         self._loop = loop = Loop()
@@ -48,9 +49,8 @@ class Holder:
         mailbox = Mailbox(loop, journal, port, spec["mailbox"], program.catch_up) if port else None
         self._signals = Signals(loop, journal, program)
         self._viewers = Viewers(loop, journal, program, self._on_key)
-        self._orders = Orders(loop, journal, program, mailbox, self._viewers.press)
-        listener.setblocking(False)
-        loop.watch(listener.fileno(), self._accept)
+        self._orders = Orders(loop, journal, program, mailbox, self._viewers)
+        self._listen(listener)
 
     def run(self) -> None:
         self._loop.later(_AUDIENCE_WAIT, self._start_reading)
@@ -62,16 +62,39 @@ class Holder:
         self._signal_pipe, wake = os.pipe()
         os.set_blocking(wake, False)
         signal.set_wakeup_fd(wake, warn_on_full_buffer=False)
-        for number in (signal.SIGCHLD, signal.SIGTERM, signal.SIGHUP, signal.SIGINT):
+        for number in (
+            signal.SIGCHLD,
+            signal.SIGTERM,
+            signal.SIGHUP,
+            signal.SIGINT,
+            signal.SIGUSR1,
+        ):
             signal.signal(number, lambda *_: None)
         self._loop.watch(self._signal_pipe, self._on_signal)
 
     def _on_signal(self) -> None:
         numbers = os.read(self._signal_pipe, 256)
+        if signal.SIGUSR1 in numbers and not os.path.exists(self._spec["socket"]):
+            self._listen_again()
         if self._code is None:
             if signal.SIGTERM in numbers:
-                self._program.stop(self._spec["grace"])
+                self._shutdown = True
+                self._program.stop()
             self._code = terminal.reap(self._program.pid)
+
+    def _listen_again(self) -> None:
+        try:
+            listener = listen(self._spec["socket"])
+        except OSError:  # the daemon asks again
+            return
+        self._loop.selector.unregister(self._listener.fileno())
+        self._listener.close()
+        self._listen(listener)
+
+    def _listen(self, listener: socket.socket) -> None:
+        self._listener = listener
+        listener.setblocking(False)
+        self._loop.watch(listener.fileno(), self._accept)
 
     def _start_reading(self) -> None:
         self._loop.cancel(self._start_reading)
@@ -110,7 +133,7 @@ class Holder:
         link = Link(self._loop, connection, self._handle, self._lose)
         self._links.append(link)
         pids = {"pid": self._program.pid, "holder_pid": os.getpid()}
-        link.send({"type": "hello", "protocol": PROTOCOL, **pids})
+        link.send({"type": "hello", "protocol": PROTOCOL, "version": __version__, **pids})
 
     def _lose(self, link: Link) -> None:
         self._links.remove(link)
@@ -136,7 +159,7 @@ class Holder:
                 self._signals.forget_status()
             self._orders.run(message["id"], message["order"])
         elif op == "stop":
-            self._program.stop(self._spec["grace"])
+            self._program.stop()
         elif op == "screen":
             self._program.catch_up()
             screen = self._program.screen
@@ -153,21 +176,30 @@ class Holder:
         self._orders.finish()
         self._viewers.end(code)
         self._journal.release()
-        self._journal.add("exit", code=code)
-        signals = [json.loads(line) for _, line in self._journal.entries]
-        try:
-            for name, scrollback in (("scrollback.txt", True), ("screen.txt", False)):
-                text = self._program.screen.text(scrollback)
-                write_private(os.path.join(self._folder, name), text.encode())
-            _write_exit(self._folder, signals=signals)
-        except OSError as error:  # a daemon that is connected still gets the journal
-            print(f"cooee holder: cannot write to {self._folder}: {error}", file=sys.stderr)
+        self._journal.add("exit", code=code, shutdown=self._shutdown)
+        # On a full disk the exit stays here, until there is room or the daemon has stored it.
+        while not self._leave_word() and self._journal.entries and os.path.isdir(self._folder):
+            self._loop.later(_FAREWELL_WAIT, self._start_reading)
+            self._loop.step()
         self._listener.close()
         remove(self._spec["socket"])
         deadline = time.monotonic() + _FAREWELL_WAIT
         for link in self._links:
             link.flush(deadline)
-        self._journal.wake_daemon()
+        if not self._shutdown:
+            self._journal.wake_daemon()
+
+    def _leave_word(self) -> bool:
+        try:
+            for name, scrollback in (("scrollback.txt", True), ("screen.txt", False)):
+                text = self._program.last_screen or self._program.screen.text(scrollback)
+                write_private(os.path.join(self._folder, name), text.encode())
+            _write_exit(
+                self._folder, signals=[json.loads(line) for _, line in self._journal.entries]
+            )
+        except OSError:
+            return False
+        return True
 
 
 def _write_exit(folder: str, **fields: object) -> None:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
 
 from cooee.core.modes import PASTE
 from cooee.holder.feeding import Feeding
@@ -11,6 +10,7 @@ from cooee.holder.journal import Journal
 from cooee.holder.loop import Loop
 from cooee.holder.mailbox import Mailbox
 from cooee.holder.program import Program
+from cooee.holder.viewers import Viewers
 from cooee.system import terminal
 
 TYPE_CHECKING = False
@@ -29,9 +29,9 @@ class Orders:
         journal: Journal,
         program: Program,
         mailbox: Mailbox | None,
-        press: Callable[[bytes], None],
+        viewers: Viewers,
     ) -> None:
-        self._press = press
+        self._viewers = viewers
         self._loop, self._journal, self._program, self._mailbox = loop, journal, program, mailbox
         self._done: dict[str, None] = {}
         self._waiting: list[tuple[Message, str]] = []  # guards, and what stood in their way
@@ -92,7 +92,12 @@ class Orders:
             self._mailbox.reply(order["request"], order.get("body", ""))
             return None
         if order.get("pressed"):
-            self._press(order["keys"].encode())
+            self._viewers.press(order["keys"].encode())
+            return None
+        if order.get("stop"):
+            if self._viewers.all or self._program.shows_draft():
+                return "in_use"
+            self._program.stop()
             return None
         program = self._program
         if order.get("urgent"):

@@ -33,10 +33,11 @@ class Program:
         )
         self.stream: Stream | None = None
         self.output_at = 0.0
+        self.last_screen = ""
         self.key_at = float("-inf")
         self.half_typed = False  # a person has typed since the last Enter
         self._prompt: Message | None = spec["prompt"]
-        self._loop = loop
+        self._loop, self._grace = loop, spec["grace"]
 
     def start_reading(self, on_output: Callable[[bytes], None]) -> None:
         self.stream = Stream(self._loop, self.master, on_output, lambda: None)
@@ -88,6 +89,10 @@ class Program:
         age = time.monotonic() - self.key_at
         return age > (_ECHO if self.output_at > self.key_at else _SLOW_ECHO)
 
+    def shows_draft(self) -> bool:
+        """False where the screen cannot tell, and the agent has been asked instead."""
+        return bool(self._prompt) and self.has_draft()
+
     def has_draft(self) -> bool:
         return not self.at_empty_prompt() if self._prompt else self.half_typed
 
@@ -106,10 +111,12 @@ class Program:
             rows.append("".join(text for text, _ in cells).rstrip(" "))
         return re.match(self._prompt["pattern"], "\n".join(rows)) is not None
 
-    def stop(self, grace: float) -> None:
+    def stop(self) -> None:
+        if self.screen.alternate:  # which is gone once the program has left
+            self.last_screen = self.last_screen or self.screen.text(False)
         self._signal(signal.SIGTERM)
         self._signal(signal.SIGCONT)
-        self._loop.later(grace, self._kill)
+        self._loop.later(self._grace, self._kill)
 
     def _kill(self) -> None:
         self._signal(signal.SIGKILL)

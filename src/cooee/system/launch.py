@@ -15,7 +15,7 @@ from cooee.system.paths import Paths, private
 LOCK_FD = 3
 # The daemon closes this once it listens, after writing the reason if it cannot.
 READY_FD = 4
-_LOG_LIMIT = 1024 * 1024
+LOG_LIMIT = 1024 * 1024
 
 
 def start_daemon(paths: Paths, env: dict[str, str]) -> int | None:
@@ -26,7 +26,7 @@ def start_daemon(paths: Paths, env: dict[str, str]) -> int | None:
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
             return None
-        if os.path.exists(paths.log) and os.path.getsize(paths.log) > _LOG_LIMIT:
+        if os.path.exists(paths.log) and os.path.getsize(paths.log) > LOG_LIMIT:
             os.replace(paths.log, paths.log + ".1")
         log = private(paths.log, os.O_WRONLY | os.O_CREAT | os.O_APPEND)
         null = os.open(os.devnull, os.O_RDWR)
@@ -42,6 +42,16 @@ def start_daemon(paths: Paths, env: dict[str, str]) -> int | None:
         return ready
     finally:
         os.close(lock)
+
+
+def ring(paths: Paths) -> bool:
+    """Has the daemon restore any socket that is missing, its holders' too. False if none hears."""
+    try:
+        with open(os.open(paths.bell, os.O_WRONLY | os.O_NONBLOCK), "wb", buffering=0) as bell:
+            bell.write(b".")
+    except OSError:
+        return False
+    return True
 
 
 def wait_for_daemon_exit(paths: Paths) -> None:

@@ -45,7 +45,7 @@ def take(env: Mapping[str, str]) -> None:
 
 
 def has_limit(pid: int, mark: str, value: str) -> bool:
-    if sys.platform != "linux":
+    if sys.platform != "linux" or mark not in _LIMITS:
         return False
     kind, number = _limit(mark, value)
     try:

@@ -1,6 +1,7 @@
 """Where cooee keeps things. No `platformdirs` or `pathlib`: every command pays for this import."""
 
 import os
+import socket
 import stat
 import sys
 
@@ -21,6 +22,11 @@ class Paths:
         self.lock = os.path.join(self.state, "daemon.lock")
         self.info = os.path.join(self.state, "daemon.json")
         self.stopped = os.path.join(self.state, "daemon.stopped")
+        self.bell = os.path.join(self.state, "daemon.bell")
+        # Not the state folder on macOS: the space in its path breaks many builds.
+        self.worktrees = os.path.join(
+            self.home or _user_folder("DATA", ".local/share"), "worktrees"
+        )
         # While this exists, holders start a dead daemon even with no news: a phone relies on it.
         self.wanted = os.path.join(self.state, "daemon.wanted")
         # Not XDG_RUNTIME_DIR: it differs between logins, and sessions outlive it.
@@ -62,7 +68,8 @@ class Paths:
 def _user_folder(kind: str, default: str) -> str:
     base = os.environ.get(f"XDG_{kind}_HOME", "")
     if not os.path.isabs(base):
-        default = "Library/Application Support" if sys.platform == "darwin" else default
+        if sys.platform == "darwin" and kind != "DATA":
+            default = "Library/Application Support"
         base = os.path.join(os.path.expanduser("~"), default)
     return os.path.join(base, "cooee")
 
@@ -83,3 +90,12 @@ def write_private(path: str, data: bytes) -> None:
 def remove(path: str) -> None:
     if os.path.lexists(path):
         os.unlink(path)
+
+
+def listen(path: str) -> socket.socket:
+    remove(path)
+    listener = socket.socket(socket.AF_UNIX)
+    listener.bind(path)
+    os.chmod(path, 0o600)
+    listener.listen(512)
+    return listener

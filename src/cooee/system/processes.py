@@ -62,6 +62,16 @@ def alive(process: Process) -> bool:
     return identify(process.pid) == process
 
 
+def of_this_boot(process: Process) -> bool:
+    return process.boot == _boot() if process.boot else process.started >= psutil.boot_time()
+
+
+def send(process: Process, number: int) -> None:
+    with contextlib.suppress(ProcessLookupError, PermissionError):
+        if alive(process):
+            os.kill(process.pid, number)
+
+
 def peer_pid(connection: socket.socket) -> int:
     """0 if the peer is in a process namespace that we cannot see."""
     if sys.platform == "darwin":
@@ -193,8 +203,7 @@ async def end(processes: Iterable[Process]) -> None:
     for number in (signal.SIGTERM, signal.SIGKILL):
         remaining = [process for process in remaining if alive(process)]
         for process in remaining:
-            with contextlib.suppress(ProcessLookupError, PermissionError):
-                os.kill(process.pid, number)
+            send(process, number)
         with contextlib.suppress(TimeoutError):
             async with asyncio.timeout(STOP_GRACE):
                 for process in remaining:

@@ -48,6 +48,7 @@ _KEYS = {
     "p": "pin",
     "i": "interrupt",
     "s": "stop",
+    "u": "resume",
     "x,delete": "remove",
     "question_mark": "help",
     "q,ctrl+c": "quit",
@@ -220,7 +221,8 @@ class AgentView(App[None]):
         home = self.home
         home.after_rows = lambda: None
         session = home.feed.rows[key]["session"] if key in home.feed.rows else None
-        if key == home.wanted or (session and not session["pid"] and session["state"] == "unknown"):
+        starting = session and not session["pid"] and home.feed.rows[key]["group"] == "working"
+        if key == home.wanted or starting:
             home.say("Attaching as soon as it has started…")
             home.after_rows = lambda: self._attach_to(key)
             return
@@ -275,6 +277,10 @@ class AgentView(App[None]):
         if session := self._session_to_change():
             self.home.requests.change("session/interrupt", {"session": session["id"]})
 
+    def action_resume(self) -> None:
+        if (session := self._session_to_change()) and not session["pid"]:
+            self._confirm("Resume", "It starts again, with the same flags and folder.")
+
     def action_stop(self) -> None:
         self._confirm("Stop", "Its process ends. It stays in the list.")
 
@@ -286,6 +292,11 @@ class AgentView(App[None]):
 
             def act(confirmed: bool | None) -> None:
                 if confirmed:
-                    self.home.requests.change(f"session/{verb.lower()}", {"session": session["id"]})
+                    params: dict[str, object] = {"session": session["id"]}
+                    self.home.requests.change(f"session/{verb.lower()}", params, done)
+
+            def done(result: dict[str, list[str]]) -> None:
+                if kept := result.get("kept"):
+                    self.home.complain("; ".join(kept))
 
             self.push_screen(Confirm(verb, session["name"], consequence, self.options.look), act)

@@ -19,6 +19,7 @@ from cooee.view.look import Look
 from cooee.view.requests import Requests
 
 T = TypeVar("T")
+_WORKTREE = "a new worktree"
 
 
 def hints(pairs: list[tuple[str, str, str]], look: Look) -> Text:
@@ -90,7 +91,7 @@ class Rename(Dialog[str]):
     on_input_submitted = action_submit
 
 
-class Agents(Static, can_focus=True):
+class Choice(Static, can_focus=True):
     BINDINGS = [
         Binding("left", "step(-1)"),
         Binding("right,space", "step(1)"),
@@ -129,14 +130,16 @@ class NewSession(Dialog[str]):
         self._commands, self._requests, self._look = agents, requests, look
         self._task_box, self._agents = (
             Box(self.action_submit, placeholder="What should it do?"),
-            Agents(list(agents), look),
+            Choice(list(agents), look),
         )
         self._folder, self._problem = Line(rows.short_path(folder)), Static(id="problem")
+        self._place = Choice(["this folder", _WORKTREE], look)
         self._starting = False
 
     def compose(self) -> ComposeResult:
         self._task_box.border_title, self._agents.border_title = "task", "agent"
         self._folder.border_title, self._problem.display = "folder", False
+        self._place.border_title = "work in"
         keys = [
             ("Enter", "start", "submit"),
             ("Tab", "next", "app.focus_next"),
@@ -144,7 +147,7 @@ class NewSession(Dialog[str]):
         ]
         with Vertical(classes="dialog"):
             yield Static(Text("New session", "bold"))
-            yield from (self._task_box, self._agents, self._folder, self._problem)
+            yield from (self._task_box, self._agents, self._folder, self._place, self._problem)
             yield Static(hints(keys, self._look))
 
     def action_submit(self) -> None:
@@ -159,8 +162,11 @@ class NewSession(Dialog[str]):
         try:
             if not task.strip() and not self._commands[agent]:
                 raise CooeeError("type the command to run")
+            if worktree := self._place.chosen == _WORKTREE:
+                self._problem.update(Text("Making a worktree…", self._look.muted))
+                self._problem.display = True
             started = await self._requests.start(
-                agent, self._commands[agent], task, self._folder.value
+                agent, self._commands[agent], task, self._folder.value, worktree
             )
         except CooeeError as error:
             self._problem.update(Text(one_line(str(error)), self._look.bad))
@@ -197,7 +203,7 @@ class Help(Dialog[None]):
             ("b", "Its background jobs"),
             ("/  g", "Filter; group by repository"),
             ("r  p", "Rename; pin"),
-            ("i  s  x", "Interrupt; stop; remove"),
+            ("i  s  u  x", "Interrupt; stop; resume; remove"),
             ("q  Esc", "Leave; sessions run on"),
         ):
             table.add_row(Text(key), Text(meaning))

@@ -234,7 +234,7 @@ class Home(Screen[None]):
                 keys.append(("Space", "peek", "app.zoom"))
             if self.peek.display and self.peek.box.display:
                 keys.append(("Tab", "reply", "app.reply"))
-            if self.row and self.row["session"] and self.row["session"]["pid"]:
+            if self.row and rows.takes_input(self.row):
                 keys.append(("Enter", "attach", "app.attach"))
             keys += [
                 ("n", "new", "app.new"),

@@ -12,6 +12,7 @@ from textual.strip import Strip
 from textual.widget import Widget
 from textual.widgets import Input, Static
 
+from cooee.core.marks import marks
 from cooee.core.records import Ask, Detail, Row
 from cooee.core.text import count, one_line
 from cooee.view import cards, rows
@@ -153,6 +154,7 @@ class Peek(Vertical, can_focus=True):
         look, state, session = self._look, rows.state(row), row["session"]
         facts = [state]
         if session:
+            facts += marks(session)
             facts += [f"{session['queued']} queued"] if session["queued"] else []
             facts += [count(session["jobs"], "job")] if session["jobs"] else []
             facts += [session["agent"], rows.folder(session)]
@@ -181,7 +183,7 @@ class Peek(Vertical, can_focus=True):
         return parts
 
     def _takes_prompts(self) -> bool:
-        return bool(self.row and self.row["session"] and self.row["session"]["pid"])
+        return bool(self.row and rows.takes_input(self.row))
 
     def _invitation(self) -> str:
         ask = self.form.ask if self.form.question else None
@@ -228,7 +230,9 @@ class Peek(Vertical, can_focus=True):
 
     def _send_answer(self, answers: list[list[str]] | None, draft: str = "") -> None:
         if answers and self.row and (ask := self.form.ask):
-            self._requests.answer(ask, answers, self._undo(self.row["key"], draft, ask["id"]))
+            self._requests.answer(
+                ask, answers, draft, self._undo(self.row["key"], draft, ask["id"])
+            )
         self.redraw()
 
     def _undo(self, key: str, draft: str, meant_for: str | None) -> Callable[[], None]:

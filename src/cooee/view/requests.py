@@ -58,14 +58,18 @@ class Requests:
         if self.may_write():
             self._start(run())
 
-    def answer(self, ask: Ask, answers: list[list[str]], failed: Callable[[], None]) -> None:
+    def answer(
+        self, ask: Ask, answers: list[list[str]], typed: str, failed: Callable[[], None]
+    ) -> None:
+        """What is `typed` at a permission is a reason to deny, whatever it says."""
+        denies = typed and ask["kind"] == "permission" and ask["options"]
+        given = {"reason": typed} if denies else {"answers": answers}
+
         def done(settled: Ask) -> None:
             words = {"answered": "Answered", "delivering": "Queued"}
             self.say(f"{words.get(settled['state'], 'Sent, not confirmed')}: {settled['answer']}")
 
-        self.change(
-            "ask/answer", {"ask": ask["id"], "answers": answers, "via": "view"}, done, failed
-        )
+        self.change("ask/answer", {"ask": ask["id"], **given, "via": "view"}, done, failed)
         self.seen(ask["session"])
 
     def send(self, session: str, text: str, raw: bool, failed: Callable[[], None]) -> None:
@@ -87,12 +91,15 @@ class Requests:
         with contextlib.suppress(CooeeError):
             await self.fetch(method, **params)
 
-    async def start(self, agent: str, command: list[str], task: str, folder: str) -> dict[str, Any]:
+    async def start(
+        self, agent: str, command: list[str], task: str, folder: str, worktree: bool
+    ) -> dict[str, Any]:
         started: dict[str, Any] = await self.call(
             "view/start",
             agent=agent,
             command=command,
             task=task,
+            worktree=worktree,
             folder=os.path.abspath(os.path.expanduser(folder)),
             env=dict(os.environ),
         )

@@ -33,6 +33,11 @@ def state(row: Row) -> str:
     return row["session"]["state"] if row["session"] else "unknown"
 
 
+def takes_input(row: Row) -> bool:
+    session = row["session"]
+    return bool(session and (session["pid"] or session["hibernated"]))
+
+
 def glyph(name: str, look: Look) -> Text:
     shape, colour = GLYPHS.get(name, GLYPHS["unknown"])
     return Text(shape, getattr(look, colour))
@@ -49,6 +54,8 @@ def short_path(path: str) -> str:
 
 def folder(session: Session) -> str:
     """From the repository's root down, or just its name."""
+    if session["worktree"]:
+        return one_line(os.path.basename(session["repository"] or ""))
     top = os.path.dirname(session["repository"] or session["cwd"])
     return one_line(os.path.relpath(session["cwd"], top) if session["cwd"] != top else top)
 
@@ -56,6 +63,19 @@ def folder(session: Session) -> str:
 def _place(row: Row) -> str:
     session = row["session"]
     return f"{session['agent']} · {folder(session)}" if session else ""
+
+
+def _tail(session: Session, room: int, look: Look) -> Text:
+    """Its jobs, its sleep and its branch, which gives way first."""
+    tail = Text(f" {count(session['jobs'], 'job')}" if session["jobs"] else "", look.working)
+    tail.append(" asleep" if session["hibernated"] else "", look.muted)
+    if tree := session["worktree"]:
+        size = Text.assemble((f" +{tree['added']}", look.good), (f" −{tree['removed']}", look.bad))
+        size = size if tree["files"] else Text()
+        branch = Text(" ⎇ " + one_line(tree["branch"]).removeprefix("cooee/"), look.muted)
+        branch.truncate(max(room - tail.cell_len - size.cell_len, 8), overflow="ellipsis")
+        tail += branch + size
+    return tail
 
 
 def _summary(row: Row) -> str:
@@ -109,13 +129,11 @@ def draw(
     lead = Text.assemble(bar, glyph(kind, look), " ")
     title = Text(name(row), "bold" if selected or kind in ("waiting", "next step", "done") else "")
     said = Text(_summary(row), "" if row["group"] == "needs_input" else look.muted)
-    jobs = Text(
-        f" {count(session['jobs'], 'job')}" if session and session["jobs"] else "", look.working
-    )
+    tail = _tail(session, width // (3 if columns else 2), look) if session else Text()
     room = width - lead.cell_len - when.cell_len
     if columns:
         named, placed = min(columns[0] + 1, room * 3 // 10), min(columns[1], room // 4)
-        said = fit(said, room - named - placed - 3 - jobs.cell_len)
+        said = fit(said, room - named - placed - 3 - tail.cell_len)
         lines = [
             Text.assemble(
                 lead,
@@ -124,7 +142,7 @@ def draw(
                 fit(_place(row), placed, look.muted),
                 "  ",
                 said,
-                jobs,
+                tail,
                 when,
             )
         ]
@@ -133,7 +151,7 @@ def draw(
         place.truncate(max(room - title.cell_len - 2, room * 2 // 5), overflow="ellipsis")
         lines = [
             Text.assemble(lead, fit(title, room - place.cell_len - 1), " ", place, when),
-            Text.assemble(bar, "  ", fit(said, width - 4 - jobs.cell_len), jobs, " "),
+            Text.assemble(bar, "  ", fit(said, width - 4 - tail.cell_len), tail, " "),
         ]
     if selected:
         for line in lines:

@@ -10,6 +10,7 @@ from cooee.agents.claude import (
     notices,
     prompts,
     registry,
+    resuming,
     shells,
 )
 from cooee.agents.claude.dialogs import Dialogs
@@ -28,6 +29,7 @@ _NOTICE_WAIT = 10.0  # after which one that no hook has taken is typed
 class Claude(Adapter[Memory]):
     NAME = "claude"
     PROGRAMS = ("claude", "claude.exe")
+    TESTED = "2.1.358"
     ROUTES = hooks.ROUTES
     # The rule below the row tells it from the first line of a longer draft.
     EMPTY_PROMPT = EmptyPrompt(column=2, pattern="❯\xa0?\n─")
@@ -48,7 +50,7 @@ class Claude(Adapter[Memory]):
         # With "=", since the flag would take the words after it as more folders.
         argv = [program, f"--plugin-dir={site.folder}/{hooks.PLUGIN}", *arguments]
         for prompt in self.ledger.prompts[:1]:
-            if prompts.fits_argv(site.command, prompt):
+            if prompts.fits_argv(site.command, prompt) and not prompts.is_command(prompt):
                 argv += ["--", prompt.text]
                 self.ledger.mark(prompt, "typed")
         # Claude's own ← would fork the conversation into a daemon of its own.
@@ -56,6 +58,9 @@ class Claude(Adapter[Memory]):
         if wait := self.ledger.session.shells.wait:
             env[shells.VARIABLE] = str(round(wait * 1000))
         return Launch(argv, env, hooks.plugin_files(site, site.instruction))
+
+    def resumed(self, command: list[str], conversation: str | None) -> list[str] | None:
+        return resuming.command(command, conversation, self.memory.mode)
 
     def check_prompt(self, prompt: Prompt) -> None:
         prompts.check(prompt)

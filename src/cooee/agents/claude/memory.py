@@ -18,6 +18,7 @@ class Memory(Struct):
     tools: mcp.Memory = field(default_factory=mcp.Memory)
     stack: Stack = field(default_factory=Stack)
     heard: bool = False  # any hook at all
+    mode: str | None = None  # the permission mode
     silent: bool = False
     started: bool = False
     reported: State | None = None  # by OSC 7501

@@ -35,7 +35,8 @@ class Turns:
         ledger, memory = self.ledger, self.memory
         memory.heard = memory.started = True
         memory.silent, memory.menu, ledger.session.note = False, None, None
-        ledger.session.conversation = hook.session_id or ledger.session.conversation
+        ledger.open_conversation(hook.session_id or ledger.session.conversation)
+        memory.mode = memory.mode if hook.agent_id else hook.permission_mode or memory.mode
         memory.heard_since = True
         if hook.prompt_id and not hook.agent_id and hook.prompt_id != memory.prompt_id:
             memory.prompt_id = hook.prompt_id
@@ -45,8 +46,6 @@ class Turns:
             case "SessionStart" if hook.source != "compact":
                 if hook.source == "clear":
                     self._dialogs.on_clear()
-                if hook.source != "startup":  # another conversation, which asked nothing
-                    ledger.drop_next_step()
                 if not ledger.in_turn:
                     memory.rest = "idle"
             case "UserPromptSubmit":

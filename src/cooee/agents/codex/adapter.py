@@ -30,6 +30,7 @@ class Memory(Struct):
 class Codex(Adapter[Memory]):
     NAME = "codex"
     PROGRAMS = ("codex",)
+    TESTED = "0.177.3"
     ROUTES = line.ROUTES
     # The blank row below tells it from the first line of a longer draft.
     EMPTY_PROMPT = EmptyPrompt(column=2, pattern=r"›\n?\Z")
@@ -54,6 +55,10 @@ class Codex(Adapter[Memory]):
             return Launch(site.command)
         self.memory.preloaded = found.resumed if split.resume else None
         return plan.launch(site, split, flags.folder(found, session.cwd))
+
+    def resumed(self, command: list[str], conversation: str | None) -> list[str] | None:
+        arguments = flags.resumed(flags.read(command[1:]), conversation)
+        return None if arguments is None else [command[0], *arguments]
 
     def _fall_back(self, why: str) -> None:
         self.memory.plain = True

@@ -59,7 +59,7 @@ class Client:
         elif message.method.startswith(("thread/", "turn/", "item/", "serverRequest/")):
             self._on_news(message.method, msgspec.convert(message.params, News))
         if (now := self._memory.thread.current) != before:
-            self._ledger.session.conversation = now
+            self._ledger.open_conversation(now)
             self._turns.on_other_thread()
             self.queue.give_up("the conversation changed before Codex took it")
             if not self.terminals.any_in(before):

@@ -74,6 +74,21 @@ def read(arguments: list[str]) -> Arguments:
     return found
 
 
+def resumed(found: Arguments, thread: str | None) -> list[str] | None:
+    """A thread keeps its own sandbox and approvals, which the person may have narrowed since."""
+    if found.unknown or not found.is_interactive:
+        return None
+    unwanted = {*_PICKING, "--image"}
+    unwanted |= {"--sandbox", "--ask-for-approval", _BYPASS, "--add-dir"} if thread else set()
+    kept = [
+        flag if value is None else f"{flag}={value}"
+        for flag, value in found.flags
+        if flag not in unwanted
+        and not (thread and flag == "--config" and _PERMISSIONS.match(value or ""))
+    ]
+    return ["resume", *kept, thread] if thread else kept
+
+
 def folder(found: Arguments, cwd: str) -> str:
     return os.path.normpath(os.path.join(cwd, *found.values("--cd")[-1:]))
 

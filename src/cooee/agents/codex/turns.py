@@ -42,7 +42,6 @@ class Turns:
     def on_other_thread(self) -> None:
         if self._ledger.in_turn:
             self._ledger.end_turn("unknown")
-        self._ledger.drop_next_step()
         self._memory.running, self._memory.rest = None, "idle"
 
     def on_started(self, turn: str) -> None:

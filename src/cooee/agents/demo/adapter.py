@@ -5,6 +5,7 @@ from msgspec import Struct
 
 from cooee.agents import typist
 from cooee.agents.adapter import HOLD_SECONDS, Adapter, EmptyPrompt, Launch, Route, Site
+from cooee.agents.demo.stories import STORIES
 from cooee.core.model import Ask, Question
 from cooee.core.records import AskKind, DetailFormat, Outcome
 from cooee.core.signals import Order, Post, Result, Signal
@@ -35,7 +36,11 @@ class Demo(Adapter[Memory]):
 
     def launch(self, site: Site) -> Launch:
         env = {"COOEE_MAILBOX": site.mailbox, "COOEE_MAILBOX_TOKEN": site.token}
+        self.ledger.session.conversation = self.ledger.session.id
         return Launch(site.command, env)
+
+    def resumed(self, command: list[str], conversation: str | None) -> list[str] | None:
+        return ["" if word in STORIES else word for word in command]
 
     def on_signal(self, signal: Signal) -> None:
         if not isinstance(signal, Post):

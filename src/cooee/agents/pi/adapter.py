@@ -6,7 +6,7 @@ from msgspec import Struct, field
 from cooee.agents import line, screen_ask, typist
 from cooee.agents.adapter import Adapter, Launch, Route, Site
 from cooee.agents.line import Line
-from cooee.agents.pi import conversations, installing, shells
+from cooee.agents.pi import conversations, installing, resuming, shells
 from cooee.agents.pi.news import News
 from cooee.core import status
 from cooee.core.errors import CooeeError
@@ -41,6 +41,7 @@ class Memory(Struct):
 class Pi(Adapter[Memory]):
     NAME = "pi"
     PROGRAMS = ("pi",)
+    TESTED = "1.10.0"
     ROUTES = line.ROUTES | {"/ask": Route(hold=2, brief=True)}
     ARCHIVE = conversations
     MEMORY = Memory
@@ -58,6 +59,13 @@ class Pi(Adapter[Memory]):
         return Launch(
             [program, "-e", extension, *arguments], {"COOEE_PI_EXTENSION": extension}, files
         )
+
+    def resumed(self, command: list[str], conversation: str | None) -> list[str] | None:
+        return resuming.command(command, conversation)
+
+    def sleep(self) -> None:
+        """Only the extension can tell an empty editor."""
+        self.memory.line.send({"type": "check_draft"})
 
     def on_signal(self, signal: Signal) -> None:
         ledger, memory = self.ledger, self.memory
@@ -87,9 +95,11 @@ class Pi(Adapter[Memory]):
         match news.event:
             case "ready":
                 memory.started, memory.running, memory.blocked = True, False, None
-                ledger.session.note, ledger.session.conversation = None, news.text or None
-                ledger.drop_next_step()
+                ledger.session.note = None
+                ledger.open_conversation(news.text or None)
                 ledger.report("idle")
+            case "no_draft":
+                super().sleep()
             case "working":
                 memory.running = True
                 ledger.report("working")

@@ -48,14 +48,15 @@ class AnswerParams(One):
     text: str | None = None
     choices: list[int] | None = None
     answers: list[list[str]] | None = None
+    reason: str | None = None
     via: Annotated[str, Meta(pattern=r"^[a-z][a-z0-9-]{0,31}$")] = "api"
 
 
 @method("ask/answer", changes=True)
 async def answer(call: Call, params: AnswerParams) -> records.Ask:
-    """Answers with one of `text`, `choices` (counted from 1) or `answers` (a list for each
-    question), and waits for the agent to show that it has the answer. `via` names the caller's
-    program in `answered_by`."""
+    """Answers with one of `text`, `choices` (counted from 1), `answers` (a list for each
+    question) or `reason` (which denies a permission), and waits for the agent to show that it has
+    the answer. `via` names the caller's program in `answered_by`."""
     asks, caller = call.services.asks, call.caller
     ask = asks.find(params.ask)
     if ask.state != "open" and not (ask.given and ask.given.attempt == call.key):
@@ -64,7 +65,12 @@ async def answer(call: Call, params: AnswerParams) -> records.Ask:
         caller.require_person("answer a permission")
     if ask.tag == "irreversible":
         caller.require_person("answer an [irreversible] step")
-    given = answers.read(ask, params.text, params.choices, params.answers)
+    others = params.text, params.choices, params.answers
+    if params.reason is not None and others != (None, None, None):
+        raise CooeeError("a reason denies, so give no other answer with it")
+    given = (
+        answers.read(ask, *others) if params.reason is None else answers.denial(ask, params.reason)
+    )
     given.attempt, given.origin = call.key, caller.origin
     given.by = params.via if caller.origin == "person" else "agent"
     return asks.show(await asks.answer(ask, given))

@@ -6,6 +6,7 @@ import shutil
 from cooee import agents
 from cooee.core import names, records
 from cooee.core.errors import CooeeError
+from cooee.core.model import Session
 from cooee.daemon.methods.sessions import StartParams, launch
 from cooee.daemon.methods.table import Call, Params, method
 from cooee.system import login
@@ -29,12 +30,16 @@ async def offer(call: Call, params: Offer) -> None:
 async def launchers(call: Call, params: Params) -> dict[str, list[str]]:
     home = os.path.expanduser("~")
     books = reversed(call.services.sessions.books.values())
-    recent = filter(os.path.isdir, dict.fromkeys(book.session.cwd for book in books))
+    recent = filter(os.path.isdir, dict.fromkeys(_folder(book.session) for book in books))
     if not (found := list(call.services.offered)):
         path = (await login.environment(home)).get("PATH", "")
         known = [name for name, adapter in agents.ADAPTERS.items() if name in adapter.PROGRAMS]
         found = [name for name in known if shutil.which(name, path=path)]
     return {"agents": [*found, COMMAND], "folders": list(recent)[:_FOLDERS] or [home]}
+
+
+def _folder(session: Session) -> str:
+    return session.worktree.origin if session.worktree else session.cwd
 
 
 class Start(Params):
@@ -57,5 +62,5 @@ async def start(call: Call, params: Start) -> records.Started:
         wish = StartParams(command=[shell, "-c", task], agent="plain", name=names.from_prompt(task))
     else:
         raise CooeeError("the command is empty; type one")
-    wish.cwd, wish.env = params.folder, params.env
+    wish.cwd, wish.env, wish.worktree = params.folder, params.env, params.worktree
     return await launch(call, wish)

@@ -12,9 +12,9 @@ from cooee.core.model import Job
 from cooee.core.text import well_formed
 from cooee.daemon import configuration
 from cooee.daemon.books import SessionBook
+from cooee.daemon.launching import check_runnable
 from cooee.daemon.methods.sessions import One, running
 from cooee.daemon.methods.table import Call, Params, method
-from cooee.daemon.sessions import check_runnable
 from cooee.system import job_files
 
 _MOVE_WAIT = 8.0  # Claude moves no call in its first 3 s

@@ -1,11 +1,16 @@
 """Methods about sessions."""
 
+import asyncio
+import contextlib
+import os
+import sqlite3
 from collections import Counter
 from typing import Annotated
 
 from msgspec import Meta
 
 from cooee import agents
+from cooee.agents import typist
 from cooee.core import names, records
 from cooee.core.errors import NOT_FOUND, TIMED_OUT, CooeeError
 from cooee.core.ledger import check_prompt
@@ -16,7 +21,7 @@ from cooee.daemon.books import SessionBook
 from cooee.daemon.methods.table import Call, Params, Seconds, method
 from cooee.daemon.rows import is_listed
 from cooee.daemon.sessions import Start
-from cooee.system import processes
+from cooee.system import processes, ssh_agent
 
 _SEND_WAIT = 20.0
 _INTERRUPT_WAIT = 5.0
@@ -38,13 +43,33 @@ class One(Params):
     session: str
 
 
-def running(call: Call, wanted: str) -> SessionBook:
+def reachable(call: Call, wanted: str) -> SessionBook:
+    """One that has a process, or gets one when it is needed."""
     book = call.services.sessions.find(wanted)
-    if book.session.ended:
+    if (it := book.session).foreign:
+        raise CooeeError(f"{it.name!r}: {it.foreign}")
+    if it.ended and not (it.asleep or it.wake_at):
         raise CooeeError(
-            f"{book.session.name!r} has ended; `cooee peek {book.id}` shows its last screen"
+            f"{it.name!r} has ended; `cooee peek {book.id}` shows its last screen, "
+            f"and `cooee resume {book.id}` starts it again"
         )
     return book
+
+
+def running(call: Call, wanted: str) -> SessionBook:
+    book = reachable(call, wanted)
+    if book.session.ended:
+        raise CooeeError(f"{book.session.name!r} is asleep; a prompt or an attach wakes it")
+    return book
+
+
+async def restore_socket(call: Call, book: SessionBook) -> None:
+    """A holder that is asked to make its socket anew gives no sign that it has."""
+    for _ in range(100):
+        if not book.session.holder or os.path.exists(call.services.paths.holder_socket(book.id)):
+            return
+        call.services.sessions.restore_sockets()
+        await asyncio.sleep(0.02)
 
 
 class List(Params):
@@ -53,10 +78,14 @@ class List(Params):
 
 @method("session/list")
 async def list_sessions(call: Call, params: List) -> list[records.Session]:
-    """Sessions, those that wait first. Without `all`, none that ended over a day ago."""
+    """Sessions, those that wait first. Without `all`, none that ended over a day ago, or has slept
+    for 14 days."""
     books = call.services.sessions.books.values()
     shown = [book for book in books if params.all or is_listed(book)]
     shown.sort(key=lambda book: (_ORDER.index(book.session.state), _rank(book)))
+    for book in shown:
+        if not book.session.ended:
+            call.services.sessions.sizer.refresh(book)
     return [present.session(book.ledger) for book in shown]
 
 
@@ -80,6 +109,7 @@ class StartParams(Params):
     env: dict[str, str] | None = None
     size: tuple[Cells, Cells] = (120, 40)
     attached: bool = False
+    worktree: bool = False
 
 
 @method("session/start", changes=True)
@@ -87,7 +117,8 @@ async def start(call: Call, params: StartParams) -> records.Started:
     """Starts a session. `cwd` and `env` default to the calling process's; `size` is columns and
     rows. With `attached`, its output waits up to 3 s for a terminal to attach. A command that
     resumes a conversation is refused while another process has that open; with `attached`, the
-    session that has it is returned instead."""
+    session that has it is returned instead. With `worktree`, it gets a git worktree and
+    a branch."""
     return await launch(call, params)
 
 
@@ -101,6 +132,8 @@ async def launch(call: Call, params: StartParams, adopted: str | None = None) ->
         call.caller.require_person("attach")
     if params.prompt is not None:
         prompt = Prompt(id=call.key, text=clean(params.prompt), origin=call.caller.origin)
+    if (begun := sessions.books.get(session_id)) and begun.session.ended and not begun.session.born:
+        sessions.discard(begun)  # the daemon died while it was carrying out this very request
     book = sessions.books.get(session_id) or await sessions.start(
         Start(
             id=session_id,
@@ -113,6 +146,7 @@ async def launch(call: Call, params: StartParams, adopted: str | None = None) ->
             prompt=prompt,
             size=params.size,
             attached=params.attached,
+            worktree=params.worktree,
             adopted=adopted,
         )
     )
@@ -129,7 +163,7 @@ async def send(call: Call, params: Send) -> records.Sent:
     """Sends a prompt. `note` says why it is queued, or how the agent changed its text."""
     store, book = call.services.store, call.services.sessions.find(params.session)
     if store.prompt(call.key) is None:
-        running(call, book.id)
+        reachable(call, book.id)
         prompt = Prompt(
             id=call.key, text=clean(params.text), origin=call.caller.origin, raw=params.raw
         )
@@ -140,9 +174,11 @@ async def send(call: Call, params: Send) -> records.Sent:
         with book.change():
             book.ledger.enqueue(prompt)
 
+    waking = book.session.ended
+
     def decided() -> bool:
         waiting = next((each for each in book.ledger.prompts if each.id == call.key), None)
-        return waiting is None or waiting.note is not None
+        return waiting is None or typist.is_held_up(waiting, waking)
 
     await book.watch.until(decided, _SEND_WAIT)
     sent = store.prompt(call.key)
@@ -173,7 +209,7 @@ async def wait(call: Call, params: Wait) -> records.Session:
             return False
         if state in params.states and (state == "waiting" or not book.ledger.prompts):
             reached.append(present.session(book.ledger))
-        return bool(reached) or book.session.ended
+        return bool(reached) or book.session.over
 
     if not await book.watch.until(over, params.timeout):
         raise CooeeError(f"timed out: {book.session.name!r} is {book.session.state}", TIMED_OUT)
@@ -206,7 +242,7 @@ class Peek(One):
 @method("session/peek")
 async def peek(call: Call, params: Peek) -> records.Screen:
     """The screen as text, also after the process has ended. `lines` reaches into scrollback."""
-    book = call.services.sessions.find(params.session)
+    await restore_socket(call, book := call.services.sessions.find(params.session))
     picture = await holders.screen(call.services.paths, book.id, scrollback=bool(params.lines))
     if picture is None:
         raise CooeeError(
@@ -221,14 +257,20 @@ class Attach(One):
 
 @method("session/attach", public=False)
 async def attach(call: Call, params: Attach) -> records.Attachment:
-    book = running(call, params.session)
+    book = (running if params.read_only else reachable)(call, params.session)
     if not params.read_only:
         call.caller.require_person("attach, except with --read-only")
     if call.caller.inside is book:
         raise CooeeError("a session cannot attach to itself; use another terminal")
-    settings = configuration.load(
-        call.services.paths, book.session.cwd, processes.environment(call.caller.pid)
-    )
+    paths, env = call.services.paths, processes.environment(call.caller.pid)
+    settings = configuration.load(paths, book.session.cwd, env)
+    if not params.read_only:
+        await call.services.waker.resume(book)
+        if book.session.ssh_agent and (target := ssh_agent.of(paths, env)):
+            with contextlib.suppress(OSError, sqlite3.Error), book.change():
+                book.session.ssh_agent = target
+                ssh_agent.link(paths, book.id, target)
+    await restore_socket(call, book)
     return {
         "session": present.session(book.ledger),
         "socket": call.services.paths.holder_socket(book.id),
@@ -241,6 +283,27 @@ async def attach(call: Call, params: Attach) -> records.Attachment:
             if each.session.state == "waiting"
         ],
         "warnings": settings.warnings,
+    }
+
+
+class Fate(One):
+    pid: int | None = None
+
+
+@method("session/fate", public=False)
+async def fate(call: Call, params: Fate) -> dict[str, object]:
+    """For an attach whose process has ended: whether the session is on its way back."""
+    if not (book := call.services.sessions.books.get(params.session)):
+        return {"returns": False, "note": None}
+
+    def known() -> bool:
+        return not book.session.process or book.session.process.pid != params.pid
+
+    await book.watch.until(known, _INTERRUPT_WAIT)
+    it = book.session
+    return {
+        "returns": known() and (it.pause in ("crashed", "hibernated") or not it.ended),
+        "note": it.note,
     }
 
 
@@ -269,10 +332,21 @@ async def stop(call: Call, params: One) -> records.Session:
     return present.session(book.ledger)
 
 
+@method("session/resume", changes=True)
+async def resume(call: Call, params: One) -> records.Session:
+    """Gives a session that has no process a new one, with the same flags, folder and environment.
+    An agent goes on with its conversation; a plain command is run again."""
+    await call.services.waker.resume(book := call.services.sessions.find(params.session))
+    return present.session(book.ledger)
+
+
 @method("session/remove", changes=True)
-async def remove(call: Call, params: One) -> None:
-    """Stops the session and forgets it. The agent's own conversation file stays."""
-    await call.services.sessions.remove(call.services.sessions.find(params.session))
+async def remove(call: Call, params: One) -> records.Removed:
+    """Stops the session and forgets it. The agent's own conversation file stays, and so does a
+    worktree or branch that holds anything found nowhere else: `kept` says why."""
+    return {
+        "kept": await call.services.sessions.remove(call.services.sessions.find(params.session))
+    }
 
 
 class Rename(One):

@@ -17,6 +17,7 @@ from cooee.daemon.devices import Device, Devices
 from cooee.daemon.notifier import Notifier
 from cooee.daemon.sessions import Sessions
 from cooee.daemon.store import Store
+from cooee.daemon.waking import Waker
 from cooee.daemon.web import Web
 from cooee.system import login, processes
 from cooee.system.paths import Paths
@@ -32,6 +33,7 @@ class Services(Struct):
     paths: Paths
     store: Store
     sessions: Sessions
+    waker: Waker
     asks: Asks
     devices: Devices
     web: Web
@@ -49,7 +51,7 @@ class Caller:
 
     @cached_property
     def inside(self) -> SessionBook | None:
-        return self._sessions.around(self.pid) if self.pid else None
+        return self._sessions.census.around(self.pid) if self.pid else None
 
     @cached_property
     def origin(self) -> Origin:

@@ -60,6 +60,12 @@ async def pair(call: Call, params: Pair) -> records.Pairing:
     }
 
 
+@method("web/status", public=False)
+async def status(call: Call, params: Params) -> dict[str, str | None]:
+    async with (web := call.services.web).switching:
+        return {"page": web.site.link if web.site.on else None, "trouble": web.trouble}
+
+
 @method("web/stop", changes=True)
 async def stop(call: Call, params: Params) -> None:
     """Stops serving the page, and sending Web Push. Devices stay paired."""

@@ -10,18 +10,9 @@ import { SEND_KEY, setText, textbox } from "./textbox.js";
 const SIDE_BY_SIDE = 26; // characters in all, on the narrowest phone
 
 /**
- * The daemon reads a bare "yes" or an option as that choice, and this box promises to deny.
- * @param {string} text @param {string[]} options
- */
-function asReason(text, options) {
-  const choices = ["y", "yes", "allow", ...options.slice(0, -1)];
-  return choices.some((each) => each.toLowerCase() === text.toLowerCase()) ? `${text}.` : text;
-}
-
-/**
  * @typedef {object} Owner
  * @property {boolean} hasComposer whether a reply to a next step can be typed below the card
- * @property {(answers: string[][]) => void} send
+ * @property {(given: {answers: string[][]} | {reason: string}) => void} send
  * @property {() => void} dismiss
  * @property {() => void} draw
  */
@@ -135,7 +126,8 @@ export class Answering {
     const { options } = this.question;
     const text = this.#box.value.trim();
     const picks = options.filter((_, at) => this.#ticked.has(at));
-    if (text) picks.push(this.#denies ? asReason(text, options) : text);
+    if (text && this.#denies) return this.#owner.send({ reason: text });
+    if (text) picks.push(text);
     if (picks.length) this.#advance(picks);
   }
 
@@ -145,7 +137,7 @@ export class Answering {
    */
   #advance(picks) {
     const answers = [...this.done, picks];
-    if (answers.length === this.#ask.questions.length) return this.#owner.send(answers);
+    if (answers.length === this.#ask.questions.length) return this.#owner.send({ answers });
     this.#goTo(answers);
     this.#owner.draw();
     this.element.closest("article")?.focus({ preventScroll: true });

@@ -79,9 +79,9 @@ export class Card {
     this.#askedAt = Date.now() / 1000 - ask.elapsed_seconds;
     this.#answering = new Answering(ask, {
       hasComposer: inPane,
-      send: (answers) => {
-        const doing = `Sending ${oneLine(answers.flat().join(", "))}…`;
-        this.#write("ask/answer", { answers, via: "web" }, doing);
+      send: (given) => {
+        const words = "reason" in given ? given.reason : given.answers.flat().join(", ");
+        this.#write("ask/answer", { ...given, via: "web" }, `Sending ${oneLine(words)}…`);
       },
       dismiss: () => this.#write("ask/dismiss", {}, "Dismissing…"),
       draw: () => this.#draw(),

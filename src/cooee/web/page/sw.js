@@ -98,10 +98,12 @@ async function openPage(given) {
 /** @param {NotificationEvent} event */
 async function onTap({ notification, action }) {
   const { url = "", actions = [] } = notification.data ?? {};
+  const pressed = action && actions[action];
+  const trouble = pressed && (await act(pressed));
+  // It is replaced rather than closed, since a slow close would take its successor along.
+  if (trouble) return show({ ...trouble, tag: notification.tag, url });
   notification.close();
-  if (!action || !actions[action]) return openPage(url);
-  const trouble = await act(actions[action]);
-  if (trouble) await show({ ...trouble, tag: notification.tag, url });
+  if (!pressed) await openPage(url);
 }
 
 /**

@@ -1,4 +1,5 @@
 // A pi that runs in a cooee session: it reports its turns, and takes prompts and answers.
+import { constants } from "node:os";
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 import { answer, cancel, expose } from "./dialogs.ts";
 import { onLeft } from "./keys.ts";
@@ -21,6 +22,19 @@ function leave(why: "left" | "view"): boolean {
 function textOf(content: string | { type: string; text?: string }[]): string {
   if (typeof content === "string") return content;
   return content.flatMap((part) => (part.type === "text" ? [part.text] : [])).join("\n");
+}
+
+/** pi exits with 0 on these, which would pass a shutdown off as the person's own /quit. */
+function exitAsSignalled(): void {
+  for (const name of ["SIGTERM", "SIGHUP"] as const) {
+    if (process.listeners(name).some((each) => each.name === "cooeeSignalled")) continue;
+    process.prependOnceListener(name, function cooeeSignalled() {
+      process.once("exit", () => {
+        process.exitCode = 128 + constants.signals[name];
+      });
+      if (!process.listenerCount(name)) process.kill(process.pid, name);
+    });
+  }
 }
 
 export function hosted(pi: ExtensionAPI, mailbox: Mailbox, instruction: string): void {
@@ -56,6 +70,7 @@ export function hosted(pi: ExtensionAPI, mailbox: Mailbox, instruction: string):
   pi.on("session_start", (_event, ctx) => {
     const current = shared.current as Current;
     const file = ctx.sessionManager.getSessionFile();
+    exitAsSignalled();
     expose(ctx.ui, mailbox);
     onLeft(current, () => leave("left"));
     Object.assign(mailbox.handlers, {
@@ -63,6 +78,10 @@ export function hosted(pi: ExtensionAPI, mailbox: Mailbox, instruction: string):
         current.gone ? mailbox.tell("busy", { id: message.id }) : prompt(current, message),
       answer: ({ id, value }: Message) => answer(id, value),
       cancel: ({ id }: Message) => cancel(id),
+      check_draft: () => {
+        const empty = !current.gone && !current.compacting && current.editor()?.getText() === "";
+        if (empty) mailbox.tell("no_draft");
+      },
       abort: () => current.gone || ctx.abort(),
     });
     mailbox.tell("ready", { text: file && resolved(file) });

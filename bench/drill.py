@@ -1,0 +1,185 @@
+"""The fault drill: racing clients answer, prompt and retry while the daemon is killed at random.
+
+python -m bench.drill [KILLS [AGENTS [SEED]]]
+"""
+
+import json
+import random
+import signal
+import sys
+import threading
+import time
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from itertools import count
+from pathlib import Path
+
+import psutil
+
+from bench.rig import rig
+from cooee import CooeeError
+from cooee.core import errors
+from cooee.system import processes
+
+AGENT = Path(__file__).with_name("drill_agent.py")
+SETTLE = 60
+
+
+class Drill:
+    def __init__(self, rig, agents, seed):
+        self.rig, self.seed, self.folder = rig, seed, Path(rig.folder)
+        self.answers, self.prompts = [], []  # that the daemon acknowledged
+        self.killing, self.running = threading.Event(), True
+        self.sessions = [
+            rig.client.start(
+                [
+                    sys.executable,
+                    str(AGENT),
+                    f"agent{n}",
+                    f"{seed} {n}",
+                    "hooks" if n % 4 else "title",
+                ],
+                agent="demo" if n % 4 else "plain",
+                name=f"agent{n}",
+                cwd=rig.folder,
+                env=rig.env,
+            )
+            for n in range(agents)
+        ]
+        for each in self.sessions:
+            rig.client.wait(each["id"], "idle", "waiting", timeout=SETTLE)
+        self.descriptors = self.open_descriptors()
+
+    def open_descriptors(self):
+        holders = [psutil.Process(each["holder_pid"]) for each in self.sessions]
+        return [holder.num_fds() for holder in holders]
+
+    def call(self, method, **params):
+        while True:
+            try:
+                return self.rig.client.call(method, **params)
+            except CooeeError as error:
+                if error.code != errors.UNAVAILABLE:
+                    raise
+
+    def answer(self, who):
+        dice = random.Random(f"{self.seed} {who}")
+        for number in count():
+            if not self.running:
+                return
+            if not (asks := [each for each in self.call("ask/list") if each["state"] == "open"]):
+                time.sleep(0.02)
+                continue
+            ask, choice = dice.choice(asks[:3]), dice.randint(1, 3)  # few, so that clients race
+            params = {"ask": ask["id"], "choices": [choice], "request_id": f"{who} {number}"}
+            try:
+                for _ in range(dice.randint(1, 2)):
+                    self.call("ask/answer", **params)
+            except CooeeError as error:
+                assert error.code == errors.SETTLED or "not answered" in str(error), error
+            else:
+                self.answers.append((ask["question"], ask["options"][choice - 1]))
+
+    def prompt(self, who):
+        dice = random.Random(f"{self.seed} {who}")
+        for number in count():
+            if not self.killing.is_set():
+                return
+            takers = [each for each in self.call("session/list") if each["agent"] == "demo"]
+            if not (takers := [each for each in takers if each["queued"] < 2]):
+                time.sleep(0.02)
+                continue
+            text, session = f"{who} p{number}", dice.choice(takers)["name"]
+            for _ in range(dice.randint(1, 2)):
+                self.call("session/send", session=session, text=text, request_id=text)
+            self.prompts.append((session, text))
+
+    def kill(self, times):
+        dice = random.Random(self.seed)
+        for _ in range(times):
+            daemon = processes.identify(self.call("daemon/status")["pid"])
+            time.sleep(dice.uniform(0, 0.6))
+            processes.send(daemon, signal.SIGKILL)
+
+    def run(self, kills):
+        self.killing.set()
+        with ThreadPoolExecutor(5) as pool:
+            answering = [pool.submit(self.answer, f"answerer{n}") for n in range(3)]
+            prompting = [pool.submit(self.prompt, f"prompter{n}") for n in range(2)]
+            try:
+                self.kill(kills)
+                self.killing.clear()
+                (self.folder / "enough").touch()
+                for each in prompting:
+                    each.result()
+                for each in self.sessions:
+                    self.rig.client.wait(each["id"], "idle", "done", jobs=True, timeout=SETTLE)
+            finally:
+                self.killing.clear()
+                self.running = False
+                for each in answering:
+                    each.result()
+
+    def faults(self):
+        logs = {
+            each["name"]: [
+                json.loads(line) for line in (self.folder / f"{each['name']}.log").open()
+            ]
+            for each in self.sessions
+        }
+        given = {kind: [] for kind in ("answer", "prompt", "job")}
+        for name, entries in logs.items():
+            for kind, *rest in entries:
+                given[kind].append((name, *rest) if kind == "prompt" else tuple(rest))
+        now = {each["id"]: each["pid"] for each in self.call("session/list")}
+        yield from (
+            f"{each['name']} died" for each in self.sessions if now[each["id"]] != each["pid"]
+        )
+        yield from (f"{it} got {answer!r}" for it, answer in given["answer"] if answer[:-2] != it)
+        yield from _differences("answer", self.answers, given["answer"])
+        notices = [(name, text) for name, text in given["prompt"] if text.startswith("Background")]
+        yield from _differences("prompt", self.prompts + notices, given["prompt"])
+        ran = (self.folder / "jobs").read_text().splitlines() if given["job"] else []
+        yield from _differences("job", [text for text, _ in given["job"]], ran)
+        told = [text.split()[2] for _, text in notices]
+        yield from _differences("notice", [job for _, job in given["job"]], told)
+        for before, after in zip(self.descriptors, self.open_descriptors(), strict=True):
+            if after > before:
+                yield f"a holder went from {before} to {after} descriptors"
+        daemon = psutil.Process(self.call("daemon/status")["pid"])
+        if (held := daemon.num_fds()) > 25 + len(self.sessions):
+            yield f"the daemon has {held} descriptors"
+        expected = {
+            daemon.pid,
+            *(each[key] for each in self.sessions for key in ("pid", "holder_pid")),
+        }
+        for process in processes.marked("COOEE_HOME", self.rig.paths.home):
+            if process.pid not in expected:
+                yield f"a process is left: {processes.command_line(process)}"
+        if "Traceback" in (log := Path(self.rig.paths.log).read_text()):
+            yield log
+        self.jobs = len(ran)
+
+
+def _differences(what, acknowledged, delivered):
+    yield from (f"{what} lost: {each}" for each in Counter(acknowledged) - Counter(delivered))
+    yield from (f"{what} extra: {each}" for each in Counter(delivered) - Counter(set(acknowledged)))
+
+
+def drill(kills=200, agents=20, seed=1):
+    """What went wrong, and what was done."""
+    with rig() as fresh:
+        it = Drill(fresh, agents, seed)
+        faults = []
+        try:
+            it.run(kills)
+        except CooeeError as error:
+            faults.append(f"it did not come to rest: {error}")
+        faults += it.faults()
+        return faults, {"answers": len(it.answers), "prompts": len(it.prompts), "jobs": it.jobs}
+
+
+if __name__ == "__main__":
+    faults, done = drill(*map(int, sys.argv[1:]))
+    print(*faults, f"{len(faults)} faults in {done}", sep="\n")
+    sys.exit(bool(faults))

@@ -1,0 +1,170 @@
+"""`cooee doctor`: each check gives a verdict, and says what to do about it."""
+
+from __future__ import annotations
+
+import os
+import platform
+import re
+import shutil
+import subprocess
+import time
+from collections.abc import Callable, Iterator
+from typing import Literal, TypedDict
+
+from cooee import __version__
+from cooee.agents import ADAPTERS
+from cooee.cli import self_test
+from cooee.cli.output import GREEN, RED, YELLOW, print_json, style
+from cooee.cli.parsing import Arguments, Parser
+from cooee.client.api import Client
+from cooee.core.errors import CooeeError
+from cooee.core.text import age, count, one_line
+from cooee.daemon import configuration, holders, salvage
+from cooee.holder import ghostty
+from cooee.system import awake, service
+from cooee.system.paths import Paths
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from cooee.cli.parsing import Action
+
+Verdict = Literal["ok", "warning", "problem"]
+Findings = Iterator[tuple[Verdict, str]]
+
+_MARKS = {"ok": ("✓", GREEN), "warning": ("!", YELLOW), "problem": ("✗", RED)}
+_LOW_DISK = 100 << 20
+_VERSION_WAIT = 20
+
+
+class Finding(TypedDict):
+    check: str
+    verdict: Verdict
+    message: str
+
+
+def doctor(parser: Parser) -> Action:
+    parser.epilog = "It fails if it finds a problem, but not for a warning."
+    parser.add_argument(
+        "--self-test",
+        action="store_true",
+        help="also start, attach to and answer a session, in a throwaway home",
+    )
+    parser.json()
+
+    def action(args: Arguments) -> int:
+        found: list[Finding] = []
+        for name, check in (
+            _CHECKS | ({"self-test": _self_test} if args.self_test else {})
+        ).items():
+            for verdict, message in _guarded(check):
+                found.append({"check": name, "verdict": verdict, "message": message})
+                if not args.json:
+                    print(f"{style(*_MARKS[verdict])} {name:<9}  {one_line(message)}", flush=True)
+        if args.json:
+            print_json(found)
+        return int(any(each["verdict"] == "problem" for each in found))
+
+    return action
+
+
+def _guarded(check: Callable[[], Findings]) -> Findings:
+    try:
+        yield from check()
+    except (CooeeError, OSError) as error:
+        yield "problem", str(error)
+
+
+def _install() -> Findings:
+    try:
+        ghostty.load(holders.library_path())
+    except (OSError, AttributeError) as error:
+        yield "problem", f"the screen library does not load ({error}); reinstall cooee"
+    else:
+        yield "ok", f"cooee {__version__} on Python {platform.python_version()}"
+    if not shutil.which("cooee"):
+        yield "warning", "`cooee` is not on your PATH, so scripts in sessions cannot call it"
+
+
+def _settings() -> Findings:
+    settings = configuration.load(paths := Paths(), os.getcwd(), os.environ)
+    yield from (("problem", each) for each in settings.warnings)
+    if not settings.warnings:
+        yield "ok", paths.config + ("" if os.path.exists(paths.config) else " (none yet)")
+    if settings.keep_awake and not awake.inhibitors():
+        yield "warning", "keep_awake does nothing here, since there is no systemd-inhibit"
+
+
+def _agents() -> Findings:
+    tested = {name: adapter.TESTED for name, adapter in ADAPTERS.items() if adapter.TESTED}
+    for name in (installed := list(filter(shutil.which, tested))):
+        try:
+            done = subprocess.run(
+                [name, "--version"], input=b"", capture_output=True, timeout=_VERSION_WAIT
+            )
+            version = re.search(r"\d+(\.\d+)+", done.stdout.decode(errors="replace"))
+        except (OSError, subprocess.TimeoutExpired):
+            version = None
+        if not version:
+            yield "problem", f"`{name} --version` gives no version; reinstall {name}"
+        elif version[0] == tested[name]:
+            yield "ok", f"{name} {version[0]}, as tested"
+        else:
+            advice = "if `cooee ls` notes that it is silent, use that one or upgrade cooee"
+            yield "warning", f"{name} is {version[0]}, and {tested[name]} is tested; {advice}"
+    if not installed:
+        yield "warning", f"none of {', '.join(tested)} is on your PATH; `cooee demo` needs none"
+
+
+def _daemon() -> Findings:
+    client, paths = Client(), Paths()
+    status, sessions = client.call("daemon/status"), client.sessions()
+    yield (
+        "ok",
+        f"pid {status['pid']}, version {status['version']}, {count(len(sessions), 'session')}",
+    )
+    for path in salvage.set_aside(paths):
+        lost = "earlier turns, paired devices and hosts"
+        yield "warning", f"a damaged store was set aside, with its {lost}; you may delete {path}*"
+    if (free := shutil.disk_usage(paths.state).free) < _LOW_DISK:
+        yield "problem", f"{paths.state} has {free >> 20} MiB free; make room"
+
+
+def _web() -> Findings:
+    status = Client().call("web/status")
+    if status["trouble"]:
+        yield "problem", status["trouble"]
+    elif not status["page"]:
+        yield "ok", "off; `cooee web start` serves the page"
+    else:
+        yield "ok", f"{status['page']}, {count(len(Client().call('web/devices')), 'device')}"
+        if not service.path().exists():
+            yield "warning", "after a reboot the page is down; `cooee setup service` fixes that"
+
+
+def _alerts() -> Findings:
+    for each in (targets := Client().call("notify/targets")):
+        if each["tried_at"] is None:
+            yield "ok", f"{each['target']}: not tried yet; `cooee notify test` does"
+            continue
+        when = f"{age(time.time() - each['tried_at'])} ago"
+        if each["error"]:
+            advice = "fix it, then run `cooee notify test`"
+            yield "problem", f"{each['target']} failed {when}: {each['error']} ({advice})"
+        else:
+            yield "ok", f"{each['target']}: sent {when}"
+    if not targets:
+        yield "warning", "nothing calls you when no terminal is open; try `cooee web start`"
+
+
+def _self_test() -> Findings:
+    yield from (("ok", step) for step in self_test.run())
+
+
+_CHECKS: dict[str, Callable[[], Findings]] = {
+    "install": _install,
+    "settings": _settings,
+    "agents": _agents,
+    "daemon": _daemon,
+    "web": _web,
+    "alerts": _alerts,
+}

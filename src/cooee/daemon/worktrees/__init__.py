@@ -1,0 +1,1 @@
+"""A git worktree and a branch of a session's own."""
