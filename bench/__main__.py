@@ -1,6 +1,6 @@
 import sys
 
-from bench import fleet, relay, shells, view
+from bench import fleet, hosts, relay, shells, view
 from bench.report import HEADER
 from bench.rig import rig
 
@@ -11,6 +11,7 @@ BENCHMARKS = {
         relay.bulk,
         fleet.listing,
         fleet.memory,
+        hosts.hosts,
         view.view,
         shells.pi_calls,
         shells.claude_calls,

@@ -82,6 +82,7 @@ def api():
         records.Pairing,
         records.Device,
         records.Target,
+        records.Host,
     ):
         yield f"\n### {record.__name__}\n\n"
         yield from (f"- `{key}`: {_type(kind)}\n" for key, kind in record.__annotations__.items())

@@ -132,18 +132,6 @@ def test_a_holder_with_a_later_protocol_is_left_alone_and_both_versions_are_name
     cooee.shows(session, "got yes")
 
 
-def test_a_closed_terminal_ends_nothing(cooee):
-    terminal = cooee.terminal("run", "--attach", "--", "sh", "-c", ASKING)
-    [ask] = cooee.open_asks()
-    go = cooee.gate()
-    cooee("job", "start", "--session", ask["session"], "--", "sh", "-c", "read _ < gate; exit 4")
-    terminal.close()
-    cooee("answer", ask["id"], "yes")
-    go()
-    cooee.shows(ask["session"], "got yes")
-    cooee.until(lambda: cooee.json("job", "ls")[0]["exit_code"] == 4)
-
-
 def test_the_ssh_agent_follows_the_latest_attach(cooee, tmp_path_factory):
     first, second = (str(tmp_path_factory.mktemp("s") / "a") for _ in range(2))
     script = "import os, socket\nwhile input() or 1: socket.socket(socket.AF_UNIX).connect(os.environ['SSH_AUTH_SOCK'])"

@@ -23,6 +23,7 @@ def test_any_program_is_a_session_and_its_end_is_kept(cooee):
         "agent": "plain",
         "state": "failed",
         "exit_code": 3,
+        "reachable": True,
         "cwd": str(cooee.project),
         "terminal": 1,
         "origin": "run",

@@ -13,7 +13,7 @@ from typing import Literal, TypedDict
 
 from cooee import __version__
 from cooee.agents import ADAPTERS
-from cooee.cli import self_test
+from cooee.cli import host, self_test
 from cooee.cli.output import GREEN, RED, YELLOW, print_json, style
 from cooee.cli.parsing import Arguments, Parser
 from cooee.client.api import Client
@@ -156,6 +156,11 @@ def _alerts() -> Findings:
         yield "warning", "nothing calls you when no terminal is open; try `cooee web start`"
 
 
+def _hosts() -> Findings:
+    for each in Client().call("host/list"):
+        yield "ok" if each["reachable"] else "problem", f"{each['name']}: {host.describe(each)}"
+
+
 def _self_test() -> Findings:
     yield from (("ok", step) for step in self_test.run())
 
@@ -167,4 +172,5 @@ _CHECKS: dict[str, Callable[[], Findings]] = {
     "daemon": _daemon,
     "web": _web,
     "alerts": _alerts,
+    "hosts": _hosts,
 }

@@ -33,6 +33,8 @@ def events(parser: Parser) -> Action:
 
 def _line(record: dict[str, object]) -> str:
     name, terminal = record.pop("event"), record.pop("terminal")
+    if host := record.pop("host", None):
+        terminal = f"{host}/{terminal}"
     fields = " ".join(
         f"{key}={json.dumps(value, ensure_ascii=False)}"
         for key, value in record.items()

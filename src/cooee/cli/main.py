@@ -43,6 +43,7 @@ COMMANDS = {
     "job": ("jobs", "List, start, read and stop background jobs"),
     "web": ("web", "Serve the page for your phone or browser, and pair devices"),
     "notify": ("notify", "Send a test alert to each target"),
+    "host": ("host", "Bring in other machines' sessions, over ssh"),
     "events": ("events", "Follow the event stream"),
     "explain": ("explain", "Show how a shell command or an answer is read"),
     "demo": ("demo", "Try cooee on three scripted agents, with no account"),
@@ -55,7 +56,7 @@ COMMANDS = {
 
 _PLUMBING = dict.fromkeys(
     ("wrap", "pi-context"), ("plumbing", "Used by what `cooee setup` installs")
-)
+) | dict.fromkeys(("bridge", "bridge-attach"), ("bridge", "Used by other machines, over ssh"))
 
 
 def build(name: str) -> tuple[Parser, Action]:

@@ -25,6 +25,7 @@ class UsageError(Exception):
 class Parser(argparse.ArgumentParser):
     untouched = False  # every argument is another program's
     intermixed = False  # an optional positional may follow a flag
+    trailing = ""  # the name under which all that follows "--" is given
     _verbs: argparse._SubParsersAction[Parser] | None = None
 
     def _get_formatter(self) -> argparse.HelpFormatter:
@@ -37,6 +38,9 @@ class Parser(argparse.ArgumentParser):
     def read(self, argv: list[str]) -> Arguments:
         if self.untouched:
             return Arguments(arguments=argv)
+        if self.trailing:
+            at = argv.index("--") if "--" in argv else len(argv)
+            return self.parse_args(argv[:at], Arguments(**{self.trailing: argv[at + 1 :]}))
         arguments, spare = self.parse_known_args(argv)
         if spare:
             return self.parse_intermixed_args(argv) if self.intermixed else self.parse_args(argv)

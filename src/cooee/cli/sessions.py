@@ -51,17 +51,17 @@ def ls(parser: Parser) -> Action:
 def table(sessions: list[Session]) -> str:
     room, now = output.columns(), time.time()
     name_width = min(max(4, *(output.width(each["name"]) for each in sessions)), max(12, room // 3))
-    header = f"{'ID':<8}  {'NAME':<{name_width}}  {'STATE':<7}  {'AGE':>3}  {'AGENT':<6}  LATEST"
+    id_width = max(len(each["id"]) for each in sessions)
+    header = f"{'ID':<{id_width}}  {'NAME':<{name_width}}  STATE    AGE  AGENT   LATEST"
     lines = [style(header[:room], DIM)]
     for each in sessions:
         summary = "; ".join(filter(None, (each["summary"], each["note"])))
         summary = "".join(f"[{mark}] " for mark in marks(each)) + summary
         rest = f"{age(now - each['changed_at']):>3}  {each['agent']:<6}  {one_line(summary)}"
         name, state = output.pad(each["name"], name_width), f"{each['state']:<7}"
-        rest = output.cut(rest.rstrip(), room - name_width - 21)
-        lines.append(
-            f"{each['id']}  {name}  {style(state, _COLOURS.get(each['state'], ''))}  {rest}"
-        )
+        rest = output.cut(rest.rstrip(), room - name_width - id_width - 13)
+        state = style(state, _COLOURS.get(each["state"], ""))
+        lines.append(f"{each['id']:<{id_width}}  {name}  {state}  {rest}")
     return "\n".join(lines)
 
 

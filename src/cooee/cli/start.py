@@ -66,6 +66,8 @@ def _attach(session: str, read_only: bool = False, started: bool = False) -> int
         if fate["returns"]:
             warn(f"{name}: {fate['note'] or 'resuming it'}")
             return _attach(target["session"]["id"], started=started)
+    if parting.reason == "lost" and target["ssh"]:
+        raise CooeeError(f"lost the link to {target['session']['host']}; {name!r} runs on there")
     if parting.reason == "lost":
         raise CooeeError(f"lost the holder of {name!r}; `cooee ls` shows how it ended")
     if parting.reason == "left":
@@ -101,6 +103,7 @@ def run(parser: Parser) -> Action:
     parser.add_argument(
         "--worktree", action="store_true", help="in a git worktree and branch of its own"
     )
+    parser.add_argument("--host", metavar="H", help="on that machine; DIR counts from its home")
     parser.add_argument("--attach", action="store_true", help="attach at once")
     parser.json()
     parser.add_argument(
@@ -114,7 +117,8 @@ def run(parser: Parser) -> Action:
         prompt = None if args.prompt is None else text_or_stdin(args.prompt, "the prompt")
         params = {
             "command": command,
-            "cwd": os.path.abspath(args.cwd),
+            "cwd": _remote_folder(args.cwd) if args.host else os.path.abspath(args.cwd),
+            "host": args.host,
             "name": args.name,
             "prompt": prompt,
             "agent": args.agent,
@@ -125,6 +129,12 @@ def run(parser: Parser) -> Action:
         return report_start(request_start("session/start", args.attach, **params), args)
 
     return action
+
+
+def _remote_folder(folder: str) -> str:
+    """The shell here has turned `~/x` into this machine's home, which was not what was meant."""
+    home = os.path.expanduser("~")
+    return "~" + folder[len(home) :] if f"{folder}/".startswith(f"{home}/") else folder
 
 
 def attach(parser: Parser) -> Action:

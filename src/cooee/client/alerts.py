@@ -24,7 +24,7 @@ class Alerts:
             return ""
         self.seq = frame.seq
         match event := frame.event:
-            case events.Asked() if frame.terminal is None:
+            case events.Asked() if not getattr(frame.terminal, "number", frame.terminal):
                 return notification("A script", event.question)
             case events.Asked():  # its session's change follows at once
                 self._question = event.question

@@ -39,12 +39,15 @@ class Client:
         agent: str | None = None,
         env: Mapping[str, str] | None = None,
         worktree: bool = False,
+        host: str | None = None,
     ) -> Started:
-        """Start a session, by default with this process's folder and environment."""
+        """Start a session, by default with this process's folder and environment. On a `host`, it
+        gets the login's there."""
         started: Started = self.call(
             "session/start",
             command=list(command),
-            cwd=os.path.abspath(cwd),
+            cwd=os.fspath(cwd) if host else os.path.abspath(cwd),
+            host=host,
             name=name,
             prompt=prompt,
             agent=agent,

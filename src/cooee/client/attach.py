@@ -45,6 +45,8 @@ def attach(
     paths: Paths, target: Attachment, read_only: bool = False, alerts: Alerts | None = None
 ) -> Parting:
     require_terminal()
+    if target["ssh"]:
+        return _attach_over_ssh(target["ssh"])
     if not (holder := dial(target["socket"])):
         return Parting("lost")
     key = target["detach_key"]
@@ -74,6 +76,22 @@ def attach(
             os.set_blocking(fd, True)
             out.write(rest)
     return Parting(bye["reason"], bye["code"]) if bye else Parting("lost")
+
+
+def _attach_over_ssh(argv: list[str]) -> Parting:
+    import subprocess
+
+    from cooee.system import ssh
+
+    try:
+        status = subprocess.call(argv)
+    except OSError as error:
+        raise CooeeError(f"cannot run ssh: {error.strerror}") from None
+    if status == ssh.FAILED or status < 0:  # so nothing there could give the terminal back
+        os.write(1, modes.RESET_BLIND + modes.POP_TITLE + b"\r\n")
+        return Parting("lost")
+    reasons = {ssh.DETACHED: "detach", ssh.LEFT: "left"}
+    return Parting(reasons[status]) if status in reasons else Parting("exit", status)
 
 
 def _line(message: dict[str, Any]) -> bytes:

@@ -14,7 +14,11 @@ def exited(ledger: Ledger, code: int | None, shutdown: bool = False) -> None:
     it, in_turn = ledger.session, ledger.in_turn
     it.resumable = ledger.can_resume
     # One that fails at its first start, as on a wrong flag, would only fail again.
-    busy = in_turn or bool(ledger.prompts and (it.restarts or it.activity != "unknown"))
+    busy = (
+        in_turn
+        or ledger.owes_notice
+        or bool(ledger.prompts and (it.restarts or it.activity != "unknown"))
+    )
     unstarted = shutdown and it.wake_at  # the daemon died while it was waking this one
     it.pause = endings.pause(it, code, busy, shutdown)
     it.seen = it.seen if it.pause else it.attached > 0

@@ -17,6 +17,7 @@ LIVE_SESSIONS = 500
 ENDED_SESSIONS = 1000  # past this, the oldest are forgotten
 RUNNING_JOBS = 32
 DEVICES = 32
+HOSTS = 32
 JOB_COMMAND = 100 * KIB
 # A longer command, diff or plan is listed shortened; `ask/get` has all of it.
 LISTED_DETAIL = 16 * KIB

@@ -9,6 +9,7 @@ if TYPE_CHECKING:
 
 def marks(session: Session) -> list[str]:
     found = ["asleep"] if session["hibernated"] else []
+    found = found if session["reachable"] else ["unreachable"]
     if tree := session["worktree"]:
         size = f" +{tree['added']} −{tree['removed']}" if tree["files"] else ""
         found.append(tree["branch"] + size)

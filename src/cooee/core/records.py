@@ -34,6 +34,7 @@ class Session(TypedDict):
     origin: str
     hibernated: bool
     host: str | None
+    reachable: bool
     command: list[str]
     summary: str
     note: str | None
@@ -140,6 +141,7 @@ class Attachment(TypedDict):
     """How this version's `cooee attach` reaches a holder. Not public."""
 
     session: Session
+    ssh: list[str]  # for another machine's session: the command to run, and nothing else counts
     socket: str
     detach_key: str
     left_arrow: bool
@@ -159,6 +161,13 @@ class Row(TypedDict):
     more_asks: int
     shortcut: bool  # whether one key may send the first option
     news: Literal["done", "failed"] | None  # that nobody has seen, and that is worth an alert
+
+
+class Picture(TypedDict):
+    """A screen for a front end. Not public."""
+
+    text: str  # with SGR sequences, if those were asked for and the process lives
+    changing: bool
 
 
 class Detail(TypedDict):
@@ -198,3 +207,13 @@ class Target(TypedDict):
     target: str
     error: str | None
     tried_at: float | None
+
+
+class Host(TypedDict):
+    name: str
+    ssh: list[str]
+    command: str | None
+    reachable: bool
+    error: str | None
+    version: str | None
+    sessions: int

@@ -19,6 +19,7 @@ from cooee.daemon.asks import Asks
 from cooee.daemon.books import LooseBook
 from cooee.daemon.devices import Devices
 from cooee.daemon.gateway import Gateway
+from cooee.daemon.hosts.hosts import Hosts
 from cooee.daemon.hub import Hub
 from cooee.daemon.lookout import Lookout
 from cooee.daemon.methods.table import Services
@@ -53,12 +54,14 @@ class _BoundedLog(logging.StreamHandler):  # type: ignore[type-arg]
         super().emit(record)
 
 
-def assemble(paths: Paths, store: Store, hub: Hub, tasks: Tasks) -> Services:
+def assemble(paths: Paths, store: Store, tasks: Tasks) -> tuple[Services, rpc.Dispatcher]:
+    hub = Hub(store)
     sessions, devices = Sessions(paths, store, hub, tasks), Devices(store)
     web = Web(paths, store, devices)
     notifier = Notifier(store, Targets(paths, store, devices, web), tasks)
     sessions.on_input = notifier.saw_input
-    return Services(
+    notifier.on_desk.append(hub.watch.notify)
+    services = Services(
         paths=paths,
         store=store,
         sessions=sessions,
@@ -67,15 +70,20 @@ def assemble(paths: Paths, store: Store, hub: Hub, tasks: Tasks) -> Services:
         devices=devices,
         web=web,
         notifier=notifier,
+        hosts=Hosts(store, hub, notifier, tasks),
+        hub=hub,
         shutdown=asyncio.Event(),
+        dispatch=lambda method, params, caller: dispatcher.call(method, params, caller),
     )
+    dispatcher = rpc.Dispatcher(services, tasks)
+    web.backend = Gateway(services, dispatcher)
+    return services, dispatcher
 
 
 async def serve(paths: Paths, store: Store) -> None:
-    loop, tasks, hub = asyncio.get_running_loop(), Tasks(), Hub(store)
-    services = assemble(paths, store, hub, tasks)
-    sessions, dispatcher = services.sessions, rpc.Dispatcher(services, tasks)
-    services.web.backend = Gateway(services, dispatcher, hub)
+    loop, tasks = asyncio.get_running_loop(), Tasks()
+    services, dispatcher = assemble(paths, store, tasks)
+    sessions = services.sessions
     upkeep = Upkeep(paths, sessions)
 
     def on_signal() -> None:
@@ -89,13 +97,14 @@ async def serve(paths: Paths, store: Store) -> None:
     store.on_damage = lambda: loop.call_later(0.1, os._exit, 1)
     await sessions.recover()
     services.asks.recover()
+    services.hosts.recover()
     Lookout(sessions, services.asks, services.notifier)
     with contextlib.suppress(OSError):
         write_private(paths.info, json.dumps({"pid": os.getpid(), "version": __version__}).encode())
     accept = rpc.Server(services, dispatcher, tasks).accept
     openers: dict[str, Opener] = {
         paths.wire_socket: lambda it: loop.create_unix_server(
-            lambda: Subscriber(services, hub), sock=it
+            lambda: Subscriber(services), sock=it
         ),
         paths.api_socket: lambda it: asyncio.start_unix_server(
             accept, sock=it, limit=limits.API_MESSAGE, backlog=512

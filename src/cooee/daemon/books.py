@@ -145,7 +145,7 @@ class SessionBook(Book):
         self.adapter = adapter(self.ledger, json.decode(memory, type=adapter.MEMORY))
         self._stored = json.encode((session, self.adapter.memory))
         self._shown = present.session(self.ledger)
-        self._running = not session.ended
+        self._running, self._seen = not session.ended, session.seen
 
     def _save(self) -> list[events.Event]:
         ledger, session, shown = self.ledger, self.session, self._shown
@@ -168,7 +168,10 @@ class SessionBook(Book):
             self._store.save_job(self.id, job)
         news = self._save_asks()
         self._shown = present.session(ledger)
-        if self._shown != shown or ledger.changed_turns or ledger.changed_jobs:
+        # No field shows this, yet another machine must drop an alert that it holds.
+        noticed = session.seen and not self._seen and session.state in ("done", "failed")
+        self._seen = session.seen
+        if self._shown != shown or noticed or ledger.changed_turns or ledger.changed_jobs:
             news.append(events.SessionChanged(self.id, session.name, session.state))
         ledger.changed_turns.clear()
         ledger.changed_jobs.clear()

@@ -6,14 +6,13 @@ import sqlite3
 
 from cooee.core import buttons
 from cooee.daemon import rpc
-from cooee.daemon.hub import Hub
 from cooee.daemon.methods.table import Caller, Services
 from cooee.daemon.subscribers import Subscriber
 
 
 class Gateway:
-    def __init__(self, services: Services, dispatcher: rpc.Dispatcher, hub: Hub) -> None:
-        self._services, self._dispatcher, self._hub = services, dispatcher, hub
+    def __init__(self, services: Services, dispatcher: rpc.Dispatcher) -> None:
+        self._services, self._dispatcher = services, dispatcher
 
     def identify(self, token: str) -> str | None:
         if not (device := self._services.devices.identify(token)):
@@ -50,4 +49,4 @@ class Gateway:
         return {"state": ask["state"], "answer": ask["answer"]}
 
     def subscriber(self) -> asyncio.Protocol:
-        return Subscriber(self._services, self._hub)
+        return Subscriber(self._services)

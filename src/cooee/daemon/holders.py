@@ -13,6 +13,7 @@ from typing import Any
 import msgspec
 
 from cooee.core.errors import CooeeError
+from cooee.core.records import Picture
 from cooee.core.signals import AnySignal, Signal
 from cooee.holder import FILES
 from cooee.system.launch import small_process
@@ -26,11 +27,6 @@ LINE_LIMIT = 512 << 20  # the largest post, with each byte escaped
 class Remains(msgspec.Struct):
     signals: list[dict[str, Any]] = []
     error: str | None = None
-
-
-class Picture(msgspec.Struct):
-    text: str  # with SGR sequences, if those were asked for and the process lives
-    changing: bool = False
 
 
 def library_path() -> str:
@@ -94,6 +90,6 @@ async def screen(
             os.path.join(paths.session(session), "scrollback.txt" if scrollback else "screen.txt"),
             "rb",
         ) as file:
-            return Picture(file.read().decode(errors="replace"))
+            return Picture(text=file.read().decode(errors="replace"), changing=False)
     except FileNotFoundError:
         return None

@@ -40,7 +40,7 @@ class Notifier:
     def __init__(
         self, store: Store, targets: Targets, tasks: Tasks, clock: Callable[[], float] = time.time
     ) -> None:
-        self.targets = targets
+        self.targets, self.inputs = targets, 0
         self.on_desk: list[Callable[[], None]] = []
         self._tasks, self._clock = tasks, clock
         self._told = Shelf(store, "alerts", Told)
@@ -50,11 +50,12 @@ class Notifier:
         self._busy: set[str] = set()  # targets
         self._timer: asyncio.TimerHandle | None = None
 
-    def saw_input(self, pass_on: bool = True) -> None:
-        """The person is at a terminal."""
+    def saw_input(self, here: bool = True) -> None:
+        """The person is at a terminal, of this machine or another."""
+        self.inputs += here
         with contextlib.suppress(sqlite3.Error):
             self._moments.put("desk", self._clock())
-        for tell in self.on_desk if pass_on else ():
+        for tell in self.on_desk if here else ():
             tell()
 
     def rows(self) -> list[str]:

@@ -26,6 +26,7 @@ def session(ledger: Ledger) -> records.Session:
         "origin": "adopt" if it.adopted else "run",
         "hibernated": it.asleep and it.pause != "crashed",
         "host": None,
+        "reachable": True,
         "command": it.command,
         "summary": ledger.summary(),
         "note": it.foreign or it.note,

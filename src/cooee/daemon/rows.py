@@ -14,12 +14,15 @@ from cooee.daemon.books import SessionBook
 _ENDED_DAYS, _PAUSED_DAYS = 1, 14  # for which one with no process stays listed
 
 
-def is_listed(book: SessionBook) -> bool:
+def listed_until(book: SessionBook) -> float | None:
     it = book.session
     if not it.ended or it.pinned or book.asks.live or book.ledger.prompts or book.ledger.jobs:
-        return True
-    days = _PAUSED_DAYS if it.pause else _ENDED_DAYS
-    return max(it.changed_at, it.ended_at) >= time.time() - days * 86400
+        return None
+    return max(it.changed_at, it.ended_at) + 86400 * (_PAUSED_DAYS if it.pause else _ENDED_DAYS)
+
+
+def is_listed(book: SessionBook) -> bool:
+    return (until := listed_until(book)) is None or until >= time.time()
 
 
 def shown_ask(book: SessionBook) -> Ask | None:

@@ -8,12 +8,14 @@ import logging
 import re
 import secrets
 import sqlite3
+from collections.abc import Awaitable
 from typing import Any
 
 import msgspec
 
 from cooee.core import errors, limits
 from cooee.core.errors import CooeeError
+from cooee.daemon import routing
 from cooee.daemon.methods import METHODS, VIEWING
 from cooee.daemon.methods.table import Call, Caller, Method, Params, Services
 from cooee.daemon.store import is_damage
@@ -89,8 +91,14 @@ class Dispatcher:
             raise CooeeError(
                 "request_id must be a string of 1 to 200 characters", errors.BAD_PARAMS
             )
+        run = method.run
+        if not caller.relayed and (routed := routing.route(self._services, given)):
+
+            async def run(call: Call, _: Params) -> object:
+                return await routing.forward(call, routed[0], name, routed[1])
+
         if not method.changes:
-            return await method.run(Call(self._services, caller, ""), params)
+            return await run(Call(self._services, caller, ""), params)
         key = secrets.token_hex(16)
         if request_id is not None:
             key = hashlib.sha256(ascii(request_id).encode()).hexdigest()[:32]
@@ -101,20 +109,20 @@ class Dispatcher:
         if key not in self._running:
             call = Call(self._services, caller, key)
             self._running[key] = self._tasks.start(
-                self._change(name, call, params, request_id is not None)
+                self._change(name, call.key, run(call, params), request_id is not None)
             )
         # A change runs to its end even if its caller hangs up.
         return await asyncio.shield(self._running[key])
 
-    async def _change(self, name: str, call: Call, params: Params, remember: bool) -> object:
+    async def _change(self, name: str, key: str, work: Awaitable[object], remember: bool) -> object:
         try:
-            result = await METHODS[name].run(call, params)
+            result = await work
             if remember:
                 with contextlib.suppress(sqlite3.Error):  # it is done, whatever the disk says now
-                    self._services.store.save_request(call.key, name, result)
+                    self._services.store.save_request(key, name, result)
             return result
         finally:
-            del self._running[call.key]
+            del self._running[key]
 
 
 def _read_params(name: str, method: Method, given: Any, suspect: bool) -> Params:

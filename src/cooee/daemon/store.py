@@ -268,10 +268,12 @@ class Store:
 
     def event_range(self) -> tuple[int, int]:
         """The first number that is kept, and the last."""
-        last = self._one("SELECT max(seq) FROM events") or 0
-        return self._one("SELECT min(seq) FROM events") or 1, last
+        return self._one("SELECT min(seq) FROM events") or 1, self.last_event()
 
-    def add_event(self, seq: int, terminal: int | None, frame: bytes) -> None:
+    def last_event(self) -> int:
+        return int(self._one("SELECT max(seq) FROM events") or 0)
+
+    def add_event(self, seq: int, terminal: int | str | None, frame: bytes) -> None:
         self._db.execute("INSERT INTO events VALUES (?, ?, ?)", (seq, terminal, frame))
         if seq % 100 == 0:
             self._db.execute("DELETE FROM events WHERE seq <= ?", (seq - KEPT_EVENTS,))
@@ -281,7 +283,7 @@ class Store:
                     f"DELETE FROM {table} WHERE rowid <= {newest} - ? AND NOT live", (KEPT_SETTLED,)
                 )
 
-    def events_after(self, seq: int) -> list[tuple[int | None, bytes]]:
+    def events_after(self, seq: int) -> list[tuple[int | str | None, bytes]]:
         query = "SELECT terminal, frame FROM events WHERE seq > ? ORDER BY seq"
         return self._db.execute(query, (seq,)).fetchall()
 

@@ -5,22 +5,24 @@ import time
 from typing import cast
 
 from cooee.daemon import present
-from cooee.daemon.hub import Hub
+from cooee.daemon.hosts import mirror
+from cooee.daemon.hub import Encoded, Place, place
 from cooee.daemon.methods.table import Services
 from cooee.system import processes
 from cooee.wire import events, fields, frames
 from cooee.wire.frames import EventFrame, Frame
+from cooee.wire.schema import Terminal
 
 BACKLOG = 1 << 20  # unread bytes, past those that catch it up, at which a subscriber is dropped
 _ANY = -1  # in place of a terminal, for a frame that concerns every subscription
 
 
 class Subscriber(asyncio.Protocol):
-    def __init__(self, services: Services, hub: Hub) -> None:
-        self._services, self._hub = services, hub
+    def __init__(self, services: Services) -> None:
+        self._services, self._hub = services, services.hub
         self._decoder = frames.Decoder()
         self._everything = False
-        self._terminals: set[int] = set()
+        self._terminals: set[Place] = set()
         self._limit = BACKLOG
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
@@ -58,8 +60,10 @@ class Subscriber(asyncio.Protocol):
                 self._send(frames.Error(fields.UNKNOWN_TYPE, "this server takes no such frame"))
 
     def _subscribe(self, request: frames.Subscribe) -> None:
-        wanted = request.terminal
-        known = {book.terminal for book in self._services.sessions.books.values()}
+        wanted = place(request.terminal)
+        known: set[Place] = {book.terminal for book in self._services.sessions.books.values()}
+        for each in self._services.hosts.mirrors():
+            known.update(place(each.terminal(entry)) for entry in each.entries.values())
         if wanted is not None and wanted not in known:
             self._send(frames.Error(fields.NO_SUCH_TERMINAL, f"no terminal {wanted}"))
             return
@@ -73,12 +77,12 @@ class Subscriber(asyncio.Protocol):
         )
         self._limit += len(added)
         self._write(added)
-        if isinstance(wanted, int):
+        if wanted is not None:
             self._terminals.add(wanted)
         self._everything = wanted is None
         self._hub.listeners.add(self._on_event)
 
-    def _catch_up(self, after: int | None) -> list[tuple[int | None, bytes]]:
+    def _catch_up(self, after: int | None) -> list[Encoded]:
         store = self._services.store
         first, last = store.event_range()
         if after is None:
@@ -95,20 +99,23 @@ class Subscriber(asyncio.Protocol):
         }
         return [(_ANY, frames.encode(EventFrame(gap))), *self._open_asks(replayed), *kept]
 
-    def _open_asks(self, except_for: set[str | None]) -> list[tuple[int | None, bytes]]:
-        asks, now, found = self._services.asks, time.time(), []
-        for ask in asks.live():
-            if ask.id not in except_for:
-                terminal = asks.book_of(ask).terminal
-                found.append(
-                    (terminal, frames.encode(EventFrame(present.asked(ask, now), terminal)))
-                )
-        return found
+    def _open_asks(self, except_for: set[str | None]) -> list[Encoded]:
+        asks, now = self._services.asks, time.time()
+        found: list[tuple[Terminal | None, events.Asked]] = [
+            (asks.book_of(ask).terminal, present.asked(ask, now)) for ask in asks.live()
+        ]
+        for each in self._services.hosts.mirrors():
+            found += ((terminal, mirror.asked(ask)) for terminal, ask in each.asks())
+        return [
+            (place(terminal), frames.encode(EventFrame(event, terminal)))
+            for terminal, event in found
+            if event.ask_id not in except_for
+        ]
 
-    def _follows(self, terminal: int | None) -> bool:
+    def _follows(self, terminal: Place) -> bool:
         return self._everything or terminal in self._terminals
 
-    def _on_event(self, terminal: int | None, frame: bytes) -> None:
+    def _on_event(self, terminal: Place, frame: bytes) -> None:
         if self._follows(terminal):
             self._write(frame)
 

@@ -235,7 +235,7 @@ class AgentView(App[None]):
             home.complain(str(error))
         else:
             home.select(key if key in home.listing.keys else None)
-            with self.suspend(), contextlib.suppress(OSError):  # the terminal has been closed
+            with self.suspend(), contextlib.suppress(OSError, CooeeError):  # no terminal, or no ssh
                 os.write(1, PIXEL_MOUSE_OFF)
                 attach(paths, target, read_only, home.feed.alerts)
             home.write_title()

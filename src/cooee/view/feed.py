@@ -13,6 +13,7 @@ from cooee.core.records import Detail, Row
 from cooee.system.paths import Paths
 from cooee.view.requests import Requests
 from cooee.wire import events, frames
+from cooee.wire.schema import Remote
 
 _RECONNECT = 0.5
 _GATHER = 0.05  # events that come this close together share one fetch
@@ -27,13 +28,19 @@ class Display(Protocol):
     def write_to_terminal(self, text: str) -> None: ...
 
 
+def _source(row: Row) -> int | str | None:
+    """Its host, else its terminal. A local script has neither."""
+    host, slash, _ = row["key"].partition("/")
+    return host if slash else row["session"]["terminal"] if row["session"] else None
+
+
 class Feed:
     def __init__(self, paths: Paths, requests: Requests, display: Display) -> None:
         self.rows: dict[str, Row] = {}
         self.alerts: Alerts | None = None
         self._paths, self._requests, self._display = paths, requests, display
         self._watched: str | None = None
-        self._stale: set[int] = set()
+        self._stale: set[int | str] = set()  # terminals, and the names of hosts
         self._rows_due, self._detail_due, self._screen_due = (asyncio.Event() for _ in range(3))
 
     def watch(self, session: str | None) -> None:
@@ -90,28 +97,29 @@ class Feed:
             self._display.write_to_terminal(alert)
         if not isinstance(frame, frames.EventFrame):
             return
+        source = frame.terminal.host if isinstance(frame.terminal, Remote) else frame.terminal
         watched = self.rows.get(self._watched or "")
-        is_watched = (
-            watched and watched["session"] and watched["session"]["terminal"] == frame.terminal
-        )
+        is_watched = watched and _source(watched) == source
         if frame.seq:
-            self._stale.update([frame.terminal] if isinstance(frame.terminal, int) else [])
+            self._stale.update([source] if source else [])
             self._rows_due.set()
         if is_watched and frame.seq:
             self._detail_due.set()
-        if is_watched and isinstance(frame.event, events.Dirty | events.Closed):
+        if is_watched and isinstance(
+            frame.event, events.Dirty | events.Closed | events.HostChanged
+        ):
             self._screen_due.set()
 
     async def _fetch_rows(self) -> None:
         while await self._rows_due.wait():
             self._rows_due.clear()
             stale, self._stale = self._stale, set()
-            fresh = await self._requests.fetch("view/rows", terminals=list(stale))
-            kept = (
-                row
-                for row in self.rows.values()
-                if row["session"] and row["session"]["terminal"] not in stale
+            fresh = await self._requests.fetch(
+                "view/rows",
+                terminals=[each for each in stale if isinstance(each, int)],
+                hosts=[each for each in stale if isinstance(each, str)],
             )
+            kept = (row for row in self.rows.values() if _source(row) not in (None, *stale))
             self.rows = {row["key"]: row for row in (*kept, *fresh)}
             self._display.show_rows()
             await asyncio.sleep(_GATHER)
@@ -140,7 +148,7 @@ class Feed:
         try:
             result = await self._requests.fetch(method, session=session)
         except CooeeError as error:
-            if error.code != NOT_FOUND:
+            if error.code != NOT_FOUND and "/" not in session:  # a host's trouble is its own
                 raise
             return None
         if session == self._watched:

@@ -44,7 +44,9 @@ def glyph(name: str, look: Look) -> Text:
 
 
 def name(row: Row) -> str:
-    return row["session"]["name"] if row["session"] else "a script"
+    if row["session"]:
+        return row["session"]["name"]
+    return (row["ask"] and row["ask"]["session_name"]) or "a script"
 
 
 def short_path(path: str) -> str:
@@ -57,7 +59,7 @@ def folder(session: Session) -> str:
     if session["worktree"]:
         return one_line(os.path.basename(session["repository"] or ""))
     top = os.path.dirname(session["repository"] or session["cwd"])
-    return one_line(os.path.relpath(session["cwd"], top) if session["cwd"] != top else top)
+    return one_line(session["cwd"].removeprefix(top).lstrip("/") or top)
 
 
 def _place(row: Row) -> str:
@@ -68,7 +70,10 @@ def _place(row: Row) -> str:
 def _tail(session: Session, room: int, look: Look) -> Text:
     """Its jobs, its sleep and its branch, which gives way first."""
     tail = Text(f" {count(session['jobs'], 'job')}" if session["jobs"] else "", look.working)
-    tail.append(" asleep" if session["hibernated"] else "", look.muted)
+    if not session["reachable"]:
+        tail.append(" unreachable", look.bad)
+    elif session["hibernated"]:
+        tail.append(" asleep", look.muted)
     if tree := session["worktree"]:
         size = Text.assemble((f" +{tree['added']}", look.good), (f" −{tree['removed']}", look.bad))
         size = size if tree["files"] else Text()
@@ -104,6 +109,7 @@ def arrange(rows: Iterable[Row], by_repository: bool) -> list[tuple[str, list[Ro
             heading = "Pinned"
         elif by_repository:
             heading = short_path(session["repository"] or session["cwd"]) if session else "Scripts"
+            heading = f"{session['host']}:{heading}" if session and session["host"] else heading
         groups.setdefault(heading, []).append(row)
     return [(heading, members) for heading, members in groups.items() if members]
 

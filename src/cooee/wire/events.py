@@ -166,9 +166,25 @@ class Notification(Event):
     body: str = ""
 
 
+class HostChanged(Event):
+    TAG, NAME = 0xC5, "host_changed"
+    FIELDS = {1: ("name", TEXT), 2: ("state", TEXT)}
+    name: str
+    state: str
+
+
 _KNOWN: tuple[type[Event], ...] = (
     *(CommandStarted, CommandFinished, Title, Bell, Spawned, Closed, Dirty, Idle, Control),
-    *(Asked, Gap, SessionChanged, SessionRemoved, AskSettled, AskChanged, Notification),
+    *(
+        Asked,
+        Gap,
+        SessionChanged,
+        SessionRemoved,
+        AskSettled,
+        AskChanged,
+        Notification,
+        HostChanged,
+    ),
 )
 BY_TAG = {event.TAG: event for event in _KNOWN}
 

@@ -5,6 +5,7 @@ from cooee.daemon.methods import (  # noqa: F401 (each registers its methods)
     composer,
     conversations,
     daemon,
+    hosts,
     jobs,
     notify,
     sessions,

@@ -34,8 +34,26 @@ async def list_asks(call: Call, params: List) -> list[records.Ask]:
     )
     if params.session is not None:
         session = services.sessions.find(params.session).id
-        asks = [ask for ask in asks if ask.session == session]
-    return [services.asks.show(ask) for ask in asks]
+        return [services.asks.show(ask) for ask in asks if ask.session == session]
+    found = list(map(services.asks.show, asks))
+    if mirrors := call.mirrors:
+        found += (ask for mirror in mirrors for _, ask in mirror.asks())
+        for theirs in (
+            (await services.hosts.ask_each("ask/list", {"all": True})).values()
+            if params.all
+            else ()
+        ):
+            found += (ask for ask in theirs or () if not _is_live(ask))
+        found.sort(key=_rank)
+    return found
+
+
+def _is_live(ask: records.Ask) -> bool:
+    return ask["state"] in ("open", "delivering")
+
+
+def _rank(ask: records.Ask) -> tuple[int, int]:
+    return (int(ask["kind"] == "next_step"), -ask["elapsed_seconds"]) if _is_live(ask) else (2, 0)
 
 
 @method("ask/get")

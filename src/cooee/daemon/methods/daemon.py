@@ -16,7 +16,7 @@ async def status(call: Call, params: Params) -> records.Daemon:
         "version": __version__,
         "api_socket": paths.api_socket,
         "wire_socket": paths.wire_socket,
-        "seq": call.services.store.event_range()[1],
+        "seq": call.services.store.last_event(),
     }
 
 

@@ -36,6 +36,9 @@ async def list_jobs(call: Call, params: List) -> list[records.Job]:
     sessions = call.services.sessions
     books = sessions.books.values() if params.session is None else [sessions.find(params.session)]
     jobs = [sessions.jobs.show(book, job) for book in books for job in sessions.jobs.listed(book)]
+    if params.session is None and call.mirrors:
+        for mirror, theirs in (await call.services.hosts.ask_each("process/list", {})).items():
+            jobs += mirror.jobs() if theirs is None else theirs
     return sorted(jobs, key=lambda job: job["state"] != "running")
 
 

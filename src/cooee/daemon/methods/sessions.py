@@ -80,18 +80,22 @@ class List(Params):
 async def list_sessions(call: Call, params: List) -> list[records.Session]:
     """Sessions, those that wait first. Without `all`, none that ended over a day ago, or has slept
     for 14 days."""
-    books = call.services.sessions.books.values()
-    shown = [book for book in books if params.all or is_listed(book)]
-    shown.sort(key=lambda book: (_ORDER.index(book.session.state), _rank(book)))
-    for book in shown:
+    sessions = call.services.sessions
+    books = [book for book in sessions.books.values() if params.all or is_listed(book)]
+    for book in books:
         if not book.session.ended:
-            call.services.sessions.sizer.refresh(book)
-    return [present.session(book.ledger) for book in shown]
+            sessions.sizer.refresh(book)
+    found = [present.session(book.ledger) for book in books]
+    for mirror in call.mirrors:
+        found += (
+            mirror.session(it) for each in mirror.listed(params.all) if (it := each.row["session"])
+        )
+    return sorted(found, key=_rank)
 
 
-def _rank(book: SessionBook) -> float:
+def _rank(it: records.Session) -> tuple[int, float]:
     """The longest wait first; otherwise the latest news first."""
-    return book.session.changed_at * (1 if book.session.state == "waiting" else -1)
+    return _ORDER.index(it["state"]), it["changed_at"] * (1 if it["state"] == "waiting" else -1)
 
 
 @method("session/get")
@@ -110,6 +114,7 @@ class StartParams(Params):
     size: tuple[Cells, Cells] = (120, 40)
     attached: bool = False
     worktree: bool = False
+    host: str | None = None
 
 
 @method("session/start", changes=True)
@@ -118,7 +123,8 @@ async def start(call: Call, params: StartParams) -> records.Started:
     rows. With `attached`, its output waits up to 3 s for a terminal to attach. A command that
     resumes a conversation is refused while another process has that open; with `attached`, the
     session that has it is returned instead. With `worktree`, it gets a git worktree and
-    a branch."""
+    a branch. On a `host`, it gets the login shell's environment there, and `cwd` counts from the
+    home folder."""
     return await launch(call, params)
 
 
@@ -248,7 +254,7 @@ async def peek(call: Call, params: Peek) -> records.Screen:
         raise CooeeError(
             f"no screen of {book.session.name!r} was kept: {book.session.note}", NOT_FOUND
         )
-    return {"text": "\n".join(picture.text.split("\n")[-(params.lines or 0) :])}
+    return {"text": "\n".join(picture["text"].split("\n")[-(params.lines or 0) :])}
 
 
 class Attach(One):
@@ -273,14 +279,13 @@ async def attach(call: Call, params: Attach) -> records.Attachment:
     await restore_socket(call, book)
     return {
         "session": present.session(book.ledger),
+        "ssh": [],
         "socket": call.services.paths.holder_socket(book.id),
         "detach_key": settings.detach_key.lower()[-1],
         "left_arrow": settings.left_arrow_opens_agents,
-        "seq": call.services.store.event_range()[1],
+        "seq": call.services.store.last_event(),
         "waiting": [
-            key
-            for key, each in call.services.sessions.books.items()
-            if each.session.state == "waiting"
+            it["id"] for it in await list_sessions(call, List()) if it["state"] == "waiting"
         ],
         "warnings": settings.warnings,
     }
@@ -380,4 +385,5 @@ async def counts(call: Call, params: Params) -> dict[str, int]:
     """How many listed sessions are in each state. An ask from outside any counts as `waiting`."""
     counted = Counter(each["state"] for each in await list_sessions(call, List()))
     counted["waiting"] += len(call.services.asks.loose.asks.live)
+    counted["waiting"] += sum(not ask["session"] for it in call.mirrors for _, ask in it.asks())
     return {state: counted[state] for state in _ORDER}

@@ -14,6 +14,9 @@ from cooee.core.records import Origin
 from cooee.daemon.asks import Asks
 from cooee.daemon.books import SessionBook
 from cooee.daemon.devices import Device, Devices
+from cooee.daemon.hosts.hosts import Hosts
+from cooee.daemon.hosts.mirror import Mirror
+from cooee.daemon.hub import Hub
 from cooee.daemon.notifier import Notifier
 from cooee.daemon.sessions import Sessions
 from cooee.daemon.store import Store
@@ -38,15 +41,21 @@ class Services(Struct):
     devices: Devices
     web: Web
     notifier: Notifier
+    hosts: Hosts
+    hub: Hub
     shutdown: asyncio.Event
+    dispatch: Callable[[str, Any, "Caller"], Awaitable[Any]]  # calls a method
     offered: dict[str, list[str]] = {}  # agents for the composer, in place of those installed
 
 
 class Caller:
     """Who is at the other end of a connection, by the system's word rather than their own."""
 
-    def __init__(self, pid: int, sessions: Sessions, device: Device | None = None) -> None:
-        self.pid, self.device = pid, device
+    def __init__(
+        self, pid: int, sessions: Sessions, device: Device | None = None, relayed: bool = False
+    ) -> None:
+        """`relayed`: it is on another machine, and sees only this one's own sessions."""
+        self.pid, self.device, self.relayed = pid, device, relayed
         self._sessions = sessions
 
     @cached_property
@@ -76,7 +85,8 @@ class Caller:
         """By default the caller's own, or else the user's home."""
         if given is None:
             given = processes.folder(self.pid) if self.pid else "~"
-        return os.path.expanduser(given)
+        given = os.path.expanduser(given)
+        return given if self.pid else os.path.normpath(os.path.join(os.path.expanduser("~"), given))
 
     async def environment(self, given: dict[str, str] | None, folder: str) -> dict[str, str]:
         """By default the caller's own, or else that of the user's login shell."""
@@ -93,6 +103,10 @@ class Call(Struct):
     # The same for a repeat of the request. What the call creates is named by it, so a repeat
     # finds its work even if the daemon died before it could store the result.
     key: str
+
+    @property
+    def mirrors(self) -> list[Mirror]:
+        return [] if self.caller.relayed else list(self.services.hosts.mirrors())
 
 
 Handler = TypeVar("Handler", bound=Callable[[Call, Any], Awaitable[object]])

@@ -18,18 +18,21 @@ _KEY_WAIT = 5.0
 
 class Rows(Params):
     terminals: list[int] | None = None
+    hosts: list[str] = []
 
 
 @method("view/rows", public=False)
 async def rows(call: Call, params: Rows) -> list[records.Row]:
-    """The rows of these terminals, or of all; and always those of asks from outside any."""
+    """The rows of these terminals and hosts, or of all; and always those of local scripts."""
     wanted = None if params.terminals is None else set(params.terminals)
     books = call.services.sessions.books.values()
     listed = (
         book for book in books if (wanted is None or book.terminal in wanted) and is_listed(book)
     )
     asks = call.services.asks
-    return [*(of_session(asks, book) for book in listed), *of_scripts(asks)]
+    mirrors = (it for it in call.mirrors if wanted is None or it.name in params.hosts)
+    remote = (mirror.row(entry) for mirror in mirrors for entry in mirror.listed())
+    return [*(of_session(asks, book) for book in listed), *of_scripts(asks), *remote]
 
 
 @method("view/detail", public=False)
@@ -49,9 +52,10 @@ async def detail(call: Call, params: One) -> records.Detail:
 
 
 @method("view/screen", public=False)
-async def screen(call: Call, params: One) -> holders.Picture:
+async def screen(call: Call, params: One) -> records.Picture:
     book = call.services.sessions.find(params.session)
-    return await holders.screen(call.services.paths, book.id, styled=True) or holders.Picture("")
+    picture = await holders.screen(call.services.paths, book.id, styled=True)
+    return picture or {"text": "", "changing": False}
 
 
 @method("view/seen", public=False)

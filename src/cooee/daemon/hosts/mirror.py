@@ -1,0 +1,166 @@
+"""What is known of one host's rows. It is stored with the events that tell of it, so that neither
+a lost link nor a restart loses or repeats one."""
+
+import time
+from collections.abc import Iterator, Sequence
+
+from msgspec import json
+
+from cooee.core import alerts, limits, records
+from cooee.core.text import shorten
+from cooee.daemon.hosts.naming import Naming
+from cooee.daemon.hosts.protocol import Cursor, Entry, Update
+from cooee.daemon.hub import Hub
+from cooee.daemon.notifier import Notifier
+from cooee.daemon.store import Store
+from cooee.wire import events, frames
+from cooee.wire.schema import Remote
+
+News = tuple[Remote, events.Event]
+_CURSOR = "cursor"  # every other key on the shelf has a slash
+
+
+class Mirror:
+    def __init__(self, name: str, store: Store, hub: Hub, notifier: Notifier) -> None:
+        self.name, self.naming, self.reachable = name, Naming(name), False
+        self._store, self._hub, self._notifier, self._shelf = store, hub, notifier, f"host {name}"
+        stored = dict(store.shelf(self._shelf))
+        self.cursor = json.decode(stored.pop(_CURSOR, "{}"), type=Cursor)
+        self.entries = {key: json.decode(data, type=Entry) for key, data in stored.items()}
+        for key in self.entries.keys() & notifier.rows():
+            self._alert(key, ())
+
+    # Reading
+
+    def terminal(self, entry: Entry) -> Remote:
+        """0 stands for the host itself, and its scripts."""
+        return Remote(self.name, entry.row["session"]["terminal"] if entry.row["session"] else 0)
+
+    def session(self, it: records.Session) -> records.Session:
+        return it if self.reachable else {**it, "state": "unknown", "reachable": False}
+
+    def listed(self, everything: bool = False) -> Iterator[Entry]:
+        now = time.time()
+        for each in self.entries.values():
+            if everything or each.listed_until is None or each.listed_until >= now:
+                yield each
+
+    def row(self, entry: Entry) -> records.Row:
+        session, ask = entry.row["session"], entry.row["ask"]
+        return {
+            **entry.row,
+            "session": session and self.session(session),
+            "ask": ask and _aged(ask, entry),
+            "shortcut": entry.row["shortcut"] and self.reachable,
+        }
+
+    def asks(self) -> Iterator[tuple[Remote, records.Ask]]:
+        for entry in self.entries.values():
+            yield from ((self.terminal(entry), _aged(ask, entry)) for ask in entry.asks)
+
+    def jobs(self) -> Iterator[records.Job]:
+        for entry in self.entries.values():
+            for job in entry.jobs:
+                elapsed = job["elapsed_seconds"] + _age(entry)
+                yield {**job, "elapsed_seconds": elapsed, "quiet_seconds": None}
+
+    # Changing
+
+    def take(self, update: Update) -> None:
+        """Raises `ValueError`, and changes nothing, if it is not valid."""
+        now = time.time()
+        named = (self.naming.entry(each, now) for each in update.entries)
+        fresh = {each.row["key"]: each for each in named}
+        news, moments = list(self._news(update.frames or b"")), list(self._news(update.moments))
+        removed = {it.session for _, it in news if isinstance(it, events.SessionRemoved)}
+        gone = {
+            key
+            for key, each in self.entries.items()
+            if key not in fresh and (update.whole or key in removed or not each.row["session"])
+        }
+        if update.frames is None:
+            news = list(self._differences(fresh, gone))
+        self._commit(fresh, gone, update.cursor, news, update.served)
+        for terminal, event in moments:
+            self._hub.flash(terminal, event)
+
+    def announce(self, reachable: bool) -> None:
+        if reachable != self.reachable:
+            self.reachable = reachable
+            event = events.HostChanged(self.name, "reachable" if reachable else "unreachable")
+            self._hub.tell(Remote(self.name, 0), event)
+
+    def clear(self) -> None:
+        gone = set(self.entries)
+        self._commit({}, gone, Cursor(), list(self._differences({}, gone)), ())
+        self._store.unshelve(self._shelf, _CURSOR)
+
+    def _news(self, data: bytes) -> Iterator[News]:
+        """What it relays from its own hosts is not passed on, so nothing can go round."""
+        for frame in frames.Decoder().feed(data):
+            if isinstance(frame, frames.EventFrame) and not isinstance(frame.terminal, Remote):
+                yield Remote(self.name, frame.terminal or 0), self.naming.event(frame.event)
+
+    def _differences(self, fresh: dict[str, Entry], gone: set[str]) -> Iterator[News]:
+        """In place of events that are not to be had."""
+        before = {ask["id"]: terminal for terminal, ask in self.asks()}
+        for entry in fresh.values():
+            for ask in entry.asks:
+                if not before.pop(ask["id"], None):
+                    yield self.terminal(entry), asked(ask)
+            if it := entry.row["session"]:
+                yield self.terminal(entry), events.SessionChanged(it["id"], it["name"], it["state"])
+        for ask_id, terminal in before.items():
+            yield terminal, events.AskSettled(ask_id, "withdrawn")
+        for key in gone:
+            if self.entries[key].row["session"]:
+                yield self.terminal(self.entries[key]), events.SessionRemoved(key)
+
+    def _commit(
+        self,
+        fresh: dict[str, Entry],
+        gone: set[str],
+        cursor: Cursor,
+        news: list[News],
+        served: Sequence[str],
+    ) -> None:
+        store, recorded = self._store, []
+        if news or gone or (cursor.identity, cursor.seq) != (self.cursor.identity, self.cursor.seq):
+            with store.transaction():
+                for key, entry in fresh.items():
+                    store.shelve(self._shelf, key, entry)
+                for key in gone:
+                    store.unshelve(self._shelf, key)
+                store.shelve(self._shelf, _CURSOR, cursor)
+                for terminal, event in news:
+                    recorded += self._hub.record(terminal, [event])
+        self.entries = {key: it for key, it in (self.entries | fresh).items() if key not in gone}
+        self.cursor = cursor
+        self._hub.publish(recorded)
+        for key in (*fresh, *gone):
+            self._alert(key, served)
+
+    def _alert(self, key: str, served: Sequence[str]) -> None:
+        entry = self.entries.get(key)
+        self._notifier.update(key, alerts.standing(entry.row, entry.asks) if entry else (), served)
+
+
+def _age(entry: Entry) -> int:
+    return max(0, int(time.time() - entry.taken_at))
+
+
+def _aged(ask: records.Ask, entry: Entry) -> records.Ask:
+    return {**ask, "elapsed_seconds": ask["elapsed_seconds"] + _age(entry)}
+
+
+def asked(ask: records.Ask) -> events.Asked:
+    is_command = ask["detail_format"] == "command"
+    question = f"{ask['question']} {ask['detail']}" if is_command else ask["question"]
+    age = max(0, ask["elapsed_seconds"])
+    return events.Asked(
+        ask["id"],
+        shorten(question, limits.QUESTION),
+        ask["options"][: limits.OPTIONS],
+        age,
+        ask["id"],
+    )

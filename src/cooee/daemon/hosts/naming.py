@@ -1,0 +1,126 @@
+"""Giving what a host sent its place here, as `box/…`. It has the right types by now, and is checked
+for all else that front ends take for granted. Each fault is a `ValueError`."""
+
+import re
+from typing import Any
+
+from msgspec import structs
+
+from cooee.core import records
+from cooee.core.text import one_line, visible
+from cooee.daemon.hosts.protocol import Entry
+from cooee.wire import events
+
+_ID = re.compile(r"(ask:)?[0-9A-Za-z_-]{1,64}")
+_SGR = re.compile(r"(\x1b\[[0-9;:]*m)")
+_LATEST = 1e11  # seconds; a later time breaks the calendar
+
+
+def _check(*numbers: float | None, below: float = _LATEST) -> None:
+    if not all(each is None or abs(each) < below for each in numbers):
+        raise ValueError("a number is out of range")
+
+
+class Naming:
+    def __init__(self, host: str) -> None:
+        self._host = host
+
+    def id(self, given: str) -> str:
+        if not _ID.fullmatch(given):
+            raise ValueError(f"{given[:40]!r} is not an id")
+        return f"{self._host}/{given}"
+
+    def name(self, given: str) -> str:
+        return f"{self._host}/{one_line(given[:400])}"
+
+    def session(self, it: records.Session) -> records.Session:
+        _check(it["created_at"], it["changed_at"])
+        if not 0 < it["terminal"] < 1 << 32:
+            raise ValueError("a terminal's number is out of range")
+        return {
+            **it,
+            "id": self.id(it["id"]),
+            "name": self.name(it["name"]),
+            "agent": one_line(it["agent"][:40]),
+            "summary": one_line(it["summary"][:400]),
+            "note": it["note"] and one_line(it["note"][:1000]),
+            "host": self._host,
+            "reachable": True,
+        }
+
+    def ask(self, it: records.Ask) -> records.Ask:
+        _check(it["elapsed_seconds"])
+        if not it["questions"] or any(
+            len(q["options"]) != len(q["hints"]) for q in it["questions"]
+        ):
+            raise ValueError("an ask's questions do not fit together")
+        return {
+            **it,
+            "id": self.id(it["id"]),
+            "session": None if it["session"] is None else self.id(it["session"]),
+            "session_name": self.name(it["session_name"] or "a script"),
+            "tag": it["tag"] and one_line(it["tag"][:40]),
+            "answered_by": it["answered_by"] and one_line(it["answered_by"][:40]),
+        }
+
+    def job(self, it: records.Job) -> records.Job:
+        _check(it["elapsed_seconds"], it["quiet_seconds"], it["deadline"])
+        names = self.id(it["id"]), self.id(it["session"]), self.name(it["session_name"])
+        return {**it, "id": names[0], "session": names[1], "session_name": names[2]}
+
+    def turn(self, it: records.Turn) -> records.Turn:
+        _check(it["started_at"], it["ended_at"])
+        return {**it, "card": it["card"] and self.ask(it["card"])}
+
+    def entry(self, it: Entry, now: float) -> Entry:
+        row, session, ask = it.row, it.row["session"], it.row["ask"]
+        _check(*row["rank"], it.listed_until)
+        if row["key"] != (session["id"] if session else ask and f"ask:{ask['id']}"):
+            raise ValueError("a row's key is not its own")
+        row = {
+            **row,
+            "key": self.id(row["key"]),
+            "session": session and self.session(session),
+            "ask": ask and self.ask(ask),
+        }
+        asks, jobs = list(map(self.ask, it.asks)), list(map(self.job, it.jobs))
+        return Entry(row, asks, jobs, it.listed_until, now)
+
+    def event(self, it: events.Event) -> events.Event:
+        match it:
+            case events.Asked(ask_id=str(ask)):
+                named = self.id(ask)
+                return structs.replace(it, ask_id=named, id=named if it.id == ask else it.id)
+            case events.AskSettled() | events.AskChanged():
+                return structs.replace(it, ask_id=self.id(it.ask_id))
+            case events.SessionChanged():
+                return structs.replace(it, session=self.id(it.session), name=self.name(it.name))
+            case events.SessionRemoved():
+                return structs.replace(it, session=self.id(it.session))
+        return it
+
+    def result(self, kind: Any, it: Any) -> Any:
+        match kind:
+            case records.Session | records.Started:
+                return self.session(it)
+            case records.Ask:
+                return self.ask(it)
+            case records.Job:
+                return self.job(it)
+            case records.Turn:
+                return self.turn(it)
+            case records.Output:
+                return {**it, "text": visible(it["text"])}
+            case records.Picture:  # colours, and no other sequence
+                parts = enumerate(_SGR.split(it["text"]))
+                return {
+                    **it,
+                    "text": "".join(each if at % 2 else visible(each) for at, each in parts),
+                }
+            case records.Detail:
+                turns, recap = map(self.turn, it["turns"]), map(one_line, it["recap"])
+                ask = it["ask"] and self.ask(it["ask"])
+                return {"turns": list(turns), "recap": list(recap), "ask": ask}
+        if isinstance(it, list):
+            return [self.result(kind.__args__[0], each) for each in it]
+        return it

@@ -1,0 +1,83 @@
+"""Sending a call about another machine's session to that machine."""
+
+from typing import Any
+
+from cooee.core import records
+from cooee.core.errors import UNAVAILABLE, CooeeError
+from cooee.daemon.hosts.host import Host
+from cooee.daemon.hosts.protocol import RELAYED
+from cooee.daemon.methods.table import Call, Services
+from cooee.system import processes, ssh
+
+_SUBJECTS = "session", "ask", "job"
+_OF_THIS_MACHINE = "env", "host"
+
+
+def route(services: Services, given: dict[str, Any]) -> tuple[Host, dict[str, Any]] | None:
+    """The host, and the parameters as it knows them. A local session keeps a name like `box/x`."""
+    hosts = services.hosts
+    params = {name: value for name, value in given.items() if name not in _OF_THIS_MACHINE}
+    if given.get("host") is not None:
+        return hosts.find(given["host"]), params
+    for subject in _SUBJECTS:
+        found = hosts.owner(wanted := given.get(subject) or "")
+        if found and all(book.session.name != wanted for book in services.sessions.books.values()):
+            return found[0], {**params, subject: found[1]}
+    return None
+
+
+async def forward(call: Call, host: Host, method: str, params: dict[str, Any]) -> Any:
+    if method == "session/attach":
+        return await _attachment(call, host, params)
+    if method == "session/fate":
+        return {"returns": False, "note": None}
+    if method not in RELAYED:
+        raise CooeeError(f"{method} is not for another machine; call it on {host.name}")
+    if method == "process/start":
+        params.pop("cwd", None)  # a folder of this machine
+    try:
+        return await host.call(method, params, call.caller.origin, call.key)
+    except CooeeError as error:
+        known = _last_known(host, method, params) if error.code == UNAVAILABLE else None
+        if known is None:
+            raise
+        return known
+
+
+def _last_known(host: Host, method: str, params: dict[str, Any]) -> object:
+    """So that a front end can still show what an unreachable session asks."""
+    mirror, wanted = host.mirror, f"{host.name}/{params.get('session') or params.get('ask')}"
+    entry = mirror.entries.get(wanted)
+    match method:
+        case "ask/get":
+            return next((ask for _, ask in mirror.asks() if ask["id"] == wanted), None)
+        case "view/detail" if entry:
+            recap = [f"{host.name} is unreachable: {host.error}"]
+            return {"turns": [], "recap": recap, "ask": mirror.row(entry)["ask"]}
+        case "view/screen":
+            return {"text": "", "changing": False}
+    return None
+
+
+async def _attachment(call: Call, host: Host, params: dict[str, Any]) -> records.Attachment:
+    """The client runs ssh itself, so that no key passes through the daemon."""
+    if not (read_only := params.get("read_only")):
+        call.caller.require_person("attach, except with --read-only")
+    session = await host.call("session/get", {"session": params["session"]}, call.caller.origin)
+    call.services.hosts.borrow(processes.environment(call.caller.pid))
+    words = [
+        "bridge-attach",
+        *(["--read-only"] if read_only else []),
+        "--",
+        session["id"].partition("/")[2],
+    ]
+    return {
+        "session": session,
+        "ssh": ssh.argv(host.address.ssh, host.address.command, words, terminal=True),
+        "socket": "",
+        "detach_key": "",
+        "left_arrow": False,
+        "seq": 0,
+        "waiting": [],
+        "warnings": [],
+    }
