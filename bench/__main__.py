@@ -1,6 +1,6 @@
 import sys
 
-from bench import fleet, hosts, relay, shells, view
+from bench import asks, fleet, hosts, relay, shells, view
 from bench.report import HEADER
 from bench.rig import rig
 
@@ -8,9 +8,11 @@ BENCHMARKS = {
     each.__name__: each
     for each in (
         relay.echo,
+        relay.flooded_echo,
         relay.bulk,
-        fleet.listing,
-        fleet.memory,
+        fleet.fleet,
+        fleet.spinners,
+        asks.many_asks,
         hosts.hosts,
         view.view,
         shells.pi_calls,
@@ -22,7 +24,10 @@ BENCHMARKS = {
 if unknown := set(sys.argv[1:]) - set(BENCHMARKS):
     sys.exit(f"no benchmark {unknown.pop()!r}; choose from {', '.join(BENCHMARKS)}")
 print(HEADER)
+afterword = []
 for name in sys.argv[1:] or BENCHMARKS:
     with rig() as fresh:
         for row in BENCHMARKS[name](fresh):
             print(row, flush=True)
+        afterword += fresh.afterword
+print(*afterword, sep="\n")

@@ -1,11 +1,13 @@
 """Key echo and bulk output while attached."""
 
+import subprocess
 from pathlib import Path
 
 from bench.report import Row, interleaved
 from bench.rig import timed
 
 KEYS = 1000
+FLOOD = "exec yes the quick brown fox jumps over the lazy dog, and then it does that again"
 ECHO = "stty raw -echo; echo ready; exec cat"
 
 
@@ -31,7 +33,29 @@ def echo(rig):
         rig.terminal(rig.command("tmux", ECHO)) as other,
     ):
         ours, theirs = interleaved(KEYS, key_echo(one), key_echo(other))
-    yield Row("Key echo while attached, median", ours, "tmux", theirs, "ms", 1.25)
+    yield Row("Key echo while attached, median", ours, "tmux", theirs, "ms", 1.0)
+
+
+def _echo_in_a_flood(rig, host):
+    for _ in range(10):
+        if host == "cooee":
+            rig.start(FLOOD)
+        else:
+            subprocess.run(
+                [*rig.tmux, "new", "-d", "-x120", "-y40", FLOOD], env=rig.env, check=True
+            )
+    with rig.terminal(rig.command(host, ECHO)) as terminal:
+        [took] = interleaved(200, key_echo(terminal))
+    rig.clear()
+    return took
+
+
+def flooded_echo(rig):
+    """In turns, since each one's flood would take the cores from the other."""
+    ours, theirs = interleaved(
+        3, lambda: _echo_in_a_flood(rig, "cooee"), lambda: _echo_in_a_flood(rig, "tmux")
+    )
+    yield Row("The same, while 10 other sessions flood output", ours, "tmux", theirs, "ms", 0.5)
 
 
 def _bulk(rig, host):
@@ -49,5 +73,5 @@ def bulk(rig):
     Path(rig.folder, "big").write_text(
         "".join(line % n for n in range(50_000_000 // len(line % 0)))
     )
-    ours, theirs = interleaved(3, lambda: _bulk(rig, "cooee"), lambda: _bulk(rig, "tmux"))
-    yield Row("50 MB of output to an attached client", ours, "tmux", theirs, "s", 1.0)
+    ours, theirs = interleaved(5, lambda: _bulk(rig, "cooee"), lambda: _bulk(rig, "tmux"))
+    yield Row("50 MB of output to an attached client", ours, "tmux", theirs, "s", 0.6)

@@ -12,6 +12,8 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import psutil
+
 from cooee import Client
 from cooee.client.connection import stop_daemon
 from cooee.system import terminal
@@ -23,7 +25,7 @@ SIZE = 120, 40
 
 class Rig:
     def __init__(self, folder):
-        self.folder = folder
+        self.folder, self.afterword = folder, []  # lines to print below the table
         self.paths = Paths(f"{folder}/home")
         self.client = Client(self.paths.home)
         self.env = {
@@ -92,6 +94,7 @@ class Terminal:
 def rig():
     with tempfile.TemporaryDirectory(prefix="cooee-bench-") as folder:
         made = Rig(folder)
+        subprocess.run([COOEE, "daemon", "start"], env=made.env, check=True, capture_output=True)
         try:
             yield made
         finally:
@@ -104,3 +107,21 @@ def timed(action):
     start = time.perf_counter()
     action()
     return time.perf_counter() - start
+
+
+def pss(pid):
+    return psutil.Process(pid).memory_full_info().pss / 2**20
+
+
+def _scheduled(pids):
+    """Linux's own count for each thread: nanoseconds on a core, waiting, and times run."""
+    paths = (path for pid in pids for path in Path(f"/proc/{pid}/task").glob("*/schedstat"))
+    return [list(map(int, path.read_text().split())) for path in paths]
+
+
+def cpu_seconds(pids):
+    return sum(each[0] for each in _scheduled(pids)) / 1e9
+
+
+def wake_ups(pids):
+    return sum(each[2] for each in _scheduled(pids))
