@@ -49,14 +49,19 @@ COMMANDS = {
     "demo": ("demo", "Try cooee on three scripted agents, with no account"),
     "setup": ("setup", "Put cooee into pi or your shell, or start it at login"),
     "doctor": ("doctor", "Check the install, the agents, the daemon and alerts"),
+    "completion": ("completion", "Print a script that has your shell complete cooee's commands"),
     "daemon": ("daemon", "Show, start, stop or restart the daemon; sessions run on"),
     "api": ("daemon", "Call any method of the API"),
 }
 
-
-_PLUMBING = dict.fromkeys(
-    ("wrap", "pi-context"), ("plumbing", "Used by what `cooee setup` installs")
-) | dict.fromkeys(("bridge", "bridge-attach"), ("bridge", "Used by other machines, over ssh"))
+# What cooee's own scripts and other machines call. Each release must go on answering them.
+_PLUMBING = {
+    "wrap": ("plumbing", "Used by `cooee setup shell`"),
+    "pi-context": ("plumbing", "Used by pi's extension"),
+    "complete": ("completion", "Used by `cooee completion`"),
+    "bridge": ("bridge", "Used by another machine, over ssh"),
+    "bridge-attach": ("bridge", "Used by another machine, over ssh"),
+}
 
 
 def build(name: str) -> tuple[Parser, Action]:

@@ -26,7 +26,7 @@ class Parser(argparse.ArgumentParser):
     untouched = False  # every argument is another program's
     intermixed = False  # an optional positional may follow a flag
     trailing = ""  # the name under which all that follows "--" is given
-    _verbs: argparse._SubParsersAction[Parser] | None = None
+    verbs: argparse._SubParsersAction[Parser] | None = None
 
     def _get_formatter(self) -> argparse.HelpFormatter:
         # With no width, each added argument would import shutil to find one.
@@ -48,10 +48,10 @@ class Parser(argparse.ArgumentParser):
 
     def verb(self, name: str, action: Action, summary: str) -> Parser:
         """A subcommand. The command's own action is then `run_verb`."""
-        self._verbs = self._verbs or self.add_subparsers(
+        self.verbs = self.verbs or self.add_subparsers(
             required=True, metavar="VERB", prog=self.prog, help="one of these"
         )
-        verb = self._verbs.add_parser(
+        verb = self.verbs.add_parser(
             name, help=summary, description=summary + ".", allow_abbrev=False
         )
         verb.set_defaults(action=action, parser=verb)
