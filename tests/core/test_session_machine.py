@@ -105,6 +105,14 @@ class Machine(RuleBasedStateMachine):
         if shutdown and code in endings.KILLED:
             assert self.it.state != "failed"
 
+    @precondition(lambda self: self.it.ended and self.it.pause == "crashed")
+    @rule()
+    def the_daemon_dies_as_it_restarts_it(self):
+        queued = list(self.ledger.prompts)
+        life.revive(self.ledger)
+        life.exited(self.ledger, None, shutdown=True)
+        assert self.ledger.prompts == queued and self.it.wake_at is not None
+
     @rule()
     def the_person_stops_it(self):
         life.stop(self.ledger)

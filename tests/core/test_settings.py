@@ -13,7 +13,13 @@ def read(data, project=False):
 
 @pytest.mark.parametrize(
     "data",
-    ["\ufeff" + GOOD, GOOD.replace("\n", "\r\n"), GOOD.replace("\n", "\r"), GOOD.encode("utf-16")],
+    [
+        "\ufeff" + GOOD,
+        GOOD.replace("\n", "\r\n"),
+        GOOD.replace("\n", "\r"),
+        GOOD.encode("utf-16"),
+        GOOD.replace(" ", "\xa0\u200b"),
+    ],
 )
 def test_any_way_of_saving_reads_the_same(data):
     assert read(data) == Settings(detach_key="ctrl-q", env_deny=["AWS_*"])

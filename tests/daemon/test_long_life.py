@@ -55,7 +55,7 @@ def test_a_full_disk_gives_a_clear_error_kills_no_agent_and_loses_nothing(small)
     small.until(lambda: small.json("job", "ls")[0]["exit_code"] == 5)
 
 
-@pytest.mark.parametrize("damage", ["header", "pages", "record", "deleted"])
+@pytest.mark.parametrize("damage", ["header", "pages", "record", "ask", "deleted"])
 def test_a_damaged_store_is_set_aside_and_live_sessions_are_found_again(cooee, damage):
     before = cooee.client.session(cooee.sh(ASKING, name="mine"))
     [ask] = cooee.open_asks()
@@ -65,6 +65,7 @@ def test_a_damaged_store_is_set_aside_and_live_sessions_are_found_again(cooee, d
         "header": b"garbage" + data[7:],
         "pages": data[:8192] + b"\xff" * (len(data) - 8192),
         "record": data.replace(b'"named":true', b'"named":#rue'),
+        "ask": data.replace(b'"kind":"question"', b'"kind":"qu\xffstion"'),
     }.get(damage)
     path.write_bytes(broken) if broken else path.unlink()
     assert [(each["name"], each["pid"]) for each in cooee.json("ls")] == [("mine", before["pid"])]
@@ -126,7 +127,9 @@ def test_a_holder_with_a_later_protocol_is_left_alone_and_both_versions_are_name
     cooee("daemon", "restart")
     told = cooee.fails("send", session, "hello")
     assert "cooee 9.0.0 (protocol 2)" in told and f"{package.__version__} (protocol 1)" in told
-    assert cooee.client.session(session)["state"] == "unknown"
+    assert (
+        cooee.client.session(session)["state"] == "unknown" and cooee.fails("rm", session) == told
+    )
     cooee("daemon", "restart", env=new)
     cooee("answer", cooee.open_asks()[0]["id"], "yes")
     cooee.shows(session, "got yes")

@@ -131,18 +131,34 @@ def test_a_deleted_folder_is_one_failure_that_says_so(cooee):
     shutil.rmtree(folder)
     kill(before["pid"])
     after = cooee.wait(before["id"], "failed")
-    assert f"its folder {folder} is gone" in after["note"] and after["queued"] == 0
+    assert f"its folder {folder} is gone" in after["note"]
     assert after["conversation"] == before["conversation"]
     assert "is gone" in cooee.fails("send", before["id"], "hello")
     assert "is gone" in cooee.fails("resume", before["id"])
     folder.mkdir()
-    assert cooee("send", before["id"], "hello") == "submitted"
+    assert cooee("send", before["id"], "again") == "queued"
+    cooee.until(lambda: prompts(cooee, before["id"]) == ["Go", CONTINUE])
+    assert cooee.client.session(before["id"])["queued"] == 1
 
 
-def test_it_hibernates_with_its_screen_and_a_jobs_end_wakes_it(cooee):
+def test_a_wake_leaves_alone_what_was_detached(cooee):
+    script = 'setsid sh -c "sleep 1000 &"; exec "$@"'
+    session = cooee.start("sh", "-c", script, "-", *SCRIPTED, "", agent="demo")
+    os.kill(cooee.wait(session, "idle")["pid"], signal.SIGTERM)
+    asleep(cooee, session)
+    [server] = [
+        it
+        for it in processes.marked("COOEE_SESSION", session)
+        if "sleep" in processes.command_line(it)
+    ]
+    assert cooee("send", session, "hello") == "submitted" and processes.alive(server)
+
+
+@pytest.mark.parametrize("code", [7, 143])
+def test_it_hibernates_with_its_screen_and_a_jobs_end_wakes_it(cooee, code):
     cooee.configure("hibernate_after_secs = 0.5")
     go, session = cooee.gate(), story(cooee)
-    cooee("job", "start", "--session", session, "--", "sh", "-c", "read _ < gate; exit 7")
+    cooee("job", "start", "--session", session, "--", "sh", "-c", f"read _ < gate; exit {code}")
     record = asleep(cooee, session)
     assert (record["state"], record["pid"], record["exit_code"], record["jobs"]) == (
         "done",
@@ -153,7 +169,7 @@ def test_it_hibernates_with_its_screen_and_a_jobs_end_wakes_it(cooee):
     assert "act on: Go" in cooee("peek", session) and "[asleep]" in cooee("ls")
     go()
     cooee.until(lambda: len(prompts(cooee, session)) == 2)
-    assert "exited with code 7" in prompts(cooee, session)[1]
+    assert f"exited with code {code}" in prompts(cooee, session)[1]
     asleep(cooee, session)
     cooee("stop", session)
     assert cooee.client.session(session)["state"] == "stopped"

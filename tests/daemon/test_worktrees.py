@@ -70,6 +70,11 @@ def test_the_row_shows_the_branch_and_the_size_of_its_change(cooee, git):
         ("echo more >> app/main.py", "not committed, such as app/main.py"),
         ("touch new", "not committed, such as new"),
         ("echo notes > mine.local", "mine.local, which git ignores"),
+        ('mv "$0/../older" built', "built/result, which git ignores"),
+        (
+            'echo >> app/main.py; GIT_SEQUENCE_EDITOR="echo break >" git rebase -qi --autostash HEAD',
+            "under way",
+        ),
         ("echo MORE=2 >> .env", ".env, which git ignores"),
         ('rm "$0/.env"', ".env, which git ignores"),
         ("git update-index --assume-unchanged app/main.py; echo >> app/main.py", "app/main.py"),
@@ -77,6 +82,8 @@ def test_the_row_shows_the_branch_and_the_size_of_its_change(cooee, git):
     ],
 )
 def test_rm_keeps_a_tree_that_holds_anything_found_nowhere_else(cooee, git, work, why):
+    (cooee.folder / "older").mkdir()
+    (cooee.folder / "older/result").write_text("a week's work")
     session, tree = start(cooee)
     git("-c", f"alias.work=!sh -c '{work}' {cooee.project}", "work", cwd=tree)
     assert why in cooee("rm", session["id"])
@@ -95,7 +102,8 @@ def test_rm_keeps_a_branch_until_its_commits_are_elsewhere(cooee, git, merged):
 
 def test_rm_keeps_a_tree_that_another_session_works_in(cooee, git):
     session, tree = start(cooee)
-    cooee.start("cat", cwd=tree / "app")
+    (cooee.folder / "link").symlink_to(tree)
+    cooee.start("cat", cwd=cooee.folder / "link/app")
     assert "another session" in cooee("rm", session["id"]) and tree.exists()
 
 
@@ -105,5 +113,18 @@ def test_a_failure_says_why_and_leaves_nothing(cooee, git):
     )
     cooee.configure('worktree.setup = "echo no such package; exit 4"')
     assert "exited with 4: no such package" in cooee.fails("run", "--worktree", "--", "cat")
+    (hook := cooee.project / ".git/hooks/post-checkout").write_text(
+        "#!/bin/sh\ncat gate &\necho no lfs; exit 1".replace("gate", f"{cooee.project}/gate")
+    )
+    hook.chmod(0o755)
+    release = cooee.gate()
+    assert "no lfs" in cooee.fails("run", "--worktree", "--", "cat")
+    release()
+    hook.unlink()
+    cooee.configure(f'worktree.setup = "echo > {cooee.project}/gate; sleep 1000"')
+    client = cooee.background("run", "--worktree", "--", "cat")
+    (cooee.project / "gate").read_text()
+    client.kill()
+    cooee("daemon", "stop")
     assert git("branch").split() == ["*", "main"] and git("worktree", "list").count("\n") == 1
     assert cooee.json("ls") == []

@@ -12,6 +12,7 @@ from cooee.holder import paint
 from cooee.system import ssh
 from tests.support import sshd
 from tests.support.phone import Phone, request
+from tests.support.terminal import WAIT
 
 SCRIPTED = [sys.executable, "-m", "cooee.agents.demo.program"]
 
@@ -72,6 +73,9 @@ def test_a_remote_ask_is_listed_and_answered_and_every_command_works(cooee, join
     cooee("job", "stop", job)
     cooee("stop", "box/deploy")
     assert joined.json("ls")[0]["state"] == "stopped"
+    for command in (["send", session, "x"], ["attach", session]):
+        assert f"`cooee resume {session}`" in cooee.fails(*command)
+    assert cooee("rename", session, "box/other") == "box/other"
     cooee("rm", session)
     assert [each["name"] for each in cooee.json("ls")] == ["here"]
     asked = next(each for each in told(cooee) if each["event"] == "asked")
@@ -133,6 +137,7 @@ def test_a_link_cut_in_the_middle_of_a_call_counts_once(cooee, joined, for_good,
     if for_good:
         assert calling.returncode == 1 and "may have arrived" in error
         assert "box is unreachable" in cooee.fails(verb, subject, "Yes")
+        cooee.kill_daemon()
         plug_in(cooee, joined)
         out = cooee(verb, subject, "Yes")
     assert out.strip() == {"answer": "answered: Yes", "send": "submitted"}[verb]
@@ -217,7 +222,10 @@ def test_the_phone_and_its_buttons_reach_a_remote_session(cooee, joined, inbox):
 def test_removing_a_host_takes_its_rows_and_leaves_its_sessions(cooee, joined):
     joined.sh(asking())
     cooee.open_asks()
+    waiting = cooee.background("wait", "box/sh", "--for", "done")
+    cooee("peek", "box/sh")
     cooee("host", "rm", "box")
+    assert waiting.wait(WAIT) == 1
     assert (cooee.json("ls"), cooee.json("asks"), len(joined.json("asks"))) == ([], [], 1)
     assert [each["event"] for each in told(cooee)[-2:]] == ["ask_settled", "session_removed"]
     assert "no host 'box'" in cooee.fails("run", "--host", "box", "--", "cat")
@@ -231,6 +239,8 @@ def test_each_way_that_a_host_can_fail_has_its_message(cooee, box):
     (other := box.folder / "other").write_text("#!/bin/sh\necho Welcome; echo cooee-bridge 7 9.0.0")
     other.chmod(0o755)
     assert "cooee 9.0.0 (bridge 7), and this is 0." in fails("--command", other)
+    assert "what ran there is not cooee" in fails("--command", "/bin/true")
+    assert "one destination" in fails(via=box.ssh[:-1])
     assert "wants a password" in fails(via=["-oPubkeyAuthentication=no", *box.ssh])
     assert "host key is not known" in fails(via=["-oHostKeyAlias=stranger", *box.ssh])
     (box.folder / "known_hosts").write_text("box " + (box.folder / "client.pub").read_text())
@@ -299,3 +309,40 @@ def test_no_option_weakens_host_key_checking(box):
         assert [each for each in ours if "update" not in each] == [
             each for each in checks(["ssh", *box.ssh]) if "update" not in each
         ]
+
+
+def test_adding_takes_relative_paths_and_alerts_only_for_open_asks(cooee, box, inbox):
+    cooee.configure(f'notify.urls = ["{inbox.url}"]')
+    box.wait(box.start("false"), "failed")
+    box.wait(box.sh(asking()), "waiting")
+    cooee("host", "add", "box", "--", "-F", "../box/ssh_config", *box.ssh[2:])
+    assert inbox.take()["message"] == "Go on?"
+    cooee.background("ask", "Last?")
+    assert inbox.take()["message"] == "Last?"
+
+
+def test_a_session_cannot_choose_the_ssh_that_the_daemon_runs(cooee, joined):
+    joined.start("cat")
+    (fake := cooee.project / "ssh").write_text("#!/bin/sh\nexit 1")
+    fake.chmod(0o755)
+    cooee.shows(
+        cooee.sh("PATH=$PWD:$PATH; cooee attach --read-only box/cat; cooee host ls; echo end; cat"),
+        "end",
+    )
+    cooee.kill_daemon()
+    reachable(cooee, True)
+
+
+def test_a_silent_host_does_not_hold_up_the_views_pane(cooee, joined):
+    cooee.shows(cooee.sh("echo local screen; cat"), "local screen")
+    joined.sh("echo far screen; cat")
+    (terminal := cooee.terminal(size=(140, 40))).shows("far screen")
+    terminal.type("j")
+    terminal.shows("local screen")
+    joined.cable.deaf = True
+    terminal.type("k")
+    terminal.shows("does not answer")
+    terminal.type("j")
+    terminal.shows("local screen")
+    assert "unreachable" not in terminal.text()
+    joined.cable.cut()

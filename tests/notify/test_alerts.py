@@ -1,6 +1,8 @@
 """That no alert came is shown by the next one being another."""
 
 import base64
+import os
+import sys
 import time
 
 import pytest
@@ -135,3 +137,32 @@ def test_a_setting_keeps_text_out(cooee, inbox, phone, value):
     start(cooee, "Secret?")
     message = inbox.take()
     assert "Secret" not in str(message) and not message["actions"]
+
+
+def test_no_part_of_a_url_is_told_or_logged(cooee, inbox):
+    cooee.configure(f'notify.urls = ["ntfy{inbox.url[4:-4]}SECRET"]')
+    inbox.statuses = [403]
+    told = cooee.run("notify", "test").stdout
+    assert "403" in told and "SECRET" not in told
+
+
+def test_one_end_is_told_once_though_a_job_comes_and_goes(cooee, inbox, phone):
+    session, go = cooee.sh("true", name="work"), cooee.gate()
+    assert inbox.take()["title"] == "work is done"
+    cooee("job", "start", "--session", session, "--", "sh", "-c", "read _ < gate")
+    go()
+    cooee("wait", session, "--for", "done", "--jobs")
+    cooee.sh("true", name="other")
+    assert inbox.take()["title"] == "other is done"
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it stands in for notify-send")
+def test_the_desktop_is_not_held_and_gets_text_as_text(cooee):
+    os.mkfifo(told := cooee.project / "told")
+    (fake := cooee.project / "notify-send").write_text(f'#!/bin/sh\nprintf "%s\\n" "$@" > {told}')
+    fake.chmod(0o755)
+    cooee.configure('notify.urls = ["desktop://"]\nnotify.desk_secs = 86400')
+    cooee("daemon", "start", env={"PATH": f"{cooee.project}:{cooee.env['PATH']}"})
+    cooee.client.call("view/input")
+    start(cooee, "<b>Go</b>?", name="-x")
+    assert told.read_text().splitlines()[1:] == ["--", "-x asks", "&lt;b&gt;Go&lt;/b&gt;?"]

@@ -101,13 +101,14 @@ def test_a_killed_terminal_ui_takes_the_rest_along(cooee, codex, model):
     assert not os.path.exists(os.path.dirname(path))
 
 
-def test_a_lost_app_server_is_noted(cooee, codex, model):
+def test_a_lost_app_server_is_a_crash(cooee, codex, model):
     model.on("make the file", codex.guarded("touch made"))
     session = codex.start("make the file")
     [ask] = cooee.open_asks()
     kill(app_server(cooee, session).pid)
     assert cooee.settled(ask)["state"] == "withdrawn"
-    assert "the app-server has gone" in cooee.client.session(session)["note"]
+    assert cooee.wait(session, "done")["note"] is None
+    assert model.texts()[-1] == "Continue where you left off."
 
 
 def test_a_background_terminal_is_a_job(cooee, codex, model):

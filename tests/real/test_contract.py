@@ -1,10 +1,12 @@
 """What holds for every agent with an adapter, tried on each of the real ones."""
 
+import itertools
 import json
 import threading
 
 import pytest
 
+from cooee.client import events
 from cooee.system import processes
 from tests.support.home import wait_for_exit
 from tests.support.model import Reply, say
@@ -162,3 +164,26 @@ def test_adopting_continues_a_conversation_and_never_beside_its_writer(cooee, ag
     cooee("send", session, "and now")
     assert cooee.wait(session, "done")["conversation"] == first["conversation"]
     assert {"remember this", "and now"} <= set(model.texts())
+
+
+@pytest.mark.parametrize("columns", [45, 160])
+def test_a_question_in_passing_is_no_ask_at_any_width(cooee, agent, model, columns):
+    model.on("carry on", say("Shall I continue? (y/n)\n\n", gate=(gate := threading.Event())))
+    command = [agent.name, *agent.arguments]
+    start = {"cwd": str(cooee.project), "env": cooee.env, "size": [columns, 30]}
+    session = cooee.client.call("session/start", command=command, **start)["id"]
+    cooee.wait(session, "idle")
+    after = cooee.client.call("daemon/status")["seq"]
+    cooee("send", session, "carry on")
+    model.wait(lambda: True)
+    cooee.wait(session, "working")
+    gate.set()
+    cooee.shows(session, "(y/n)")
+    states = []
+    with cooee.wire() as server:
+        for frame in events.read(server, after):
+            states += [frame.event.state] if frame.event.NAME == "session_changed" else []
+            if "done" in states:
+                break
+    assert [state for state, _ in itertools.groupby(states)][-2:] == ["working", "done"]
+    assert set(states) <= {"idle", "working", "done"} and cooee.client.asks(all=True) == []

@@ -4,6 +4,7 @@ import json
 import os
 import signal
 import threading
+from pathlib import Path
 
 import psutil
 import pytest
@@ -57,6 +58,8 @@ def test_a_crash_in_a_dialog_is_resumed_and_told_to_continue(cooee, agent, model
     model.on("make the file", agent.guarded("touch made"))
     session = agent.start("make the file")
     [ask] = cooee.open_asks()
+    on_disk = "until grep -rq 'touch made' --include=*.jsonl ~; do sleep .1; done"  # no event tells
+    cooee.terminal("-c", on_disk, program="sh").exit_status()
     kill(cooee.client.session(session)["pid"])
     assert cooee.settled(ask)["state"] == "withdrawn"
     cooee.wait(session, "done")
@@ -114,33 +117,86 @@ def test_claudes_own_shell_keeps_it_awake(cooee, claude, model):
     assert cooee.client.session(serving["id"])["pid"] == serving["pid"]
 
 
-def test_a_narrowed_permission_mode_stays_narrow(cooee, claude, model):
-    session = cooee.start("claude", "--permission-mode", "acceptEdits")
-    cooee.wait(session, "idle")
-    terminal = cooee.terminal("attach", session)
+@pytest.mark.parametrize("then", ["a turn and a reboot", "hibernation", "a reboot"])
+def test_a_narrowed_permission_mode_stays_narrow(cooee, claude, model, then):
+    cooee.configure("hibernate_after_secs = 1" * (then == "hibernation"))
+    terminal = cooee.terminal("claude", "--permission-mode", "acceptEdits", "first words")
+    [session] = (each["id"] for each in cooee.until(cooee.client.sessions))
+    cooee.wait(session, "done")
     terminal.shows("accept edits on")
     terminal.type("\x1b[Z")
     terminal.shows("plan mode on")
-    cooee("send", session, "think about it")
-    cooee.wait(session, "done")
-    cooee.kill_everything()
-    cooee.terminal("attach", session).shows("plan mode on")
-    assert "acceptEdits" not in psutil.Process(cooee.client.session(session)["pid"]).cmdline()
+    if then.startswith("a turn"):
+        cooee("send", session, "think about it")
+        cooee.wait(session, "done")
+    terminal.type("\x1c")
+    terminal.exit_status()
+    cooee.wait(session, "idle")
+    for _ in range(2):
+        asleep(cooee, session) if then == "hibernation" else cooee.kill_everything()
+        cooee("resume", session)
+        argv = psutil.Process(cooee.wait(session, "idle")["pid"]).cmdline()
+        assert argv[argv.index("--permission-mode") + 1] == (
+            "manual" if then == "a reboot" else "plan"
+        )
 
 
-def test_codex_keeps_its_sandbox_and_added_folders(cooee, codex, model):
-    (extra := cooee.folder / "extra").mkdir()
-    session = codex.start("remember this", "--sandbox", "workspace-write", "--add-dir", extra)
-    cooee.wait(session, "done")
+def sandboxes(codex):
+    """That of each turn so far."""
+    rollouts = sorted(codex.home.glob(".codex/sessions/*/*/*/*.jsonl"))
+    entries = (json.loads(line) for path in rollouts for line in path.read_text().splitlines())
+    return [each["payload"]["sandbox_policy"] for each in entries if each["type"] == "turn_context"]
+
+
+@pytest.mark.parametrize(
+    ("settings", "flags"),
+    [
+        ("", ["--sandbox", "workspace-write", "--add-dir", "../user"]),
+        ('sandbox_mode = "danger-full-access"', ["--sandbox", "read-only"]),
+        (
+            'sandbox_mode = "workspace-write"\nsandbox_workspace_write.network_access = true',
+            ["-c", "sandbox_workspace_write.network_access=false"],
+        ),
+    ],
+)
+def test_codex_keeps_its_sandbox_also_for_a_new_thread(cooee, codex, model, settings, flags):
+    codex.configure(f"disable_paste_burst = true\n{settings}")
+    session = codex.start("remember this", *flags)
+    first = cooee.wait(session, "done")["conversation"]
     cooee.kill_everything()
     cooee("send", session, "and now")
-    record = cooee.wait(session, "done")
-    [rollout] = codex.home.glob(".codex/sessions/*/*/*/*.jsonl")
-    entries = map(json.loads, rollout.read_text().splitlines())
-    first, second = [
-        each["payload"]["sandbox_policy"] for each in entries if each["type"] == "turn_context"
-    ]
-    assert first == second and str(extra) in str(first) and record["note"] is None
+    assert cooee.wait(session, "done")["note"] is None
+    cooee("send", "--raw", session, "/new")
+    cooee.until(lambda: cooee.client.session(session)["conversation"] != first)
+    (terminal := cooee.terminal("attach", session)).shows(codex.prompt_mark)
+    terminal.type("anew")
+    terminal.shows("anew")
+    terminal.type("\r")
+    cooee.until(
+        lambda: [each["prompt"] for each in cooee.client.turns(session) if each["answer"]][2:]
+    )
+    before, resumed, anew = sandboxes(codex)
+    assert before == resumed == anew
+
+
+def test_a_codex_thread_that_is_narrower_than_its_flags_stays_so(cooee, codex, model):
+    cooee.wait(session := codex.start("remember this", "--sandbox", "read-only"), "done")
+    cooee.kill_everything()
+    recipe = Path(cooee.paths.session(session), "start.json")  # as if it had been narrowed since
+    recipe.write_text(recipe.read_text().replace("read-only", "danger-full-access"))
+    cooee("send", session, "and now")
+    cooee.wait(session, "done")
+    assert [each["type"] for each in sandboxes(codex)] == ["read-only"] * 2
+
+
+def test_a_reboot_at_a_start_up_screen_keeps_the_first_prompt(cooee, claude, model):
+    claude.trust(False)
+    cooee.wait(session := claude.start("first words"), "waiting")
+    cooee.kill_everything()
+    claude.trust(True)
+    cooee("resume", session)
+    cooee.wait(session, "done")
+    assert model.texts().count("first words") == 1
 
 
 def test_a_pi_that_crashes_before_it_has_saved_anything_gets_its_request_again(cooee, pi, model):

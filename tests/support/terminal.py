@@ -7,9 +7,9 @@ import sys
 import termios
 import threading
 
-from cooee.daemon.holders import library_path
 from cooee.holder import ghostty
 from cooee.holder.screen import Screen
+from cooee.system.library import library_path
 from cooee.system.terminal import set_size
 
 WAIT = float(os.environ.get("COOEE_TEST_WAIT", 40))

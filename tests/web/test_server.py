@@ -2,6 +2,7 @@ import contextlib
 import socket
 import ssl
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -112,9 +113,9 @@ def test_a_view_only_device_can_call_nothing_that_writes(cooee):
 def test_neither_a_device_nor_a_session_can_pair_another(cooee):
     with pytest.raises(CooeeError, match="a paired device cannot"):
         Phone(cooee).call("web/pair")
-    script = "cooee web pair; cooee web start; cooee api view/keys '%s'; echo end; read _"
+    script = "cooee web pair; cooee web start; cooee web stop; cooee web revoke iPhone; cooee api bridge/input; cooee api view/keys '%s'; echo end; read _"
     shown = cooee.shows(cooee.sh(script % '{"session": "sh", "key": "enter"}'), "end")
-    assert shown.count("a process inside a session cannot") == 3
+    assert shown.count("a process inside a session cannot") == 6
 
 
 def test_the_wire_carries_asks_and_ends_for_a_revoked_device(cooee):
@@ -167,6 +168,7 @@ def test_sizes_and_connections_are_bounded(cooee):
         (["--listen", "0.0.0.0", "--url", "http://localhost"], "needs TLS"),
         (["--url", "http://box.example"], "must be https"),
         (["--url", "https://a.example; script-src *"], "not a URL"),
+        (["--url", "https://a.example:99999"], "over 65535"),
         (["--listen", "box"], "not an IP address"),
         (["--cert", "a.pem"], "both"),
         (["--cert", "a.pem", "--key", "b.pem"], "no file"),
@@ -188,6 +190,7 @@ def test_a_public_url_is_let_in_and_linked(cooee):
     assert cooee.json("web", "start", "--url", "https://Box.example/c")["url"].startswith(
         "https://Box.example/c/#pair="
     )
+    assert cooee.json("web", "start", "--listen", "127.0.0.1")["page"] == "https://Box.example/c/"
     proxied = {"Host": "box.example", "Origin": "https://box.example"}
     bearer = f"Bearer {phone.token}"
     assert request(phone.page + "api", body=LIST, Authorization=bearer, **proxied)[0] == 200
@@ -222,3 +225,22 @@ def test_the_key_bar_follows_the_cursor_key_mode(cooee):
     for key in ("up", "escape"):
         phone.call("view/keys", session=session, key=key)
     cooee.shows(session, "ready^[OA^[")
+
+
+def test_the_rest_of_a_revoked_devices_batch_is_not_run(cooee):
+    phone, go, session = Phone(cooee), cooee.gate(), cooee.sh("read _ < gate")
+    calls = [
+        ("session/pin", {"session": session}),
+        ("session/wait", {"session": session, "states": ["done"]}),
+        ("session/start", {"command": ["cat"]}),
+    ]
+    batch = [{"id": 1, "method": method, "params": params} for method, params in calls]
+    with ThreadPoolExecutor() as pool:
+        reply = pool.submit(
+            request, phone.page + "api", body=batch, Authorization=f"Bearer {phone.token}"
+        )
+        cooee.until(lambda: cooee.client.session(session)["pinned"])
+        cooee("web", "revoke", "iPhone")
+        go()
+        assert reply.result()[0] == 401
+    assert len(cooee.json("ls")) == 1

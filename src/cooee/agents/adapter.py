@@ -40,6 +40,7 @@ class Site(Struct):
     settings: Settings
     mailbox: str  # its URL
     token: str
+    resumed: bool = False  # `command` is from `Adapter.resumed`
 
     @property
     def instruction(self) -> str:
@@ -123,6 +124,10 @@ class Adapter(ABC, Generic[M]):
         """`command` with its flags and no prompt, made to go on with `conversation` or else to
         begin one. None if it keeps no conversation, and so is never run again unasked."""
         return None
+
+    def next_memory(self) -> M:
+        """For the session's next process."""
+        return self.MEMORY()
 
     def sleep(self) -> None:
         """Begin to hibernate. The holder looks for a draft by `EMPTY_PROMPT`."""

@@ -19,9 +19,10 @@ from cooee.cli.parsing import Arguments, Parser
 from cooee.client.api import Client
 from cooee.core.errors import CooeeError
 from cooee.core.text import age, count, one_line
-from cooee.daemon import configuration, holders, salvage
+from cooee.daemon import configuration, salvage
 from cooee.holder import ghostty
 from cooee.system import awake, service
+from cooee.system.library import library_path
 from cooee.system.paths import Paths
 
 TYPE_CHECKING = False
@@ -76,7 +77,7 @@ def _guarded(check: Callable[[], Findings]) -> Findings:
 
 def _install() -> Findings:
     try:
-        ghostty.load(holders.library_path())
+        ghostty.load(library_path())
     except (OSError, AttributeError) as error:
         yield "problem", f"the screen library does not load ({error}); reinstall cooee"
     else:

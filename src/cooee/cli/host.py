@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import argparse
 import shlex
 
 from cooee.cli.output import GREEN, RED, print_json, style
@@ -21,6 +22,7 @@ def host(parser: Parser) -> Action:
     add.usage = "%(prog)s NAME [--command PATH] -- SSH_ARGS..."
     add.epilog = "SSH_ARGS are what you give to ssh, such as user@box. By default, NAME."
     add.add_argument("name", metavar="NAME", help="letters, digits, - . and _")
+    add.add_argument("destination", nargs="?", help=argparse.SUPPRESS)  # with no "--" before it
     add.add_argument("--command", metavar="PATH", help="where cooee is on that machine")
     parser.verb("ls", _ls, "List the hosts, and try again at once those that are unreachable")
     parser.verb("rm", _rm, "Forget a host; its sessions run on").add_argument(
@@ -42,7 +44,10 @@ def _line(it: Host) -> str:
 
 def _add(args: Arguments) -> None:
     added = Client().call(
-        "host/add", name=args.name, ssh=args.ssh or [args.name], command=args.command
+        "host/add",
+        name=args.name,
+        ssh=args.ssh or [args.destination or args.name],
+        command=args.command,
     )
     print_json(added) if args.json else print(_line(added))
 

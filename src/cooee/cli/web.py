@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 def web(parser: Parser) -> Action:
     start = parser.verb("start", _start, "Serve the page, also after restarts, and pair a device")
-    start.epilog = "With no options, it is served as it last was."
+    start.epilog = "What is not given stays as it last was. --url '' clears that, and so on."
     start.add_argument("--port", type=_port, metavar="N", help="7663 at first; 0 picks a free one")
     start.add_argument("--url", help="the https address at which your proxy offers it")
     start.add_argument(

@@ -46,7 +46,7 @@ def attach(
 ) -> Parting:
     require_terminal()
     if target["ssh"]:
-        return _attach_over_ssh(target["ssh"])
+        return _attach_over_ssh(target["ssh"], target["cwd"])
     if not (holder := dial(target["socket"])):
         return Parting("lost")
     key = target["detach_key"]
@@ -78,13 +78,13 @@ def attach(
     return Parting(bye["reason"], bye["code"]) if bye else Parting("lost")
 
 
-def _attach_over_ssh(argv: list[str]) -> Parting:
+def _attach_over_ssh(argv: list[str], cwd: str) -> Parting:
     import subprocess
 
     from cooee.system import ssh
 
     try:
-        status = subprocess.call(argv)
+        status = subprocess.call(argv, cwd=cwd)
     except OSError as error:
         raise CooeeError(f"cannot run ssh: {error.strerror}") from None
     if status == ssh.FAILED or status < 0:  # so nothing there could give the terminal back

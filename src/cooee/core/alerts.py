@@ -23,7 +23,7 @@ class Button(Struct, frozen=True):
 
 
 class Alert(Struct, frozen=True, kw_only=True):
-    key: str  # the same for as long as it is the same event
+    key: str  # an ask's id, or else "kind:time"
     kind: Literal["ask", "failed", "done"]
     title: str
     body: str

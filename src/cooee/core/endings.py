@@ -23,7 +23,7 @@ def pause(session: Session, code: int | None, busy: bool, shutdown: bool) -> Pau
         return "cut_off"
     if not session.resumable or code in _BY_THE_PERSON:
         return None
-    if busy and code not in ASKED_TO_END:
+    if busy and (session.broken or code not in ASKED_TO_END):
         return "crashed" if session.restarts < len(BACK_OFF) else None
     return "cut_off" if code in KILLED else None
 

@@ -225,12 +225,13 @@ class Ledger:
         self.prompts.append(prompt)
         self.changed_prompts[prompt.id] = prompt
         if self.session.asleep and self.session.pause != "crashed":
-            self.session.wake_at = self.now
+            self.session.wake_at, prompt.wakes = self.now, prompt.origin != "job"
 
     def mark(self, prompt: Prompt, state: PromptState, note: str | None = None) -> None:
         if (prompt.state, prompt.note) == (state, note):
             return
         prompt.state, prompt.note = state, note
+        prompt.wakes &= self.session.process is None
         self.changed_prompts[prompt.id] = prompt
         if state in ("submitted", "failed"):
             self.prompts = [each for each in self.prompts if each.id != prompt.id]

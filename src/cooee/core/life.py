@@ -21,9 +21,11 @@ def exited(ledger: Ledger, code: int | None, shutdown: bool = False) -> None:
     )
     unstarted = shutdown and it.wake_at  # the daemon died while it was waking this one
     it.pause = endings.pause(it, code, busy, shutdown)
+    never_began = it.activity == "unknown" and not in_turn
     it.seen = it.seen if it.pause else it.attached > 0
     it.exit_code = None if it.pause == "hibernated" else code
-    it.ended, it.ended_at, it.attached, it.doing, it.sleeping = True, ledger.now, 0, "", False
+    it.ended, it.ended_at, it.attached, it.doing = True, ledger.now, 0, ""
+    it.sleeping = it.broken = False
     it.process = it.holder = it.obstacle = it.wake_at = it.foreign = None
     it.orders.clear()
     it.timers = {name: at for name, at in it.timers.items() if name.startswith(NOTICE_TIMER)}
@@ -37,12 +39,12 @@ def exited(ledger: Ledger, code: int | None, shutdown: bool = False) -> None:
         if not ask.asker:  # a script's ask lives as long as the script
             ledger.asks.abandon(ask.id)
     if it.asleep:
-        _keep_prompts(ledger, certain=code is not None or bool(unstarted))
+        _keep_prompts(ledger, certain=code is not None or never_began)
     else:
         _drop_pending(ledger)
     if it.pause == "crashed":
         _restart_later(ledger, in_turn)
-    elif it.pause == "cut_off":
+    elif it.pause == "cut_off" and not (unstarted and it.asleep):
         cut_off(ledger)
     if it.asleep and (unstarted or (it.pause == "hibernated" and ledger.prompts)):
         it.wake_at = ledger.now
@@ -70,13 +72,10 @@ def _keep_prompts(ledger: Ledger, certain: bool) -> None:
             ledger.mark(prompt, "failed", "the session was ended, and may not have taken it")
 
 
-def _drop_pending(
-    ledger: Ledger, reason: str = "the session ended before it took the prompt"
-) -> None:
+def _drop_pending(ledger: Ledger) -> None:
     for prompt in list(ledger.prompts):
-        ledger.mark(prompt, "failed", reason)
-    if not ledger.session.asleep:
-        ledger.drop_next_step()
+        ledger.mark(prompt, "failed", "the session ended before it took the prompt")
+    ledger.drop_next_step()
     ledger.session.timers.clear()
 
 
@@ -114,6 +113,12 @@ def sleep(ledger: Ledger) -> None:
         ledger.order("sleep", Order(guard=Guard(since=ledger.session.cursor), stop=True))
 
 
+def abort(ledger: Ledger) -> None:
+    """The agent cannot go on, though its process has not ended. That counts as a crash."""
+    ledger.session.broken = True
+    ledger.order("abort", Order(stop=True, urgent=True))
+
+
 def wake(ledger: Ledger) -> None:
     it = ledger.session
     if it.over:
@@ -126,8 +131,6 @@ def revive(ledger: Ledger) -> None:
     it = ledger.session
     it.ended, it.cursor, it.activity = False, 0, "unknown"
     it.exit_code = it.pause = it.note = it.wake_failure = None
-    if not it.resumable:
-        ledger.drop_next_step()
 
 
 def fail_to_wake(ledger: Ledger, reason: str) -> None:
@@ -137,4 +140,5 @@ def fail_to_wake(ledger: Ledger, reason: str) -> None:
         exited(ledger, None, shutdown=True)
     it.pause, it.wake_at, it.note, it.wake_failure = "cut_off", None, reason, reason
     ledger.report("failed")
-    _drop_pending(ledger, reason)
+    for prompt in list(ledger.prompts):  # the others were promised, and wait for that
+        ledger.mark(prompt, "failed" if prompt.wakes else "queued", reason)

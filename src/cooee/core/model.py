@@ -94,6 +94,7 @@ class Prompt(Struct, kw_only=True):
     text: str
     origin: Origin
     raw: bool = False
+    wakes: bool = False  # its sender waits for the session to wake
     state: PromptState = "queued"
     note: str | None = None  # why it waits or failed, or how the agent changed it
 
@@ -130,8 +131,6 @@ class Worktree(Struct, kw_only=True):
     source: str  # and its branch, if any
     shared: str  # git's folder for the repository
     own: str = ""  # and that for this tree
-    copied: list[str] = []  # the first of the ignored files that were copied in
-    ready_at: float = 0
 
 
 class Session(Struct, kw_only=True):
@@ -175,6 +174,7 @@ class Session(Struct, kw_only=True):
     saved: str | None = None  # the last conversation that the agent is known to have saved
     hibernate_after: float = 0
     sleeping: bool = False  # its process is being ended for hibernation
+    broken: bool = False  # or because it cannot go on
     ended_at: float = 0
     pause: Pause | None = None
     wake_at: float | None = None  # when to give it a process; kept until it has one

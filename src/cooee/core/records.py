@@ -141,7 +141,8 @@ class Attachment(TypedDict):
     """How this version's `cooee attach` reaches a holder. Not public."""
 
     session: Session
-    ssh: list[str]  # for another machine's session: the command to run, and nothing else counts
+    ssh: list[str]  # for another machine's session: the command to run,
+    cwd: str  # and where
     socket: str
     detach_key: str
     left_arrow: bool

@@ -14,6 +14,12 @@ from cooee.core.text import clean
 # Ctrl with h, i, j, m or [ is Backspace, Tab, Enter or Esc, which every agent needs.
 _DETACH_KEY = re.compile(r"ctrl-[a-gk-ln-z\\\]^_]")
 _WAIT_VARIABLES = "COOEE_AUTO_BACKGROUND_SECS", "ACPMUX_AUTO_BACKGROUND_SECS"
+# What a copy from a web page or a word processor brings along.
+_ODD_SPACES = {
+    **dict.fromkeys((0xA0, *range(0x2000, 0x200B), 0x202F, 0x3000), " "),
+    0x200B: "",
+    0xFEFF: "",
+}
 _ACTIONS = "turn_away", "background", "off"
 
 
@@ -116,7 +122,7 @@ def apply(settings: Settings, path: str, data: bytes, *, project: bool = False) 
         settings.warn(path, problem, about_env and not project)
 
     encoding = "utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8"
-    text = clean(data.decode(encoding, errors="replace"))
+    text = clean(data.decode(encoding, errors="replace")).translate(_ODD_SPACES)
     try:
         table = tomllib.loads(text)
     except (tomllib.TOMLDecodeError, RecursionError) as error:

@@ -117,7 +117,7 @@ class Order(Struct, kw_only=True, omit_defaults=True):
     by_key: bool = False  # ...and a program that takes single keys gets one at a time
     urgent: bool = False  # input that the program has not read is dropped first
     pressed: bool = False  # `keys` is one key, which a person pressed
-    stop: bool = False  # end the program. "in_use": it has a viewer or a draft
+    stop: bool = False  # end the program. "in_use", unless urgent: it has a viewer or a draft
     request: int | None = None  # "gone": its caller has hung up
     body: str = ""
 

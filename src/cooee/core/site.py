@@ -57,6 +57,8 @@ class Site(Struct, frozen=True, kw_only=True):
             raise CooeeError("TLS needs both --cert and --key")
         if not (match := _URL.fullmatch(self.url)) and self.url:
             raise CooeeError(f"{self.url[:80]!r} is not a URL such as https://box.example.net")
+        if match and int((match[2] or ":0")[1:]) > 65535:
+            raise CooeeError(f"the port of {self.url} is over 65535")
         if self.url.lower().startswith("http:") and match and match[1].lower() not in _LOOPBACK:
             raise CooeeError("the public URL must be https, since a device's token travels to it")
         is_secure = self.cert or self.url.lower().startswith("https:")

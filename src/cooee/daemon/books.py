@@ -1,6 +1,7 @@
 """Changing state: in memory, then committed, then published. A failed change leaves no trace."""
 
 import asyncio
+import logging
 import sqlite3
 import time
 from abc import ABC, abstractmethod
@@ -8,7 +9,7 @@ from collections.abc import Callable, Container, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from msgspec import Raw, json
+from msgspec import DecodeError, Raw, json
 
 from cooee.agents import ADAPTERS
 from cooee.agents.adapter import Adapter
@@ -22,7 +23,9 @@ from cooee.daemon.store import Store
 from cooee.daemon.watch import Watch
 from cooee.wire import events
 
+log = logging.getLogger(__name__)
 STORE_RETRY = 2.0
+_JUMP = 2.0
 
 
 class Book(ABC):
@@ -41,6 +44,7 @@ class Book(ABC):
     def change(self) -> Iterator[None]:
         """Nothing inside may await."""
         self.asks.now = time.time()
+        self._follow_clock()
         try:
             yield
             with self._store.transaction():
@@ -62,6 +66,9 @@ class Book(ABC):
                 return
             except sqlite3.OperationalError:
                 await asyncio.sleep(STORE_RETRY)
+
+    def _follow_clock(self) -> None:  # noqa: B027 (only a session has timers)
+        pass
 
     def _save_asks(self) -> list[events.Event]:
         for ask in self.asks.changed.values():
@@ -106,7 +113,7 @@ class SessionBook(Book):
     ) -> None:
         super().__init__(store, hub)
         self.id = session_id
-        self._folder = folder
+        self._folder, self._offset = folder, time.time() - time.monotonic()
         self._other_names = other_names
         self._load()
         self.terminal = self.session.terminal
@@ -116,10 +123,17 @@ class SessionBook(Book):
     def session(self) -> Session:
         return self.ledger.session
 
+    def _follow_clock(self) -> None:
+        """A timer means a span. A clock that is set, or a machine that sleeps, makes none due."""
+        offset, timers = time.time() - time.monotonic(), self.session.timers
+        if abs(jump := offset - self._offset) > _JUMP:
+            timers.update({name: at + jump for name, at in timers.items()})
+        self._offset = offset
+
     def revive(self) -> None:
         """Call inside a change. What the adapter remembers was about the last process."""
         life.revive(self.ledger)
-        self.adapter = type(self.adapter)(self.ledger, self.adapter.MEMORY())
+        self.adapter = type(self.adapter)(self.ledger, self.adapter.next_memory())
 
     def _keep_copy(self) -> None:
         ledger, memory = self.ledger, Raw(json.encode(self.adapter.memory))
@@ -142,7 +156,11 @@ class SessionBook(Book):
             store.duration,
         )
         adapter = ADAPTERS[session.agent]
-        self.adapter = adapter(self.ledger, json.decode(memory, type=adapter.MEMORY))
+        try:
+            self.adapter = adapter(self.ledger, json.decode(memory, type=adapter.MEMORY))
+        except DecodeError as error:  # the agent's next reports rebuild most of it
+            log.error("the memory of session %s is damaged: %s", self.id, error)
+            self.adapter = adapter(self.ledger, adapter.MEMORY())
         self._stored = json.encode((session, self.adapter.memory))
         self._shown = present.session(self.ledger)
         self._running, self._seen = not session.ended, session.seen

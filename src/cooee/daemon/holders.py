@@ -2,21 +2,19 @@
 
 import asyncio
 import contextlib
-import importlib.util
 import json
 import os
 import signal
 import socket
-import sys
 from typing import Any
 
 import msgspec
 
-from cooee.core.errors import CooeeError
 from cooee.core.records import Picture
 from cooee.core.signals import AnySignal, Signal
 from cooee.holder import FILES
 from cooee.system.launch import small_process
+from cooee.system.library import library_path
 from cooee.system.paths import Paths, listen, write_private
 
 _SCREEN_WAIT = 10.0
@@ -27,15 +25,6 @@ LINE_LIMIT = 512 << 20  # the largest post, with each byte escaped
 class Remains(msgspec.Struct):
     signals: list[dict[str, Any]] = []
     error: str | None = None
-
-
-def library_path() -> str:
-    """Importing pyghostty would take 400 ms, and only its library is needed."""
-    spec = importlib.util.find_spec("pyghostty")
-    if spec is None or spec.origin is None:
-        raise CooeeError("the pyghostty package is missing; reinstall cooee")
-    name = "libghostty-vt.dylib" if sys.platform == "darwin" else "libghostty-vt.so"
-    return os.path.join(os.path.dirname(spec.origin), "_lib", name)
 
 
 async def spawn(folder: str, spec: dict[str, Any], mailbox: socket.socket | None) -> None:

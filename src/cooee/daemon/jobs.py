@@ -18,6 +18,7 @@ from cooee.daemon.tasks import Tasks
 from cooee.system import job_files, marks, processes
 from cooee.system.paths import Paths
 
+_SHUTDOWN_WAIT = 3.0  # for the daemon to hear of one too
 _KEPT_ENDED = 50  # for each session
 
 
@@ -70,8 +71,10 @@ class Jobs:
             return
         book.adapter.enqueue_notice(job.id, notice)
         # A shutdown ends every job, and is no reason to start every agent.
-        if code in (None, *endings.ASKED_TO_END) and not job.stopping:
+        if code is None or (job.keeper and not processes.of_this_boot(job.keeper)):
             session.wake_at = wake_at
+        elif code in endings.ASKED_TO_END and not job.stopping and session.wake_at != wake_at:
+            session.wake_at = book.ledger.now + _SHUTDOWN_WAIT
 
     async def _stop(self, book: SessionBook, job_id: str) -> None:
         def ended() -> bool:

@@ -49,14 +49,20 @@ def check_runnable(command: list[str], cwd: str, env: dict[str, str]) -> None:
 
 
 async def launch(
-    paths: Paths, book: SessionBook, recipe: Recipe, settings: Settings, attached: bool = False
+    paths: Paths,
+    book: SessionBook,
+    recipe: Recipe,
+    settings: Settings,
+    attached: bool = False,
+    resumed: list[str] | None = None,
 ) -> None:
-    """From before the first await, the session counts as the writer of its conversation."""
+    """`resumed` is run in place of the recipe's command.
+
+    From before the first await, the session counts as the writer of its conversation."""
     folder, token, routes = paths.session(book.id), secrets.token_hex(24), book.adapter.ROUTES
     try:
         paths.prepare()
-        for name in ("exit.json", "screen.txt", "scrollback.txt"):  # of the last process
-            remove(os.path.join(folder, name))
+        remove(os.path.join(folder, "exit.json"))
         kept = {name: getattr(recipe, name) for name in Recipe.__struct_fields__}
         write_private(os.path.join(folder, _RECIPE), json.dumps(kept).encode())
         with socket.create_server(("127.0.0.1", 0)) if routes else contextlib.nullcontext() as port:
@@ -64,9 +70,9 @@ async def launch(
             with book.change():
                 if book.session.ended:
                     book.revive()
-                plan = book.adapter.launch(
-                    Site(recipe.command, folder, recipe.env, settings, url, token)
-                )
+                site = Site(resumed or recipe.command, folder, recipe.env, settings, url, token)
+                site.resumed = resumed is not None
+                plan = book.adapter.launch(site)
                 book.session.resumable = book.adapter.resumed(recipe.command, None) is not None
                 book.session.hibernate_after = settings.hibernate_after_secs
             for name, content in plan.files.items():

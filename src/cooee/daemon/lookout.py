@@ -38,11 +38,14 @@ class Lookout:
         self._timer = None
         try:
             for book in list(self._changed):
-                self._notifier.update(book.id, self._standing(book))
+                if book.removed:
+                    self._notifier.forget(book.id)
+                else:
+                    self._notifier.update(book.id, self._standing(book))
                 self._changed.remove(book)
             scripts = {row["key"]: row for row in rows.of_scripts(self._asks)}
             for key in self._scripts - scripts.keys():
-                self._notifier.update(key, ())
+                self._notifier.forget(key)
             self._scripts = set(scripts)
             for key, row in scripts.items():
                 self._notifier.update(key, alerts.standing(row, [row["ask"]] if row["ask"] else []))
@@ -51,7 +54,7 @@ class Lookout:
             self._look_soon(_STORE_RETRY)
 
     def _standing(self, book: SessionBook) -> list[alerts.Alert]:
-        if book.removed or not (book.asks.live or rows.news(book)):
+        if not (book.asks.live or rows.news(book)):
             return []
         shown = [self._asks.show(ask) for ask in book.asks.live.values()]
         return list(alerts.standing(rows.of_session(self._asks, book), shown))

@@ -61,33 +61,49 @@ class Notifier:
     def rows(self) -> list[str]:
         return list(self._told)
 
-    def update(self, row: str, alerts: Iterable[Alert], served: Container[str] = ()) -> None:
-        """All that stands in a row now. `served` are places that its own machine sends to."""
+    def update(
+        self, row: str, alerts: Iterable[Alert], served: Container[str] = (), is_old: bool = False
+    ) -> None:
+        """All that stands in a row now. `served` are places that its own machine sends to. Of a
+        row that `is_old`, only asks are news."""
         standing, told = {each.key: each for each in alerts}, self._told.get(row, Told())
         due = {each for each in told.due if each.key in standing}
-        if fresh := standing.keys() - told.known:
+        if fresh := [
+            it for key, it in standing.items() if key not in told.known and (it.ask or not is_old)
+        ]:
             now, targets = self._clock(), self.targets.all(self.targets.settings()).values()
             due.update(
-                Due(key, target.id, now + _SETTLE * (standing[key].kind == "done"))
-                for key in fresh
+                Due(alert.key, target.id, now + _SETTLE * (alert.kind == "done"))
+                for alert in fresh
                 for target in targets
                 if target.place not in served
             )
+        known = set(standing)
+        if all(each.ask for each in standing.values()):  # an end that was told of may stand again
+            known |= {key for key in told.known if ":" in key} - {each.key for each in told.due}
+        self._set(row, Told(frozenset(known), frozenset(due)))
         if standing:
-            self._told.put(row, Told(frozenset(standing), frozenset(due)))
             self._standing[row] = standing
         else:
-            self._told.drop(row)
             self._standing.pop(row, None)
-        (self._owing.add if due else self._owing.discard)(row)
         if due or told.due:
             self._pump()
+
+    def forget(self, row: str) -> None:
+        self._set(row, Told())
+        self._standing.pop(row, None)
+
+    def _set(self, row: str, told: Told) -> None:
+        if told.known:
+            self._told.put(row, told)
+        else:
+            self._told.drop(row)
+        (self._owing.add if told.due else self._owing.discard)(row)
 
     def _change(self, row: str, due: Due, replacement: Due | None) -> None:
         if (told := self._told.get(row)) and due.key in told.known:
             owed = told.due - {due} | ({replacement} if replacement else set())
-            self._told.put(row, Told(told.known, owed))
-            (self._owing.add if owed else self._owing.discard)(row)
+            self._set(row, Told(told.known, owed))
 
     def _pump(self) -> None:
         if self._timer:
@@ -136,7 +152,7 @@ class Notifier:
         try:
             outcomes = await self.targets.send(target, messages)
             for (row, due), outcome in zip(batch, outcomes, strict=True):
-                if outcome.error and due.failures < len(_RETRIES):
+                if outcome.error and not outcome.final and due.failures < len(_RETRIES):
                     log.warning("an alert to %s failed: %s", target.name, outcome.error)
                     at = self._clock() + _RETRIES[due.failures]
                     self._change(row, due, Due(due.key, due.target, at, due.failures + 1))

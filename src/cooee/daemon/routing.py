@@ -1,14 +1,17 @@
 """Sending a call about another machine's session to that machine."""
 
+import asyncio
 from typing import Any
 
 from cooee.core import records
 from cooee.core.errors import UNAVAILABLE, CooeeError
 from cooee.daemon.hosts.host import Host
 from cooee.daemon.hosts.protocol import RELAYED
+from cooee.daemon.methods.sessions import ended
 from cooee.daemon.methods.table import Call, Services
-from cooee.system import processes, ssh
+from cooee.system import ssh
 
+_LOOK_WAIT = 3.0  # ssh takes 40 s to notice a silent link
 _SUBJECTS = "session", "ask", "job"
 _OF_THIS_MACHINE = "env", "host"
 
@@ -35,11 +38,15 @@ async def forward(call: Call, host: Host, method: str, params: dict[str, Any]) -
         raise CooeeError(f"{method} is not for another machine; call it on {host.name}")
     if method == "process/start":
         params.pop("cwd", None)  # a folder of this machine
-    try:
+    if method == "session/rename":
+        params["name"] = params["name"].removeprefix(f"{host.name}/")
+    if (known := _last_known(host, method, params)) is None:
         return await host.call(method, params, call.caller.origin, call.key)
-    except CooeeError as error:
-        known = _last_known(host, method, params) if error.code == UNAVAILABLE else None
-        if known is None:
+    try:
+        async with asyncio.timeout(_LOOK_WAIT if host.mirror.reachable else 0):
+            return await host.call(method, params, call.caller.origin)
+    except (CooeeError, TimeoutError) as error:
+        if isinstance(error, CooeeError) and error.code != UNAVAILABLE:
             raise
         return known
 
@@ -52,10 +59,12 @@ def _last_known(host: Host, method: str, params: dict[str, Any]) -> object:
         case "ask/get":
             return next((ask for _, ask in mirror.asks() if ask["id"] == wanted), None)
         case "view/detail" if entry:
-            recap = [f"{host.name} is unreachable: {host.error}"]
+            recap = [f"{host.name} does not answer: {host.error or 'its link is slow or silent'}"]
             return {"turns": [], "recap": recap, "ask": mirror.row(entry)["ask"]}
         case "view/screen":
             return {"text": "", "changing": False}
+        case "view/seen":
+            return {}
     return None
 
 
@@ -64,7 +73,13 @@ async def _attachment(call: Call, host: Host, params: dict[str, Any]) -> records
     if not (read_only := params.get("read_only")):
         call.caller.require_person("attach, except with --read-only")
     session = await host.call("session/get", {"session": params["session"]}, call.caller.origin)
-    call.services.hosts.borrow(processes.environment(call.caller.pid))
+    if (
+        session["exit_code"] is not None
+        and not session["hibernated"]
+        and session["state"] != "unknown"
+    ):
+        raise ended(session["name"], session["id"])
+    call.lend_ssh_agent()
     words = [
         "bridge-attach",
         *(["--read-only"] if read_only else []),
@@ -74,6 +89,7 @@ async def _attachment(call: Call, host: Host, params: dict[str, Any]) -> records
     return {
         "session": session,
         "ssh": ssh.argv(host.address.ssh, host.address.command, words, terminal=True),
+        "cwd": host.address.cwd,
         "socket": "",
         "detach_key": "",
         "left_arrow": False,

@@ -80,6 +80,8 @@ class Dispatcher:
         if (method := METHODS.get(name)) is None:
             known = ", ".join(key for key, each in METHODS.items() if each.public)
             raise CooeeError(f"no method {name[:80]!r}; there are {known}", errors.NO_SUCH_METHOD)
+        if caller.device and caller.device.id not in self._services.devices.all:
+            raise CooeeError("this device has been revoked")  # in the middle of its batch
         if caller.device and caller.device.view_only and name not in VIEWING:
             raise CooeeError("this device is view-only; pair it anew with `cooee web pair`")
         given = {} if given is None else given

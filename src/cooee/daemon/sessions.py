@@ -7,6 +7,7 @@ import shutil
 import sqlite3
 import time
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 from msgspec import Struct
@@ -244,6 +245,8 @@ class Sessions:
 
     async def stop(self, book: SessionBook) -> None:
         """Ends the program, then all that it started and left behind."""
+        if book.session.foreign:
+            raise CooeeError(f"{book.session.name!r}: {book.session.foreign}")
         census = self.census
         started = census.leftovers(book)  # once the holder has left, they are harder to find
         if not book.session.over:
@@ -264,7 +267,10 @@ class Sessions:
         kept = []
         if (tree := book.session.worktree) and not book.removed:
             others = (each.session for each in self.books.values() if each is not book)
-            in_use = any(not it.over and f"{it.cwd}/".startswith(f"{tree.path}/") for it in others)
+            top = os.path.realpath(tree.path)
+            in_use = any(
+                not it.over and Path(it.cwd).resolve().is_relative_to(top) for it in others
+            )
             env = dict(os.environ)
             with contextlib.suppress(CooeeError):
                 env = launching.recipe_of(self._paths, book.id).env

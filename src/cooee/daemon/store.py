@@ -79,6 +79,7 @@ class Store:
         os.close(private(path, os.O_RDWR | os.O_CREAT))
         self.on_damage: Callable[[], object] = lambda: None
         self._db = sqlite3.connect(path, isolation_level=None)
+        self._db.text_factory = lambda data: data.decode(errors="replace")
         try:
             self._open(path)
         except (CooeeError, sqlite3.Error, DecodeError):
@@ -100,11 +101,21 @@ class Store:
         )
         for number, script in enumerate(MIGRATIONS[version:], version + 1):
             self._db.executescript(f"BEGIN; {script}; PRAGMA user_version={number}; COMMIT")
-        self._records(Session, "SELECT data FROM sessions")  # the check cannot see into a record
+        self._check_records()
         self.identity: bytes = self._one("SELECT id FROM identity")
         if not self._one("SELECT secret FROM identity"):
             self._db.execute("UPDATE identity SET secret = ?", (os.urandom(32),))
         self.secret: bytes = self._one("SELECT secret FROM identity")  # behind buttons and Web Push
+
+    def _check_records(self) -> None:
+        """SQLite's own check cannot see into one. Those that a start needs are decoded too."""
+        for table in ("sessions", "turns", "prompts", "asks", "jobs", "shelves"):
+            if self._one(f"SELECT 1 FROM {table} WHERE NOT json_valid(data)"):
+                raise sqlite3.DatabaseError(f"a record of {table} is not JSON")
+        for session in self._records(Session, "SELECT data FROM sessions"):
+            self.turns(session.id, last=1)
+        for kind, table in ((Prompt, "prompts"), (Ask, "asks"), (Job, "jobs")):
+            self._records(kind, f"SELECT data FROM {table} WHERE live")
 
     def close(self) -> None:
         self._db.close()

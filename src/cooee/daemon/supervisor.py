@@ -112,11 +112,12 @@ class Supervisor:
             # Nobody could ever reach it again, and it must not go on writing its conversation.
             await processes.end(filter(None, [book.session.process]))
             with book.change():
-                book.session.note = self.start_error or "its holder was killed"
                 if self.start_error and book.session.wake_at:
                     life.fail_to_wake(book.ledger, f"cannot be resumed: {self.start_error}")
                 else:
                     life.exited(book.ledger, None, shutdown=not self._witness)
+                if book.session.over and not book.session.stopping and not book.session.restarts:
+                    book.session.note = self.start_error or "its holder was killed"
             remove(self.socket)
 
     def _receive(self, messages: list[dict[str, object]]) -> None:

@@ -23,7 +23,7 @@ from cooee.notify.message import Action, Batch, Message, Outcome
 from cooee.system import processes
 from cooee.system.paths import Paths
 
-_DESKTOP = {"dbus", "qt", "kde", "glib", "gio", "gnome", "macosx"}
+_DESKTOP = {"desktop", "dbus", "qt", "kde", "glib", "gio", "gnome", "macosx"}
 
 
 class Target(Struct, frozen=True, kw_only=True):
@@ -39,6 +39,9 @@ class Target(Struct, frozen=True, kw_only=True):
 class LastSend(Struct, frozen=True):
     at: float
     error: str | None
+
+
+_UNTRIED = LastSend(0, None)
 
 
 def _digest(text: str) -> str:
@@ -85,6 +88,15 @@ class Targets:
             if each.subscription and is_on
         )
         return {each.id: each for each in found}
+
+    def served(self) -> list[str]:
+        """The places that another machine need not alert for this one."""
+        working = (
+            it
+            for it in self.all(self.settings()).values()
+            if not self._last.get(it.id, _UNTRIED).error
+        )
+        return [target.place for target in working]
 
     def report(self) -> list[records.Target]:
         """Also of a device whose subscription has been ended by its push service."""
@@ -134,7 +146,7 @@ class Targets:
         except (OSError, msgspec.DecodeError) as error:
             outcomes, unsent = [], f"cannot run the sender: {error}"
         outcomes += [Outcome(unsent)] * (len(messages) - len(outcomes))
-        if any(each.gone for each in outcomes):
+        if target.device and any(each.final for each in outcomes):
             self._devices.subscribe(target.id, None)
         failure = next(filter(None, (each.error for each in outcomes)), None)
         self._last.put(target.id, LastSend(time.time(), failure))

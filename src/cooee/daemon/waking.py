@@ -1,13 +1,11 @@
 """Bringing back a session that has no process, once its `wake_at` has come."""
 
 import asyncio
-import contextlib
 import os
 import time
 
 from cooee.core import endings, life
 from cooee.core.errors import CooeeError
-from cooee.core.model import Process
 from cooee.daemon import configuration, launching
 from cooee.daemon.books import SessionBook
 from cooee.daemon.sessions import Sessions
@@ -49,6 +47,9 @@ class Waker:
             if it.ended and just_killed and not it.stopping and it.pause in (None, "crashed"):
                 with book.change():
                     life.cut_off(book.ledger)
+            elif it.ended and it.wake_at and it.wake_at > time.time():  # for a job that it killed
+                with book.change():
+                    it.wake_at = None
 
     def _tend(self, book: SessionBook) -> None:
         if book.session.ended and book.session.wake_at and book.id not in self._busy:
@@ -65,24 +66,26 @@ class Waker:
             self._busy.discard(book.id)
 
     async def _try(self, book: SessionBook) -> None:
-        sessions = self._sessions
-        await sessions.holder_gone(book)
+        await self._sessions.holder_gone(book)
         async with self._turns:
-            if book.session.pause in ("crashed", "cut_off"):  # or it would run beside its successor
-                await processes.end_all(lambda: sessions.census.leftovers(book))
-            elif book.session.resumable:  # an agent's helper may take a moment longer than it
-                await _ended_soon(sessions.census.leftovers(book))
             try:
+                recipe = launching.recipe_of(self._paths, book.id)
+                await self._end_own_writer(book, recipe.env)
+                await book.persist(lambda: None)  # which waits until the disk has room
                 if book.session.wake_at and not book.removed:
-                    await book.persist(lambda: None)
-                    await self._relaunch(book)
+                    await self._relaunch(book, recipe)
             except CooeeError as error:
                 reason = f"cannot be resumed: {error}"
                 await book.persist(lambda: life.fail_to_wake(book.ledger, reason))
 
-    async def _relaunch(self, book: SessionBook) -> None:
-        session, archive = book.session, book.adapter.ARCHIVE
-        recipe = launching.recipe_of(self._paths, book.id)
+    async def _end_own_writer(self, book: SessionBook, env: dict[str, str]) -> None:
+        """An agent's helper may outlast it. All else that it left behind is the person's."""
+        archive, conversation = book.adapter.ARCHIVE, book.session.conversation
+        if archive and conversation and (pid := archive.writer(conversation, env)):
+            await processes.end(it for it in self._sessions.census.leftovers(book) if it.pid == pid)
+
+    async def _relaunch(self, book: SessionBook, recipe: launching.Recipe) -> None:
+        session, archive, resumed = book.session, book.adapter.ARCHIVE, None
         if not os.path.isdir(session.cwd):
             raise CooeeError(f"its folder {session.cwd} is gone; restore it, then `cooee resume`")
         launching.check_runnable(recipe.command, session.cwd, recipe.env)
@@ -98,14 +101,7 @@ class Waker:
                 with book.change():
                     life.start_over(book.ledger)
             self._sessions.check_writer(book.adapter, saved, recipe.env)
-            recipe.command = book.adapter.resumed(recipe.command, saved) or recipe.command
+            resumed = book.adapter.resumed(recipe.command, saved)
         settings = configuration.load(self._paths, session.cwd, recipe.env, session.agent)
-        await launching.launch(self._paths, book, recipe, settings)
+        await launching.launch(self._paths, book, recipe, settings, resumed=resumed)
         self._sessions.supervise(book)
-
-
-async def _ended_soon(found: list[Process]) -> None:
-    with contextlib.suppress(TimeoutError):
-        async with asyncio.timeout(3):
-            for process in found:
-                await processes.wait_for_exit(process)

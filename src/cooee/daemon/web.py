@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import errno
 import importlib
 import logging
 import os
@@ -89,9 +90,10 @@ class Web:
         try:
             listener = socket.create_server((site.listen, site.port), family=family)
         except OSError as error:
+            option = "--listen" if error.errno == errno.EADDRNOTAVAIL else "--port"
             raise CooeeError(
                 f"cannot listen on {site.listen} port {site.port}: "
-                f"{os.strerror(error.errno or 0)}; choose another with `cooee web start --port`"
+                f"{os.strerror(error.errno or 0)}; choose another with `cooee web start {option}`"
             ) from None
         with contextlib.ExitStack() as on_failure:
             on_failure.enter_context(listener)

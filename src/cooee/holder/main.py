@@ -223,5 +223,7 @@ def main(folder: str, *fds: str) -> None:
         _write_exit(folder, signals=[], error=str(error))
         remove(spec["socket"])
         return
+    for name in ("screen.txt", "scrollback.txt"):  # of the session's last process
+        remove(os.path.join(folder, name))
     gc.freeze()
     holder.run()

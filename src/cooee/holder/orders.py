@@ -95,7 +95,7 @@ class Orders:
             self._viewers.press(order["keys"].encode())
             return None
         if order.get("stop"):
-            if self._viewers.all or self._program.shows_draft():
+            if not order.get("urgent") and (self._viewers.all or self._program.shows_draft()):
                 return "in_use"
             self._program.stop()
             return None

@@ -16,7 +16,9 @@ _PATIENCE = 45  # for one message
 
 def main() -> None:
     batch = msgspec.json.decode(sys.stdin.buffer.read(), type=Batch)
-    if batch.url:
+    if batch.url.lower().startswith("desktop:"):
+        from cooee.notify.desktop import send
+    elif batch.url:
         from cooee.notify.services import send
     else:
         from cooee.notify.push import send

@@ -33,4 +33,4 @@ class Batch(Struct, kw_only=True):
 
 class Outcome(Struct):
     error: str | None = None
-    gone: bool = False  # the subscription has ended for good
+    final: bool = False  # no retry can help: the URL is wrong, or the subscription has ended

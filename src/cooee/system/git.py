@@ -3,6 +3,7 @@
 import asyncio
 import os
 from collections.abc import Mapping
+from tempfile import TemporaryFile
 
 from cooee.core.errors import CooeeError
 from cooee.core.text import one_line
@@ -23,22 +24,29 @@ class Git:
 
     async def __call__(self, *arguments: str, given: str = "", accept: int = 0) -> str:
         """Its output. Any status above `accept` is a failure."""
-        pipe = asyncio.subprocess.PIPE
         try:
-            process = await asyncio.create_subprocess_exec(
-                *self._argv, *arguments, env=self._env, stdin=pipe, stdout=pipe, stderr=pipe
-            )
+            return await self._run(arguments, given, accept)
         except OSError as error:
-            raise CooeeError(f"cannot run git: {error.strerror}; check your PATH") from None
-        try:
-            out, told = await asyncio.wait_for(process.communicate(os.fsencode(given)), _PATIENCE)
-        except TimeoutError:
-            process.kill()
-            raise CooeeError(f"git {arguments[0]} did not finish") from None
-        if not 0 <= (process.returncode or 0) <= accept:
-            reason = told.decode(errors="replace").strip().rpartition("fatal: ")[2]
-            raise CooeeError(f"git {arguments[0]}: {one_line(reason)[:300]}")
-        return os.fsdecode(out).removesuffix("\n")
+            raise CooeeError(f"cannot run git: {error.strerror}") from None
+
+    async def _run(self, arguments: tuple[str, ...], given: str, accept: int) -> str:
+        # Files rather than pipes, which a hook's background process would hold open.
+        with TemporaryFile() as source, TemporaryFile() as out, TemporaryFile() as told:
+            os.pwrite(source.fileno(), os.fsencode(given), 0)
+            process = await asyncio.create_subprocess_exec(
+                *self._argv, *arguments, env=self._env, stdin=source, stdout=out, stderr=told
+            )
+            try:
+                status = await asyncio.wait_for(process.wait(), _PATIENCE)
+            except TimeoutError:
+                process.kill()
+                raise CooeeError(f"git {arguments[0]} did not finish") from None
+            for file in (out, told):
+                file.seek(0)
+            if not 0 <= status <= accept:
+                reason = told.read().decode(errors="replace").strip().rpartition("fatal: ")[2]
+                raise CooeeError(f"git {arguments[0]}: {one_line(reason)[-300:]}")
+            return os.fsdecode(out.read()).removesuffix("\n")
 
     async def paths(self, *arguments: str, given: str = "", accept: int = 0) -> list[str]:
         listed = await self(arguments[0], "-z", *arguments[1:], given=given, accept=accept)

@@ -5,7 +5,6 @@ import contextlib
 import functools
 import glob
 import os
-import select
 import signal
 import socket
 import struct
@@ -17,6 +16,7 @@ import psutil
 
 from cooee.core.model import Process
 from cooee.system import marks
+from cooee.system.exits import exit_descriptor
 
 _ROUNDS = 3
 STOP_GRACE = 5.0  # between SIGTERM and SIGKILL: enough for an agent's closing hooks
@@ -160,6 +160,18 @@ def marked(mark: str, value: str) -> list[Process]:
     return list(filter(None, map(identify, pids)))
 
 
+def lock_owner(fd: int) -> int:
+    """The pid that has an exclusive `flock` on this file. 0 on macOS, which does not say."""
+    with contextlib.suppress(OSError), open("/proc/locks") as locks:
+        for line in locks:
+            match line.split():
+                case [_, "FLOCK", _, "WRITE", pid, place, *_] if place.endswith(
+                    f":{os.fstat(fd).st_ino}"
+                ):
+                    return max(0, int(pid))
+    return 0
+
+
 def writing_to(path: str, under: Process | None) -> list[Process]:
     """The descendants of `under` whose standard output or error is that file."""
     found = []
@@ -174,7 +186,7 @@ def writing_to(path: str, under: Process | None) -> list[Process]:
 async def wait_for_exit(process: Process) -> None:
     with contextlib.ExitStack() as stack:
         try:
-            fd = _exit_descriptor(process.pid, stack)
+            fd = exit_descriptor(process.pid, stack)
         except (OSError, AttributeError):  # it is gone, or the kernel is older than Linux 5.3
             while alive(process):
                 await asyncio.sleep(0.5)
@@ -184,17 +196,6 @@ async def wait_for_exit(process: Process) -> None:
             loop.add_reader(fd, ended.set)
             stack.callback(loop.remove_reader, fd)
             await ended.wait()
-
-
-def _exit_descriptor(pid: int, stack: contextlib.ExitStack) -> int:
-    """A descriptor that turns readable when the process ends."""
-    if sys.platform == "darwin":
-        queue = stack.enter_context(contextlib.closing(select.kqueue()))
-        queue.control([select.kevent(pid, select.KQ_FILTER_PROC, fflags=select.KQ_NOTE_EXIT)], 0)
-        return queue.fileno()
-    fd = os.pidfd_open(pid)
-    stack.callback(os.close, fd)
-    return fd
 
 
 async def end(processes: Iterable[Process]) -> None:

@@ -33,7 +33,7 @@ def argv(arguments: Sequence[str], command: str, words: Sequence[str], terminal:
     ]
 
 
-def diagnose(arguments: Sequence[str], status: int | None, stderr: str) -> str:
+def diagnose(arguments: Sequence[str], status: int | None, stderr: str, was_up: bool) -> str:
     """Why a link did not come up or has ended, and what to do."""
     by_hand = f"`{shlex.join(['ssh', *arguments])}`"
     last = next((line for line in reversed(stderr.splitlines()) if line.strip()), "")[:200]
@@ -49,6 +49,8 @@ def diagnose(arguments: Sequence[str], status: int | None, stderr: str) -> str:
         return "it wants a password, which cooee never asks for; set up a key with ssh-copy-id"
     if "Permission denied (" in stderr:
         return "it refused your keys; if yours has a passphrase, load it with ssh-add"
-    if last.startswith(("usage:", " ")):
-        return f"ssh does not take these arguments; try {by_hand}"
+    if last.startswith(("usage:", " ")) or "contains invalid characters" in last:
+        return f"ssh needs its options and one destination, such as me@box; try {by_hand}"
+    if not was_up and status not in (FAILED, None) and not last.startswith("cooee: "):
+        return "what ran there is not cooee; check --command, and give ssh no command of your own"
     return last.removeprefix("cooee: ") or "the connection has ended"

@@ -40,6 +40,7 @@ class Feed:
         self.alerts: Alerts | None = None
         self._paths, self._requests, self._display = paths, requests, display
         self._watched: str | None = None
+        self._fetches: set[asyncio.Task[Any]] = set()
         self._stale: set[int | str] = set()  # terminals, and the names of hosts
         self._rows_due, self._detail_due, self._screen_due = (asyncio.Event() for _ in range(3))
 
@@ -47,6 +48,8 @@ class Feed:
         """The session whose turns and screen are wanted."""
         if session != self._watched:
             self._watched = session
+            for fetch in self._fetches:  # a host that is silent must not hold up the next pane
+                fetch.cancel()
             self._detail_due.set()
             self._screen_due.set()
 
@@ -145,8 +148,18 @@ class Feed:
     async def _fetch_watched(self, method: str, show: Callable[[Any], None]) -> Any:
         if (session := self._watched) is None:
             return None
+        self._fetches.add(
+            fetch := asyncio.create_task(self._requests.fetch(method, session=session))
+        )
         try:
-            result = await self._requests.fetch(method, session=session)
+            await asyncio.wait([fetch])
+        finally:
+            self._fetches.remove(fetch)
+            fetch.cancel()
+        if fetch.cancelled():
+            return None
+        try:
+            result = fetch.result()
         except CooeeError as error:
             if error.code != NOT_FOUND and "/" not in session:  # a host's trouble is its own
                 raise

@@ -3,7 +3,10 @@
 import asyncio
 import contextlib
 import os
+import threading
+from collections import defaultdict
 from collections.abc import Awaitable, Callable
+from concurrent.futures import Future
 from typing import Any
 
 from cooee.client import connection
@@ -23,14 +26,28 @@ class Requests:
     ) -> None:
         self.read_only, self.say, self.complain = read_only, say, complain
         self._paths, self._start = paths, start
-        self._sending = asyncio.Lock()
+        self._sending = defaultdict[object, asyncio.Lock](asyncio.Lock)
 
     async def call(self, method: str, **params: object) -> Any:
-        return await asyncio.to_thread(connection.call, self._paths, method, params)
+        return await self._call(method, params, unasked=False)
 
     async def fetch(self, method: str, **params: object) -> Any:
         """A call that the view makes by itself."""
-        return await asyncio.to_thread(connection.call, self._paths, method, params, True)
+        return await self._call(method, params, unasked=True)
+
+    def _call(self, method: str, params: dict[str, object], unasked: bool) -> asyncio.Future[Any]:
+        """On a thread of its own, so that calls which hang hold up no other, nor our exit."""
+        outcome: Future[Any] = Future()
+
+        def run() -> None:
+            if outcome.set_running_or_notify_cancel():
+                try:
+                    outcome.set_result(connection.call(self._paths, method, params, unasked))
+                except Exception as error:  # noqa: BLE001 (the caller gets it)
+                    outcome.set_exception(error)
+
+        threading.Thread(target=run, daemon=True).start()
+        return asyncio.wrap_future(outcome)
 
     def may_write(self) -> bool:
         if self.read_only:
@@ -47,7 +64,10 @@ class Requests:
         async def run() -> None:
             try:
                 # Prompts must reach the daemon in the order in which they were typed.
-                async with self._sending if method == "session/send" else contextlib.nullcontext():
+                is_prompt = method == "session/send"
+                async with (
+                    self._sending[params["session"]] if is_prompt else contextlib.nullcontext()
+                ):
                     result = await self.call(method, **params)
             except CooeeError as error:
                 self.complain(str(error))

@@ -60,7 +60,10 @@ class Claude(Adapter[Memory]):
         return Launch(argv, env, hooks.plugin_files(site, site.instruction))
 
     def resumed(self, command: list[str], conversation: str | None) -> list[str] | None:
-        return resuming.command(command, conversation, self.memory.mode)
+        return resuming.command(command, conversation, resuming.last_mode(self.memory))
+
+    def next_memory(self) -> Memory:
+        return Memory(mode=resuming.last_mode(self.memory))
 
     def check_prompt(self, prompt: Prompt) -> None:
         prompts.check(prompt)
@@ -101,6 +104,7 @@ class Claude(Adapter[Memory]):
             case Dropped():
                 self._dialogs.on_dropped(signal.request)
             case Typed():
+                self.memory.mode_in_doubt = True
                 self.memory.own_interrupt = self.memory.restores = False
                 self._dialogs.on_typed()
             case Quiet():

@@ -19,6 +19,7 @@ class Memory(Struct):
     stack: Stack = field(default_factory=Stack)
     heard: bool = False  # any hook at all
     mode: str | None = None  # the permission mode
+    mode_in_doubt: bool = False  # no hook tells of Shift+Tab
     silent: bool = False
     started: bool = False
     reported: State | None = None  # by OSC 7501

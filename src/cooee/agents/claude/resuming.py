@@ -1,6 +1,10 @@
 """The command that takes a conversation up again, with the flags that it was started with."""
 
+import contextlib
+from pathlib import Path
+
 from cooee.agents import arguments
+from cooee.agents.claude.memory import Memory
 
 _BYPASS = "--dangerously-skip-permissions"
 _SWITCHES = {
@@ -12,9 +16,27 @@ _SWITCHES = {
 }
 _VARIADIC = """--add-dir --allowedTools --allowed-tools --betas --disallowedTools
     --disallowed-tools --file --mcp-config --tools""".split()
+_FOOTERS = {  # the narrowest first
+    "plan mode on": "plan",
+    "manual mode on": "default",
+    "accept edits on": "acceptEdits",
+    "auto mode on": "auto",
+    "bypass permissions on": "bypassPermissions",
+}
 _KEEP_NOTHING = {"-p", "--print", "--no-session-persistence", "--bg", "--background", "--cloud"}
 _PICK = """-c --continue -r --resume --session-id --fork-session --from-pr --teleport
     --file""".split()
+
+
+def last_mode(memory: Memory) -> str | None:
+    """After a key, the last screen's footer has the last word. With none, Claude is to ask."""
+    if not memory.mode_in_doubt:
+        return memory.mode
+    with contextlib.suppress(OSError):
+        footer = Path(memory.folder, "screen.txt").read_text("utf-8").rpartition("──")[2]
+        if found := next((mode for words, mode in _FOOTERS.items() if words in footer), None):
+            return found
+    return memory.mode if memory.mode in ("plan", "dontAsk") else "default"
 
 
 def command(original: list[str], conversation: str | None, mode: str | None) -> list[str] | None:

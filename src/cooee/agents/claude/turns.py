@@ -36,7 +36,8 @@ class Turns:
         memory.heard = memory.started = True
         memory.silent, memory.menu, ledger.session.note = False, None, None
         ledger.open_conversation(hook.session_id or ledger.session.conversation)
-        memory.mode = memory.mode if hook.agent_id else hook.permission_mode or memory.mode
+        if hook.permission_mode and not hook.agent_id:
+            memory.mode, memory.mode_in_doubt = hook.permission_mode, False
         memory.heard_since = True
         if hook.prompt_id and not hook.agent_id and hook.prompt_id != memory.prompt_id:
             memory.prompt_id = hook.prompt_id

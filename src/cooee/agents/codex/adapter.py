@@ -7,7 +7,7 @@ from cooee.agents import line, typist
 from cooee.agents.adapter import Adapter, EmptyPrompt, Launch, Site
 from cooee.agents.codex import client, flags, plan, prompts, reports, rollouts
 from cooee.agents.codex.protocol import Message
-from cooee.core import status
+from cooee.core import life, status
 from cooee.core.errors import CooeeError
 from cooee.core.ledger import Ledger
 from cooee.core.model import Job, Prompt
@@ -49,16 +49,24 @@ class Codex(Adapter[Memory]):
         session.conversation = found.resumed or session.conversation
         self.memory.terminal.interactive = found.is_interactive
         try:
-            split = flags.split(found, session.cwd)
+            split = flags.split(found, session.cwd, site.resumed)
         except flags.Untranslatable as argument:
             self._fall_back(f"`{argument}` cannot be passed to an app-server")
             return Launch(site.command)
+        if site.resumed and found.resumed:
+            self.memory.server.for_new_threads = flags.thread_settings(found, split.roots)
         self.memory.preloaded = found.resumed if split.resume else None
         return plan.launch(site, split, flags.folder(found, session.cwd))
 
     def resumed(self, command: list[str], conversation: str | None) -> list[str] | None:
         arguments = flags.resumed(flags.read(command[1:]), conversation)
         return None if arguments is None else [command[0], *arguments]
+
+    def next_memory(self) -> Memory:
+        """A thread's times are whole seconds, so its last turn could pass for a new one."""
+        memory = Memory()
+        memory.server.turn.seen = self.memory.server.turn.seen
+        return memory
 
     def _fall_back(self, why: str) -> None:
         self.memory.plain = True
@@ -104,8 +112,8 @@ class Codex(Adapter[Memory]):
                 self._client.threads.look_up(self.memory.preloaded)
             case "cooee/plain":
                 self._fall_back(f"the app-server did not start ({message.params['reason']})")
-            case "cooee/lost" if not self.ledger.session.stopping:
-                self._lose_server("the app-server has gone")
+            case "cooee/lost":  # the terminal UI would try to reconnect for ever
+                life.abort(self.ledger)
             case _:
                 self._client.on_message(message)
                 if self._client.threads.unreachable:

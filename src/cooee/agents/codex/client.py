@@ -16,6 +16,7 @@ class Memory(Struct):
     dialog: dialogs.Memory = field(default_factory=dialogs.Memory)
     queue: prompts.Memory = field(default_factory=prompts.Memory)
     spool: str = ""
+    for_new_threads: dict[str, object] = {}  # settings
     commands: dict[str, terminals.Command] = {}  # running, by item
 
 
@@ -59,6 +60,10 @@ class Client:
         elif message.method.startswith(("thread/", "turn/", "item/", "serverRequest/")):
             self._on_news(message.method, msgspec.convert(message.params, News))
         if (now := self._memory.thread.current) != before:
+            if message.method == "thread/started" and (settings := self._memory.for_new_threads):
+                protocol.call(
+                    self._memory.line, "thread/settings/update", now, threadId=now, **settings
+                )
             self._ledger.open_conversation(now)
             self._turns.on_other_thread()
             self.queue.give_up("the conversation changed before Codex took it")

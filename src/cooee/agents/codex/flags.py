@@ -11,6 +11,13 @@ _BYPASS = "--dangerously-bypass-approvals-and-sandbox"
 _WITH_VALUE = {*_SHORT.values(), "--enable", "--disable", "--add-dir"}
 _PICKING = {"--last", "--all", "--include-non-interactive"}
 _SWITCHES = {*_PICKING, _BYPASS, "--strict-config", "--search", "--no-alt-screen", "--no-daemon"}
+_GRANTS = "--sandbox", "--ask-for-approval", _BYPASS
+_SETTINGS = {"sandbox": "sandbox_mode", "approvalPolicy": "approval_policy"}
+_SANDBOXES = {
+    "read-only": "readOnly",
+    "workspace-write": "workspaceWrite",
+    "danger-full-access": "dangerFullAccess",
+}
 _FOR_BOTH = {"--config", "--enable", "--disable", "--strict-config"}
 _PERMISSIONS = re.compile(r"\s*(approval|sandbox|permissions|default_permissions|network)")
 _THREAD_ID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
@@ -75,37 +82,40 @@ def read(arguments: list[str]) -> Arguments:
 
 
 def resumed(found: Arguments, thread: str | None) -> list[str] | None:
-    """A thread keeps its own sandbox and approvals, which the person may have narrowed since."""
     if found.unknown or not found.is_interactive:
         return None
-    unwanted = {*_PICKING, "--image"}
-    unwanted |= {"--sandbox", "--ask-for-approval", _BYPASS, "--add-dir"} if thread else set()
-    kept = [
-        flag if value is None else f"{flag}={value}"
-        for flag, value in found.flags
-        if flag not in unwanted
-        and not (thread and flag == "--config" and _PERMISSIONS.match(value or ""))
-    ]
-    return ["resume", *kept, thread] if thread else kept
+    words = (_word(*each) for each in found.flags if each[0] not in (*_PICKING, "--image"))
+    return ["resume", *words, thread] if thread else list(words)
+
+
+def _word(flag: str, value: str | None) -> str:
+    return flag if value is None else f"{flag}={value}"
 
 
 def folder(found: Arguments, cwd: str) -> str:
     return os.path.normpath(os.path.join(cwd, *found.values("--cd")[-1:]))
 
 
-def split(found: Arguments, cwd: str) -> Split:
+def split(found: Arguments, cwd: str, woken: bool = False) -> Split:
+    """A thread that is `woken` keeps its own permissions, which the person may have narrowed since
+    its start. The flags' are then the server's defaults, for all that a thread does not keep."""
     if not found.is_interactive or found.unknown:
         raise Untranslatable(found.unknown if found.is_interactive else found.subcommand)
     made = Split(tui=[found.subcommand] if found.subcommand else [])
     for flag, value in found.flags:
-        word = flag if value is None else f"{flag}={value}"
+        word = _word(flag, value)
         permission = flag == "--config" and _PERMISSIONS.match(value or "")
         # Under `-c` a profile's keys would outrank the project's, which they must not.
         if flag == "--profile":
             raise Untranslatable(flag)
-        if found.subcommand and (permission or flag == "--add-dir"):
+        if found.subcommand and (permission or flag == "--add-dir") and not woken:
             raise Untranslatable(f"{found.subcommand} {flag}")
-        if found.subcommand and flag in ("--sandbox", "--ask-for-approval", _BYPASS):
+        if found.subcommand and permission:
+            made.server.append(word)
+        elif found.subcommand and flag in _GRANTS and woken:
+            grants = _permissions(flag, value).items()
+            made.server += (f'--config={_SETTINGS[name]}="{it}"' for name, it in grants)
+        elif found.subcommand and flag in _GRANTS:
             if not found.resumed:
                 raise Untranslatable(f"{found.subcommand} {flag}")
             made.resume |= _permissions(flag, value)
@@ -129,6 +139,21 @@ def split(found: Arguments, cwd: str) -> Split:
         made.resume |= {"cwd": folder(found, cwd)} if found.values("--cd") else {}
     made.tui += ["--", *found.words] if found.words else []
     return made
+
+
+def thread_settings(found: Arguments, roots: list[str]) -> dict[str, object]:
+    """What the flags give each new thread. A terminal UI that resumed one was not given them."""
+    grants: dict[str, object] = {}
+    for flag, value in found.flags:
+        key, _, setting = (part.strip(" \"'") for part in (value or "").partition("="))
+        if flag == "--config":
+            grants = {name: setting for name, it in _SETTINGS.items() if it == key} | grants
+        elif flag in _GRANTS:
+            grants |= _permissions(flag, value)
+    if kind := _SANDBOXES.get(str(grants.pop("sandbox", ""))):
+        more = {"writableRoots": roots} if kind == "workspaceWrite" else {}
+        grants["sandboxPolicy"] = {"type": kind, **more}
+    return grants
 
 
 def _permissions(flag: str, value: str | None) -> dict[str, object]:

@@ -18,7 +18,13 @@ import sys
 import tempfile
 import threading
 import time
-from typing import Any, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn
+
+if TYPE_CHECKING or __package__:
+    from cooee.system.exits import exit_descriptor
+else:
+    sys.path.append(os.path.dirname(__file__))
+    from exits import exit_descriptor
 
 _START_WAIT = 30.0
 _STOP_WAIT = 1.0
@@ -186,15 +192,6 @@ def overrides(plan: Any, server: Server) -> list[str]:
     # JSON's strings and arrays are TOML's too, but for DEL and escaped surrogate pairs.
     pairs = (f"{key}={json.dumps(value, ensure_ascii=False)}" for key, value in values.items())
     return [word for pair in pairs for word in ("-c", pair.replace("\x7f", "\\u007f"))]
-
-
-def exit_descriptor(pid: int, stack: contextlib.ExitStack) -> int:
-    """One that turns readable when the process ends."""
-    if sys.platform == "darwin":
-        queue = stack.enter_context(contextlib.closing(select.kqueue()))
-        queue.control([select.kevent(pid, select.KQ_FILTER_PROC, fflags=select.KQ_NOTE_EXIT)], 0)
-        return queue.fileno()
-    return os.pidfd_open(pid)
 
 
 def start(plan: Any, stack: contextlib.ExitStack) -> tuple[str, WebSocket]:

@@ -43,5 +43,6 @@ def launch(site: Site, split: flags.Split, cwd: str) -> Launch:
         },
     }
     source = resources.files(__package__).joinpath("launcher.py").read_text("utf-8")
+    exits = resources.files("cooee.system").joinpath("exits.py").read_text("utf-8")
     argv = [sys.executable, "-I", "-S", f"{site.folder}/{_LAUNCHER}", f"{site.folder}/{_PLAN}"]
-    return Launch(argv, files={_LAUNCHER: source, _PLAN: json.dumps(plan)})
+    return Launch(argv, files={_LAUNCHER: source, "codex/exits.py": exits, _PLAN: json.dumps(plan)})

@@ -11,6 +11,7 @@ from typing import Any
 
 from cooee.agents.adapter import Conversation
 from cooee.agents.codex import flags
+from cooee.system import processes
 
 _RECENT = 10
 _SEARCHED = 1000  # of the newest files: they are sorted by date, not by folder
@@ -82,19 +83,10 @@ def writer(conversation: str, env: Mapping[str, str]) -> int | None:
             try:
                 fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
             except BlockingIOError:
-                return _lock_owner(os.fstat(file.fileno()).st_ino)
+                return processes.lock_owner(file.fileno())
     except OSError:
         return None
     return None
-
-
-def _lock_owner(inode: int) -> int:
-    with contextlib.suppress(OSError), open("/proc/locks") as locks:
-        for line in locks:
-            match line.split():
-                case [_, "FLOCK", _, "WRITE", pid, place, *_] if place.endswith(f":{inode}"):
-                    return max(0, int(pid))
-    return 0
 
 
 def answers(path: str, call: str) -> dict[str, list[str]] | None:

@@ -3,6 +3,8 @@
 import asyncio
 import contextlib
 import hashlib
+import os
+import re
 import sqlite3
 import time
 from collections.abc import Callable, Mapping
@@ -16,19 +18,34 @@ from cooee.core.errors import TIMED_OUT, UNAVAILABLE, CooeeError
 from cooee.daemon.hosts.link import Link, LinkError, invalid
 from cooee.daemon.hosts.mirror import Mirror
 from cooee.daemon.hosts.protocol import RELAYED, Relayed, Update
+from cooee.daemon.shelf import Shelf
 from cooee.daemon.watch import Watch
 
 CONNECT_WAIT = 30.0
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.25, 60.0
 _STEADY = 10.0  # a link that lasted this long is tried again at once
 _RETURN_WAIT = 5.0  # for a link that dropped under a call
+_FIRST_WAIT = 3.0  # for the first link after a start
 _GATHER = 0.02
+_OWN_ID = re.compile(r"(`cooee \w+ )([0-9a-f]{8}`)")
 _UNSURE_FOR = 600
 
 
 class Address(Struct, frozen=True):
     ssh: list[str]
     command: str = ""
+    folder: str = "/"  # from which the paths in `ssh` count
+
+    @property
+    def cwd(self) -> str:
+        return self.folder if os.path.isdir(self.folder) else "/"
+
+
+class Unsure(Struct, frozen=True):
+    """A change that may or may not have arrived."""
+
+    key: str
+    until: float
 
 
 class Host:
@@ -38,6 +55,7 @@ class Host:
         mirror: Mirror,
         environment: Callable[[], Mapping[str, str]],
         on_input: Callable[[], None],
+        unsure: Shelf[Unsure],
     ) -> None:
         self.address, self.mirror, self.name = address, mirror, mirror.name
         self.error: str | None = None  # None until the first try has failed
@@ -47,7 +65,8 @@ class Host:
         self._link: Link | None = None
         self._was_up, self._tries = False, 0
         self._hurry = asyncio.Event()
-        self._unsure: dict[bytes, tuple[str, float]] = {}
+        self._unsure, self._under_way = unsure, set[str]()
+        self._removed = False
 
     def show(self) -> records.Host:
         return {
@@ -68,7 +87,7 @@ class Host:
             await self.watch.until(lambda: self._link or self._tries > tries, patience)
 
     async def connect(self) -> tuple[Link, Update]:
-        link = Link(self.address.ssh, self.address.command, self._environment())
+        link = Link(self.address.ssh, self.address.command, self.address.cwd, self._environment())
         try:
             async with asyncio.timeout(CONNECT_WAIT):
                 await link.open()
@@ -130,54 +149,71 @@ class Host:
             if self._link:
                 await self._link.call("bridge/input", {}, None)
 
-    async def reach(self) -> None:
-        """Fails at once if it is known to be unreachable."""
-        await self.watch.until(lambda: self._link or self.error, CONNECT_WAIT)
-        if not self._link:
-            self._hurry.set()
-            raise CooeeError(f"{self.name} is unreachable: {self.error}", UNAVAILABLE)
+    def close(self) -> None:
+        self._removed, self.error = True, "it has been removed"
+        self.watch.notify()
 
     async def call(self, method: str, params: dict[str, Any], origin: str, key: str = "") -> Any:
         """`key` names a change, so that it counts once however often it is sent. If its fate is not
         known, the same call within ten minutes is taken for a retry, and gets the same key."""
-        await self.reach()
+        await self.watch.until(lambda: self._link or self.error, _FIRST_WAIT)
+        if not self._link:
+            self._hurry.set()
+            why = self.error or "still connecting; try again in a moment"
+            raise CooeeError(f"{self.name} is unreachable: {why}", UNAVAILABLE)
         request = {"method": method, "params": params, "origin": origin}
-        digest, now = hashlib.sha256(ascii(request).encode()).digest(), time.monotonic()
-        self._unsure = {it: known for it, known in self._unsure.items() if known[1] > now}
-        key = self._unsure.pop(digest, (key,))[0]
-        timeout = params.get("timeout")
+        digest = hashlib.sha256(ascii((self.name, request)).encode()).hexdigest()
+        if not key or digest in self._under_way:  # a twin at the same time is no retry
+            return await self._insist(request, key)
+        for old in [it for it, known in self._unsure.items() if known.until < time.time()]:
+            self._unsure.drop(old)
+        key = self._unsure[digest].key if digest in self._unsure else key
+        self._unsure.put(digest, Unsure(key, time.time() + _UNSURE_FOR))
+        self._under_way.add(digest)
+        try:
+            result = await self._insist(request, key)
+        except CooeeError as error:
+            if error.code != UNAVAILABLE:
+                self._unsure.drop(digest)
+            raise
+        finally:
+            self._under_way.remove(digest)
+        self._unsure.drop(digest)
+        return result
+
+    async def _insist(self, request: dict[str, Any], key: str) -> Any:
+        """Calls again when a link that has dropped is back. A wait waits for that, too."""
+        began, waits = time.monotonic(), request["method"] == "session/wait"
+        timeout = request["params"].get("timeout") if waits else CONNECT_WAIT
+
+        def left() -> float | None:
+            return None if timeout is None else max(0, timeout - (time.monotonic() - began))
+
         while link := self._link:
             try:
                 return await self._call(link, request, key)
             except LinkError as error:
                 link.close(str(error))
-            patience: float | None = _RETURN_WAIT
-            if method == "session/wait":
-                patience = timeout and max(0, timeout - (time.monotonic() - now))
-            await self._replaced(link, patience)
-            if timeout:
-                params["timeout"] = max(0, timeout - (time.monotonic() - now))
-            if self._link is link or (
-                method != "session/wait" and time.monotonic() - now > CONNECT_WAIT
-            ):
+            await self._replaced(link, left() if waits else _RETURN_WAIT)
+            if self._link is link or left() == 0:
                 break
-        if method == "session/wait":
+            request["params"].update({"timeout": left()} if waits else {})
+        if waits and not self._removed:
             raise CooeeError(f"timed out while {self.name} was unreachable", TIMED_OUT)
-        told = f"the link to {self.name} dropped: {self.error}"
-        if key:
-            self._unsure[digest] = key, now + _UNSURE_FOR
-            told += "; this may have arrived, and counts once if you repeat it"
+        told = f"the link to {self.name} dropped: {self.error or 'it keeps dropping'}"
+        told += "; this may have arrived, and counts once if you repeat it" if key else ""
         raise CooeeError(told, UNAVAILABLE)
 
     async def _replaced(self, link: Link, patience: float | None) -> None:
-        await self.watch.until(lambda: self._link not in (None, link), patience)
+        await self.watch.until(lambda: self._removed or self._link not in (None, link), patience)
 
     async def _call(self, link: Link, request: dict[str, Any], key: str) -> Any:
         kind = RELAYED[request["method"]]
         try:
             reply: Relayed = await link.call("bridge/call", {**request, "key": key}, Relayed)
         except CooeeError as error:
-            raise CooeeError(f"{self.name}: {error}", error.code) from None
+            told = _OWN_ID.sub(rf"\g<1>{self.name}/\2", str(error))
+            raise CooeeError(f"{self.name}: {told}", error.code) from None
         try:
             result = self.mirror.naming.result(kind, msgspec.convert(reply.result, kind))
         except (ValueError, msgspec.ValidationError) as error:

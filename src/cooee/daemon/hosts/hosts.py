@@ -9,7 +9,7 @@ from typing import Any
 
 from cooee.core import limits
 from cooee.core.errors import NOT_FOUND, TOO_LARGE, UNAVAILABLE, CooeeError
-from cooee.daemon.hosts.host import CONNECT_WAIT, Address, Host
+from cooee.daemon.hosts.host import CONNECT_WAIT, Address, Host, Unsure
 from cooee.daemon.hosts.link import Link, LinkError
 from cooee.daemon.hosts.mirror import Mirror
 from cooee.daemon.hosts.protocol import Update
@@ -30,6 +30,7 @@ class Hosts:
         self._store, self._hub, self._notifier, self._tasks = store, hub, notifier, tasks
         self._addresses = Shelf(store, "hosts", Address)
         self._borrowed = Shelf(store, "ssh", str)
+        self._unsure = Shelf(store, "unsure", Unsure)
         self._runs: dict[str, asyncio.Task[None]] = {}
         self._adding = asyncio.Lock()
         notifier.on_desk.append(self._mention_input)
@@ -55,7 +56,13 @@ class Hosts:
 
     def _host(self, name: str, address: Address) -> Host:
         mirror = Mirror(name, self._store, self._hub, self._notifier)
-        return Host(address, mirror, self._environment, lambda: self._notifier.saw_input(False))
+        return Host(
+            address,
+            mirror,
+            self._environment,
+            lambda: self._notifier.saw_input(False),
+            self._unsure,
+        )
 
     def _start(self, host: Host, first: tuple[Link, Update] | None) -> None:
         self.all[host.name], self._runs[host.name] = host, self._tasks.start(host.run(first))
@@ -72,7 +79,7 @@ class Hosts:
             )
         async with self._adding:
             if known := self.all.get(name):
-                if known.address == address:
+                if (known.address.ssh, known.address.command) == (address.ssh, address.command):
                     return known
                 raise CooeeError(f"there is a host {name} already; `cooee host rm {name}` first")
             if len(self.all) >= limits.HOSTS:
@@ -114,9 +121,8 @@ class Hosts:
         del self.all[name]
         (run := self._runs.pop(name)).cancel()
         await asyncio.wait([run])
-        host.error = "it has been removed"
+        host.close()
         host.mirror.clear()
-        host.watch.notify()
 
     def owner(self, wanted: str) -> tuple[Host, str] | None:
         """The host that `box/S` names, and S."""

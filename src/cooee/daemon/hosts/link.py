@@ -38,8 +38,10 @@ class _Reply(Struct):
 class Link:
     version = ""
 
-    def __init__(self, arguments: Sequence[str], command: str, env: Mapping[str, str]) -> None:
-        self._arguments, self._command, self._env = arguments, command, env
+    def __init__(
+        self, arguments: Sequence[str], command: str, cwd: str, env: Mapping[str, str]
+    ) -> None:
+        self._arguments, self._command, self._cwd, self._env = arguments, command, cwd, env
         self._process: asyncio.subprocess.Process | None = None
         self._pending: dict[int, asyncio.Future[_Reply | None]] = {}
         self._numbers = itertools.count(1)
@@ -52,6 +54,7 @@ class Link:
         try:
             self._process = process = await asyncio.create_subprocess_exec(
                 *ssh.argv(self._arguments, self._command, ["bridge"], terminal=False),
+                cwd=self._cwd,
                 env=self._env,
                 stdin=pipe,
                 stdout=pipe,
@@ -127,7 +130,9 @@ class Link:
             with contextlib.suppress(TimeoutError):
                 await asyncio.wait_for(self._process.wait(), 1)
             told = self._stderr.decode(errors="replace")
-            reason = ssh.diagnose(self._arguments, self._process.returncode, told)
+            reason = ssh.diagnose(
+                self._arguments, self._process.returncode, told, bool(self.version)
+            )
             raise LinkError(one_line(reason)) from None
 
     async def _read(self) -> None:

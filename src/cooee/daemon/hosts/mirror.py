@@ -135,14 +135,16 @@ class Mirror:
                 for terminal, event in news:
                     recorded += self._hub.record(terminal, [event])
         self.entries = {key: it for key, it in (self.entries | fresh).items() if key not in gone}
-        self.cursor = cursor
+        is_first, self.cursor = not self.cursor.identity, cursor
         self._hub.publish(recorded)
-        for key in (*fresh, *gone):
-            self._alert(key, served)
+        for key in gone:
+            self._notifier.forget(key)
+        for key in fresh:
+            self._alert(key, served, is_first)
 
-    def _alert(self, key: str, served: Sequence[str]) -> None:
-        entry = self.entries.get(key)
-        self._notifier.update(key, alerts.standing(entry.row, entry.asks) if entry else (), served)
+    def _alert(self, key: str, served: Sequence[str], is_old: bool = False) -> None:
+        entry = self.entries[key]
+        self._notifier.update(key, alerts.standing(entry.row, entry.asks), served, is_old)
 
 
 def _age(entry: Entry) -> int:

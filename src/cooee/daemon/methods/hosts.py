@@ -7,12 +7,12 @@ from msgspec import Meta
 
 from cooee.core import records
 from cooee.core.errors import CooeeError
+from cooee.core.text import well_formed
 from cooee.daemon import rows
 from cooee.daemon.books import SessionBook
 from cooee.daemon.hosts.host import Address
 from cooee.daemon.hosts.protocol import RELAYED, Cursor, Entry, Relayed, Update
 from cooee.daemon.methods.table import Call, Caller, Params, Services, method
-from cooee.system import processes
 
 _LIST_WAIT = 2.0
 
@@ -28,18 +28,25 @@ async def add(call: Call, params: Add) -> records.Host:
     """Joins another machine's cooee, if it can be reached now. `ssh` are ssh's arguments, and
     `command` is the path of cooee there."""
     call.caller.require_desk("add a host")
-    call.services.hosts.borrow(processes.environment(call.caller.pid))
-    return (await call.services.hosts.add(params.name, Address(params.ssh, params.command))).show()
+    call.lend_ssh_agent()
+    address = Address(params.ssh, params.command, well_formed(call.caller.folder(None)))
+    return (await call.services.hosts.add(params.name, address)).show()
 
 
 @method("host/list")
 async def list_hosts(call: Call, params: Params) -> list[records.Host]:
     """The hosts. Those that are unreachable are tried again now, with the caller's ssh agent."""
     hosts = list(call.services.hosts.all.values())
-    if hosts and call.caller.origin == "person":
-        call.services.hosts.borrow(processes.environment(call.caller.pid))
+    if hosts:
+        call.lend_ssh_agent()
     await asyncio.gather(*(host.try_again(_LIST_WAIT) for host in hosts))
     return [host.show() for host in hosts]
+
+
+@method("host/names", public=False)
+async def names(call: Call, params: Params) -> list[records.Host]:
+    """For completion, which must not wait."""
+    return [host.show() for host in call.services.hosts.all.values()]
 
 
 class Remove(Params):
@@ -77,14 +84,13 @@ async def follow(call: Call, params: Follow) -> Update:
     changed, whole = {terminal for terminal, _ in own}, params.whole or not follows_on
     books = (it for it in services.sessions.books.values() if whole or it.terminal in changed)
     scripts = (Entry(row, [ask]) for row in rows.of_scripts(services.asks) if (ask := row["ask"]))
-    targets = services.notifier.targets
     return Update(
         cursor=cursor,
         whole=whole,
         entries=[*(_entry(services, book) for book in books), *scripts],
         frames=b"".join(frame for _, frame in own) if follows_on else None,
         moments=b"" if params.whole else hub.moments_after(since.moment),
-        served=[each.place for each in targets.all(targets.settings()).values()],
+        served=services.notifier.targets.served(),
         at_desk=not params.whole and cursor.inputs != since.inputs,
     )
 
@@ -120,4 +126,5 @@ async def relay(call: Call, params: Relay) -> Relayed:
 @method("bridge/input", public=False)
 async def saw_input(call: Call, params: Params) -> None:
     """The person is at a terminal of the machine that calls."""
+    call.caller.require_desk("say that the person is at the desk")
     call.services.notifier.saw_input(here=False)

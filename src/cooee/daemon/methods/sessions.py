@@ -43,16 +43,20 @@ class One(Params):
     session: str
 
 
+def ended(name: str, session: str) -> CooeeError:
+    return CooeeError(
+        f"{name!r} has ended; `cooee peek {session}` shows its last screen, "
+        f"and `cooee resume {session}` starts it again"
+    )
+
+
 def reachable(call: Call, wanted: str) -> SessionBook:
     """One that has a process, or gets one when it is needed."""
     book = call.services.sessions.find(wanted)
     if (it := book.session).foreign:
         raise CooeeError(f"{it.name!r}: {it.foreign}")
     if it.ended and not (it.asleep or it.wake_at):
-        raise CooeeError(
-            f"{it.name!r} has ended; `cooee peek {book.id}` shows its last screen, "
-            f"and `cooee resume {book.id}` starts it again"
-        )
+        raise ended(it.name, book.id)
     return book
 
 
@@ -210,10 +214,10 @@ async def wait(call: Call, params: Wait) -> records.Session:
     reached: list[records.Session] = []
 
     def over() -> bool:
-        state = book.session.state
+        state, is_parked = book.session.state, book.session.ended and not book.session.wake_at
         if params.jobs and (book.ledger.jobs or book.ledger.owes_notice):
             return False
-        if state in params.states and (state == "waiting" or not book.ledger.prompts):
+        if state in params.states and (state == "waiting" or not book.ledger.prompts or is_parked):
             reached.append(present.session(book.ledger))
         return bool(reached) or book.session.over
 
@@ -280,6 +284,7 @@ async def attach(call: Call, params: Attach) -> records.Attachment:
     return {
         "session": present.session(book.ledger),
         "ssh": [],
+        "cwd": "",
         "socket": call.services.paths.holder_socket(book.id),
         "detach_key": settings.detach_key.lower()[-1],
         "left_arrow": settings.left_arrow_opens_agents,

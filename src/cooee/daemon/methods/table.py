@@ -104,6 +104,11 @@ class Call(Struct):
     # finds its work even if the daemon died before it could store the result.
     key: str
 
+    def lend_ssh_agent(self) -> None:
+        """Only a person's, since its PATH picks the ssh that the daemon runs."""
+        if self.caller.pid and self.caller.origin == "person":
+            self.services.hosts.borrow(processes.environment(self.caller.pid))
+
     @property
     def mirrors(self) -> list[Mirror]:
         return [] if self.caller.relayed else list(self.services.hosts.mirrors())

@@ -10,7 +10,6 @@ from msgspec import Meta, structs
 
 from cooee.core import records
 from cooee.core.errors import CooeeError
-from cooee.core.site import Site
 from cooee.daemon.devices import Device, Subscription
 from cooee.daemon.methods.table import Call, Params, method
 
@@ -26,15 +25,14 @@ class Start(Params):
 # Neither is marked as a change, since the result of one is stored, and these hold a secret.
 @method("web/start")
 async def start(call: Call, params: Start) -> records.Pairing:
-    """Serves the page, also after restarts, and makes a pairing. With no parameters it is served
-    as it last was. Port 0 picks a free one; `cert` and `key` are absolute paths."""
+    """Serves the page, also after restarts, and makes a pairing. What is not given stays as it last
+    was, and an empty string clears it. Port 0 picks a free one; `cert` and `key` are absolute
+    paths."""
     call.caller.require_desk("start the web page")
     given = {name: value for name, value in structs.asdict(params).items() if value is not None}
     if not all(os.path.isabs(path) for path in (params.cert, params.key) if path):
         raise CooeeError("give cert and key as absolute paths")
-    earlier = call.services.web.site
-    site = Site(port=earlier.port) if given else earlier
-    await call.services.web.start(structs.replace(site, on=True, **given))
+    await call.services.web.start(structs.replace(call.services.web.site, on=True, **given))
     return await pair(call, Pair())
 
 
@@ -69,6 +67,7 @@ async def status(call: Call, params: Params) -> dict[str, str | None]:
 @method("web/stop", changes=True)
 async def stop(call: Call, params: Params) -> None:
     """Stops serving the page, and sending Web Push. Devices stay paired."""
+    call.caller.require_person("stop the web page")
     await call.services.web.stop()
 
 
@@ -96,6 +95,7 @@ class Revoke(Params):
 @method("web/revoke", changes=True)
 async def revoke(call: Call, params: Revoke) -> None:
     """Unpairs a device, by its id or name. Its open streams end, and its buttons stop working."""
+    call.caller.require_person("revoke a device")
     call.services.web.revoke(call.services.devices.find(params.device).id)
 
 

@@ -8,17 +8,16 @@ import shutil
 import signal
 import subprocess
 import tempfile
-import time
 
 from cooee.core.errors import CooeeError
 from cooee.core.model import Worktree
-from cooee.core.text import one_line, well_formed
+from cooee.core.text import one_line
+from cooee.daemon.worktrees import ignored
 from cooee.system.git import Git
 from cooee.system.paths import Paths
 
 INCLUDE = ".worktreeinclude"
 _SET_UP_WAIT = 1200
-_REMEMBERED = 100
 
 
 async def make(
@@ -42,29 +41,25 @@ async def make(
     )
     if key in await git("worktree", "list", "--porcelain"):  # a daemon died while it made this
         await unmake(tree, env)
-    await git("worktree", "add", "--lock", "--reason", key, "-b", tree.branch, tree.path, base)
     try:
+        await git("worktree", "add", "--lock", "--reason", key, "-b", tree.branch, tree.path, base)
         tree.own = await Git(tree.path, env)("rev-parse", "--absolute-git-dir")
-        await _copy_included(tree, env)
+        copied = await _copy_included(tree, env)
         if set_up:
             await _set_up(tree, env, set_up)
-        os.makedirs(
-            inner := os.path.join(tree.path, await git("rev-parse", "--show-prefix")), exist_ok=True
-        )
+        # What the set-up made can be made again, but a copy may outlive its original.
+        found = ignored.files(tree, (await ignored.status(tree, env))[1])
+        await asyncio.to_thread(ignored.note_made, tree, (it for it in found if it not in copied))
+        inner = os.path.join(tree.path, await git("rev-parse", "--show-prefix"))
+        os.makedirs(inner, exist_ok=True)
         await git("worktree", "unlock", tree.path)
     except (CooeeError, OSError) as error:
         await unmake(tree, env)
         raise CooeeError(f"no worktree was made: {error}") from None
-    tree.ready_at = _file_time(tree.own)
+    except asyncio.CancelledError:
+        await unmake(tree, env)
+        raise
     return tree, os.path.normpath(inner)
-
-
-def _file_time(folder: str) -> float:
-    """Now, by the clock that stamps files, which lags behind the system's."""
-    os.utime(folder)
-    stamp = os.stat(folder).st_ctime
-    time.sleep(0.005)  # so that no later write shares the stamp
-    return stamp
 
 
 async def unmake(tree: Worktree, env: dict[str, str]) -> None:
@@ -72,27 +67,27 @@ async def unmake(tree: Worktree, env: dict[str, str]) -> None:
     git = Git(tree.origin, env)
     with contextlib.suppress(CooeeError):
         await git("worktree", "remove", "--force", "--force", tree.path)
+    with contextlib.suppress(CooeeError):
         await git("update-ref", "-d", f"refs/heads/{tree.branch}", tree.base)
 
 
-async def _copy_included(tree: Worktree, env: dict[str, str]) -> None:
+async def _copy_included(tree: Worktree, env: dict[str, str]) -> set[str]:
     if not os.path.isfile(os.path.join(tree.origin, INCLUDE)):
-        return
+        return set()
     git = Git(tree.origin, env)
     named = await git.paths("ls-files", "--others", "--ignored", f"--exclude-from={INCLUDE}")
-    ignored = await git.paths("check-ignore", "--stdin", given="\0".join(named), accept=1)
+    wanted = await git.paths("check-ignore", "--stdin", given="\0".join(named), accept=1)
 
     def copy() -> None:
-        for name in ignored:
+        for name in wanted:
             target = os.path.join(tree.path, name)
             stays_inside = os.path.realpath(target).startswith(os.path.realpath(tree.path) + os.sep)
             if stays_inside and not name.endswith("/") and not os.path.lexists(target):
                 os.makedirs(os.path.dirname(target), exist_ok=True)
                 shutil.copy2(os.path.join(tree.origin, name), target, follow_symlinks=False)
-                if len(tree.copied) < _REMEMBERED and not os.path.islink(target):
-                    tree.copied.append(well_formed(name))
 
     await asyncio.to_thread(copy)
+    return set(wanted)
 
 
 async def _set_up(tree: Worktree, env: dict[str, str], command: str) -> None:

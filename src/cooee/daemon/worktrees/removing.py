@@ -3,15 +3,14 @@
 import asyncio
 import filecmp
 import os
-from collections.abc import Iterator
 
 from cooee.core.errors import CooeeError
 from cooee.core.model import Worktree
 from cooee.core.text import count, well_formed
+from cooee.daemon.worktrees import ignored
 from cooee.system.git import Git
 
-_CACHES = {"__pycache__", "node_modules", ".DS_Store"}
-_CACHE_MARKS = "CACHEDIR.TAG", "pyvenv.cfg"
+_UNDER_WAY = "rebase-merge", "rebase-apply", "MERGE_HEAD", "MERGE_AUTOSTASH", "sequencer"
 
 
 async def remove(tree: Worktree, env: dict[str, str], in_use: bool) -> list[str]:
@@ -43,38 +42,25 @@ async def _unique(git: Git, commit: str, *excluded: str) -> str:
 
 
 async def _only_here(tree: Worktree, env: dict[str, str]) -> str:
-    git = Git(tree.path, env, tree.own)
-    status = await git.paths("status", "--no-renames", "--untracked-files=normal", "--ignored")
-    if changed := [each[3:] for each in status if not each.startswith("!!")]:
+    git, (changed, unwatched) = Git(tree.path, env, tree.own), await ignored.status(tree, env)
+    if changed:
         return f"{count(len(changed), 'path')} not committed, such as {changed[0]}"
+    if any(os.path.exists(os.path.join(tree.own, name)) for name in _UNDER_WAY):
+        return "a rebase, merge or cherry-pick is under way in it"
     if commits := await _unique(git, "HEAD"):
         return f"its HEAD has {commits} on no branch"
     # git does not look at a file that it was told to take as unchanged.
-    listed = await git.paths("ls-files", "-v")
-    unwatched = [each[2:] for each in listed if not each.startswith("H")]
-    files = (
-        file for name in (*(each[3:] for each in status), *unwatched) for file in _files(tree, name)
-    )
-    fresh = await asyncio.to_thread(next, (each for each in files if _is_new(tree, each)), "")
-    return fresh and f"{fresh}, which git ignores, is found nowhere else"
+    unwatched += (each[2:] for each in await git.paths("ls-files", "-v") if each[0] != "H")
+    made = ignored.made(tree)
+    fresh = (each for each in ignored.files(tree, unwatched) if _is_new(tree, each, made))
+    found = await asyncio.to_thread(next, fresh, "")
+    return found and f"{found}, which git ignores, is found nowhere else"
 
 
-def _files(tree: Worktree, name: str) -> Iterator[str]:
-    """But for caches, which can be made again."""
-    path = os.path.join(tree.path, name)
-    if _CACHES.intersection(name.split("/")):
-        return
-    if os.path.isdir(path) and not os.path.islink(path):
-        if not any(os.path.exists(os.path.join(path, mark)) for mark in _CACHE_MARKS):
-            for child in os.listdir(path):
-                yield from _files(tree, os.path.join(name, child))
-    elif os.path.lexists(path):
-        yield name
-
-
-def _is_new(tree: Worktree, name: str) -> bool:
-    """What the set-up made can be made again, but a copy may have outlived its original."""
+def _is_new(tree: Worktree, name: str, made: dict[str, list[int]]) -> bool:
     here, there = os.path.join(tree.path, name), os.path.join(tree.origin, name)
-    if os.path.isfile(here) and os.path.isfile(there) and filecmp.cmp(here, there, shallow=False):
+    if made.get(name) == ignored.stamp(tree, name):
         return False
-    return name in tree.copied or os.lstat(here).st_ctime > tree.ready_at
+    if os.path.islink(here):
+        return not (os.path.islink(there) and os.readlink(here) == os.readlink(there))
+    return not (os.path.isfile(there) and filecmp.cmp(here, there, shallow=False))
