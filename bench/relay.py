@@ -1,6 +1,7 @@
 """Key echo and bulk output while attached."""
 
 import subprocess
+from functools import partial
 from pathlib import Path
 
 from bench.report import Row, interleaved
@@ -53,7 +54,7 @@ def _echo_in_a_flood(rig, host):
 def flooded_echo(rig):
     """In turns, since each one's flood would take the cores from the other."""
     ours, theirs = interleaved(
-        3, lambda: _echo_in_a_flood(rig, "cooee"), lambda: _echo_in_a_flood(rig, "tmux")
+        5, lambda: _echo_in_a_flood(rig, "cooee"), lambda: _echo_in_a_flood(rig, "tmux")
     )
     yield Row("The same, while 10 other sessions flood output", ours, "tmux", theirs, "ms", 0.5)
 
@@ -68,10 +69,19 @@ def _bulk(rig, host):
     return seconds
 
 
+def _write(rig, line):
+    lines = (line % number for number in range(50_000_000 // len(line % 0)))
+    Path(rig.folder, "big").write_text("".join(lines))
+
+
 def bulk(rig):
-    line = "%07d the quick brown fox jumps over the lazy dog, and then it does that again\n"
-    Path(rig.folder, "big").write_text(
-        "".join(line % n for n in range(50_000_000 // len(line % 0)))
-    )
-    ours, theirs = interleaved(5, lambda: _bulk(rig, "cooee"), lambda: _bulk(rig, "tmux"))
+    measures = [partial(_bulk, rig, host) for host in ("cooee", "tmux", "bare")]
+    _write(rig, "%07d the quick brown fox jumps over the lazy dog, and then it does that again\n")
+    ours, theirs, bare = interleaved(7, *measures)
     yield Row("50 MB of output to an attached client", ours, "tmux", theirs, "s", 0.6)
+    yield Row("The same", ours, "a bare PTY", bare, "s", None)
+    _write(
+        rig, "\x1b[32m%07d\x1b[0m the quick \x1b[1mbrown\x1b[0m fox jumps over the lazy dog again\n"
+    )
+    ours, theirs = interleaved(3, *measures[:2])
+    yield Row("The same, with colours on every line", ours, "tmux", theirs, "s", None)

@@ -17,9 +17,13 @@ from ctypes import (
 )
 
 from cooee.holder import ghostty as g
+from cooee.holder.flood import Flood, is_plain
 
 # About 10,000 rows of 120 columns. A cap in lines would halve the speed of plain text.
 _SCROLLBACK_BYTES = 11_000_000
+_CELL_BYTES = 8
+_KNOWN_CELLS = 2000
+_PLAIN, _STYLED, _EMPTY = b"plain", b"styled", b"empty"
 _SEQUENCE_BYTES = 1 << 20
 
 
@@ -40,10 +44,11 @@ class Screen:
         self.replies = bytearray()  # to the program's queries; the owner takes them
         self.rang = False
         self._lib = library
-        self._handle = handle or c_void_p()
+        self._kinds: dict[int, bytes] = {}  # of cells, by their bits: each question costs a call
+        self._terminal, self._flood = handle or c_void_p(), Flood()
         if handle:
             return
-        _check(library.ghostty_terminal_new(None, byref(self._handle), columns, rows))
+        _check(library.ghostty_terminal_new(None, byref(self._terminal), columns, rows))
         # The library keeps only the addresses of these.
         self._callbacks = g.WritePty(self._on_reply), g.Bell(self._on_bell)
         for option, value in (
@@ -56,6 +61,16 @@ class Screen:
         ):
             _check(library.ghostty_terminal_set(self._handle, option, value))
 
+    @property
+    def _handle(self) -> c_void_p:
+        """Whoever looks at the screen sees all that it has been fed."""
+        if self._flood.size:
+            self._parse(self._flood.take())
+        return self._terminal
+
+    def _parse(self, data: bytes) -> None:
+        self._lib.ghostty_terminal_vt_write(self._terminal, data, len(data))
+
     def _on_reply(self, _terminal: int, _data: int, address: int, size: int) -> None:
         self.replies += string_at(address, size)
 
@@ -66,7 +81,11 @@ class Screen:
         self._lib.ghostty_terminal_free(self._handle)
 
     def feed(self, data: bytes) -> None:
-        self._lib.ghostty_terminal_vt_write(self._handle, data, len(data))
+        flood = self._flood
+        if is_plain(data) and not flood.full and (flood.size or self.between_sequences):
+            flood.add(data, _SCROLLBACK_BYTES // (_CELL_BYTES * self.columns) + self.rows)
+        else:
+            self._parse(flood.take() + data if flood.size else data)
 
     def resize(self, columns: int, rows: int) -> None:
         _check(self._lib.ghostty_terminal_resize(self._handle, columns, rows, 8, 16))
@@ -180,24 +199,34 @@ class Screen:
     def backgrounds(self, y: int, width: int) -> list[bytes]:
         """For each cell with no text that the formatter gets wrong, its SGR background. It leaves
         out one that holds only a colour, and fills a gap between texts in the first one's style."""
-        found: list[bytes] = []
+        found = [b""] * width
         gap: list[int] | None = None  # the empty cells since styled text
+        if len(self._kinds) > _KNOWN_CELLS:
+            self._kinds.clear()
         for x, (_, cell) in enumerate(self._cells(y, width)):
-            found.append(b"")
-            if self._of_cell(cell, g.CELL_DATA_HAS_TEXT):
+            if (kind := self._kinds.get(cell.value)) is None:
+                kind = self._kinds[cell.value] = self._kind(cell)
+            if kind is _PLAIN or kind is _STYLED:
                 for place in gap or ():
                     found[place] = b"49"
-                gap = [] if self._of_cell(cell, g.CELL_DATA_HAS_STYLING) else None
-            elif (
-                tag := self._of_cell(cell, g.CELL_DATA_CONTENT_TAG)
-            ) == g.CELL_CONTENT_BG_COLOR_PALETTE:
-                found[x] = b"48;5;%d" % self._of_cell(cell, g.CELL_DATA_COLOR_PALETTE)
-            elif tag == g.CELL_CONTENT_BG_COLOR_RGB:
-                colour = self._of_cell(cell, g.CELL_DATA_COLOR_RGB).to_bytes(3, "little")
-                found[x] = b"48;2;%d;%d;%d" % tuple(colour)
-            elif gap is not None and not self._of_cell(cell, g.CELL_DATA_WIDE):
+                gap = [] if kind is _STYLED else None
+            elif kind is not _EMPTY:
+                found[x] = kind
+            elif gap is not None:
                 gap.append(x)
         return found
+
+    def _kind(self, cell: c_uint64) -> bytes:
+        """One of the three kinds, else its background."""
+        if self._of_cell(cell, g.CELL_DATA_HAS_TEXT):
+            return _STYLED if self._of_cell(cell, g.CELL_DATA_HAS_STYLING) else _PLAIN
+        tag = self._of_cell(cell, g.CELL_DATA_CONTENT_TAG)
+        if tag == g.CELL_CONTENT_BG_COLOR_PALETTE:
+            return b"48;5;%d" % self._of_cell(cell, g.CELL_DATA_COLOR_PALETTE)
+        if tag == g.CELL_CONTENT_BG_COLOR_RGB:
+            colour = self._of_cell(cell, g.CELL_DATA_COLOR_RGB).to_bytes(3, "little")
+            return b"48;2;%d;%d;%d" % tuple(colour)
+        return b"" if self._of_cell(cell, g.CELL_DATA_WIDE) else _EMPTY
 
     def _of_cell(self, cell: c_uint64, key: int) -> int:
         value = c_uint64()
@@ -211,9 +240,10 @@ class Screen:
 
     def _cells(self, y: int, width: int) -> Iterator[tuple[g.GridRef, c_uint64]]:
         ref, cell = self._ref(0, y), c_uint64()
+        read, arguments = self._lib.ghostty_grid_ref_cell, (byref(ref), byref(cell))
         for x in range(width):
             ref.x = x
-            self._lib.ghostty_grid_ref_cell(byref(ref), byref(cell))
+            read(*arguments)
             yield ref, cell
 
     def _area(self, top: int, bottom: int, width: int) -> g.Selection:

@@ -21,6 +21,9 @@ if TYPE_CHECKING:
 
 _BACKLOG = 1 << 20
 _FRAME = 0.05
+_GRACE, _BURST = 0.25, 8 << 20  # for a terminal to work off a burst past that, and the largest
+_FLOOD_FRAME, _FLOOD = 0.2, 512 * 1024  # between pictures of a flood, and the least it brings
+_LULL = 0.02  # with no output, which ends it
 _HINT_SECONDS = 4.0
 
 
@@ -51,6 +54,8 @@ class Viewer:
         self._switched: bytes | None = None  # the modes of the last picture; None if unknown
         self._used_kitty = False
         self._limit = _BACKLOG
+        self._skipping, self._missed = False, 0  # a flood, and its bytes since the last picture
+        self._missed_before = -1
         self._cooked = request["termios"]
         self.size = terminal.get_size(fd := link.fds[-1])
         self._raw = termios.tcgetattr(fd)
@@ -85,16 +90,32 @@ class Viewer:
 
     def forward(self, data: bytes) -> None:
         """Call before the screen takes in `data`, and `after_output` once it has."""
+        if self.live and (behind := len(self.tty.queue) - self._limit) > 0:
+            self._loop.later(_GRACE, self._skip)
+            if behind > _BURST:
+                self._skip()
         if not self.live:
+            self._missed += len(data)
             self._loop.later(_FRAME, self._picture)
-        elif len(self.tty.queue) > self._limit:
-            self.tty.queue.clear()
-            self.fall_out()
         elif self._hint_drawn:
             self._hint_drawn = False
             self.tty.write(paint.erase_overlay(self._screen) + data)
         else:
             self.tty.write(data)
+
+    def _skip(self) -> None:
+        if self.live and len(self.tty.queue) > self._limit:
+            self._missed, self._skipping = len(self.tty.queue), True
+            self.tty.queue.clear()
+            self.fall_out()
+
+    def _check_lull(self) -> None:
+        if self._skipping and self._missed == self._missed_before:
+            self._missed = 0
+            self._picture()
+        elif self._skipping:
+            self._missed_before = self._missed
+            self._loop.later(_LULL, self._check_lull)
 
     def after_output(self) -> None:
         screen = self._screen
@@ -146,13 +167,26 @@ class Viewer:
         if (switched := paint.switch(screen)) != self._switched:
             out, self._switched = modes.RESET_BLIND + switched, switched
             self._used_kitty = True
-        out += self._asides + b"\x1b[?2026h\x1b[H\x1b[J" + paint.rows(screen, *self.size)
-        self._asides = b""
-        self.live = self.size == screen.size
+        flooded, self._missed = self._skipping and self._missed > _FLOOD, 0
+        self.live = self.size == screen.size and not flooded
+        history = self.live and self._skipping and not screen.alternate
+        out += self._asides + b"\x1b[?2026h" + self._whole_screen(history)
+        self._limit += len(out) * history
+        self._asides, self._skipping = b"", flooded
+        if flooded:
+            self._loop.later(_FLOOD_FRAME, self._picture)
+            self._loop.later(_LULL, self._check_lull)
         self._aligned = self._aligned or not screen.alternate
         if self._hint and not self.live:
             out += b"\x1b7" + paint.label(self._hint, self.size[0]) + b"\x1b8"
         self.tty.write(out + b"\x1b[?2026l" + (paint.resume(screen) if self.live else b""))
+
+    def _whole_screen(self, history: bool) -> bytes:
+        """After a flood, the terminal's scrollback lacks the lines that were skipped."""
+        screen = self._screen
+        return b"\x1b[H\x1b[J" + (
+            paint.primary(screen) if history else paint.rows(screen, *self.size)
+        )
 
     # Input
 
@@ -175,7 +209,8 @@ class Viewer:
             out += paint.undo(self._screen, self._used_kitty)
         else:
             if finish and not self._screen.alternate:
-                out += modes.RESET_BLIND + paint.rows(self._screen, *self.size)
+                history = self._skipping and self.size == self._screen.size
+                out += modes.RESET_BLIND + self._whole_screen(history)
             out += modes.RESET_BLIND
             if not self._screen.alternate:
                 out += b"\x1b[%d;1H\n" % self.size[1]
@@ -194,5 +229,5 @@ class Viewer:
 
     def close(self) -> None:
         self.tty.close()
-        for action in (self._picture, self._flush, self.drop_hint):
+        for action in (self._picture, self._skip, self._check_lull, self._flush, self.drop_hint):
             self._loop.cancel(action)
