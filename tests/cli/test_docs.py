@@ -15,6 +15,6 @@ def test_every_setting_is_documented():
 
 
 def test_links_lead_somewhere():
-    for page in (reference.DOCS.parent / "README.md", *reference.DOCS.glob("*.md")):
+    for page in (*reference.DOCS.parent.glob("*.md"), *reference.DOCS.glob("*.md")):
         for target in re.findall(r"\]\((?!http|#)([^)#]+)", page.read_text()):
             assert (page.parent / target).exists(), f"{page.name} links to {target}"

@@ -33,7 +33,11 @@ class Feeding:
     def finish(self) -> None:
         """Wait no longer."""
         self._loop.cancel(self._check)
-        self._conclude(self._all_read() and self._next == len(self._pieces))
+        self._conclude(self.is_read)
+
+    @property
+    def is_read(self) -> bool:
+        return self._next == len(self._pieces) and self._all_read()
 
     def _who_reads(self) -> object:
         """A program that takes over without a group of its own still sets the terminal up anew."""

@@ -103,6 +103,8 @@ class Orders:
         if order.get("urgent"):
             self.finish()
             program.drop_input()
+        elif self._feeding and self._feeding.is_read:  # a quick program has asked again already
+            self.finish()
         if program.stream is None or program.backlog or self._feeding:
             return "unread"
         start, end = ("\x1b[200~", "\x1b[201~") if program.screen.mode(PASTE) else ("", "")

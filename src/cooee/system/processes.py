@@ -42,7 +42,8 @@ def identify(pid: int) -> Process | None:
         process = psutil.Process(pid)
         if process.status() == psutil.STATUS_ZOMBIE:
             return None
-        return Process(pid, process.create_time())
+        # The kernel's own figure. psutil shifts its public one whenever the clock is set.
+        return Process(pid, process._proc.create_time(monotonic=True))  # type: ignore[attr-defined, unused-ignore]
     except (OSError, IndexError, psutil.Error):
         return None
 

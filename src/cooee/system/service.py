@@ -1,7 +1,7 @@
 """Starting the daemon at login: a systemd user unit, or a launchd agent.
 
 Either only starts it. Sessions are never its children to end, so that restarting or removing the
-service leaves them running.
+service leaves them running. launchd, which follows no daemon that detaches, sees a job that ends.
 """
 
 import os

@@ -31,7 +31,10 @@ def set_size(fd: int, columns: int, rows: int) -> None:
 
 
 def edits_lines(fd: int) -> bool:
-    return bool(termios.tcgetattr(fd)[3] & termios.ICANON)
+    try:
+        return bool(termios.tcgetattr(fd)[3] & termios.ICANON)
+    except termios.error:  # on macOS a master is no terminal once its program has gone
+        return False
 
 
 def spawn(
