@@ -56,7 +56,7 @@ def commands():
 
 def api():
     yield "\n## Methods\n"
-    for name, method in METHODS.items():
+    for name, method in sorted(METHODS.items()):
         if method.public:
             result = _type(method.run.__annotations__["return"])
             yield f"\n### {name}\n\n{_prose(method.run)} Returns `{result}`.\n\n"

@@ -5,10 +5,29 @@ import sqlite3
 from pathlib import Path
 
 
-def test_version_1_as_a_reboot_leaves_it(cooee):
+def restore(cooee, version):
     cooee.paths.prepare()
     with contextlib.closing(sqlite3.connect(cooee.paths.store)) as store:
-        store.executescript((Path(__file__).parents[1] / "cases/store_v1.sql").read_text())
+        store.executescript((Path(__file__).parents[1] / f"cases/store_v{version}.sql").read_text())
+
+
+def test_version_2_with_a_sleeper_a_worktree_a_device_and_a_host(cooee):
+    restore(cooee, 2)
+    sessions = {each["name"]: each for each in cooee.json("ls", "--all")}
+    assert sessions["notes"]["hibernated"] and not sessions["box/far"]["reachable"]
+    assert sessions["tree"]["worktree"]["branch"].startswith("cooee/tree-")
+    assert [each["question"] for each in cooee.json("asks")] == [
+        "Go on?",
+        "Should I open the pull request?",
+    ]
+    assert [(each["name"], each["subscribed"]) for each in cooee.json("web", "devices")] == [
+        ("iPhone", True)
+    ]
+    cooee("host", "rm", "box")
+
+
+def test_version_1_as_a_reboot_leaves_it(cooee):
+    restore(cooee, 1)
     sessions = cooee.json("ls", "--all")
     assert sorted((each["name"], each["agent"], each["state"]) for each in sessions) == [
         (name, name, "unknown") for name in ("claude", "codex", "pi", "plain")

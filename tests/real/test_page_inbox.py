@@ -171,7 +171,7 @@ def test_a_row_shows_a_worktree_sleep_and_a_lost_host(cooee, web):
     page.route("**/api", amend)
     page.reload()
     expect(page.locator(".row .facts")).to_have_text(
-        ["unreachable · project", "asleep · projectfix+12−3"]
+        ["unreachable · project", "asleepfix+12−3"]
     )
     expect(open_pane(page, "box/there").get_by_role("heading")).to_have_text("box/there")
     page.unroute_all(behavior="ignoreErrors")

@@ -101,6 +101,8 @@ def test_the_recap_a_prompt_and_stopping(cooee, web):
     page.get_by_role("button", name="Stop").click()
     expect(button(pane, "Resume")).to_be_visible()
     assert cooee.client.session(session)["state"] == "stopped"
+    button(pane, "Resume").click()
+    cooee.wait(session, "idle")
     cooee.client.remove(session)
     expect(page.get_by_text("No sessions yet")).to_be_visible()
 
@@ -158,3 +160,24 @@ def test_the_quick_composer_starts_a_session_or_says_why_not(cooee, web):
     expect(page.locator(".prose")).to_have_text("A real agent would now act on: Tidy the docs")
     [session] = cooee.client.sessions()
     assert (session["agent"], session["cwd"]) == ("demo", str(cooee.project))
+
+
+def test_the_composer_makes_a_worktree_and_a_turn_can_be_interrupted(cooee, web):
+    script = (
+        "git init -q && git -c user.name=t -c user.email=t@example.com commit --allow-empty -qm x"
+    )
+    cooee.wait(cooee.sh(script), "done")
+    cooee.configure('worktree.setup = "seq 3 > new"')
+    cooee.client.call("view/offer", agents={"demo": [*DEMO, "", "1000"]})
+    button(page := web.open(), "New session").click()
+    sheet = page.get_by_role("dialog")
+    expect(sheet.get_by_label("Folder")).to_have_value(str(cooee.project))
+    sheet.get_by_label("Task").fill("Tidy")
+    sheet.get_by_text("New worktree").click()
+    button(sheet, "Start").click()
+    pane = page.get_by_role("region", name="Session", exact=True)
+    expect(pane.locator(".branch")).to_contain_text("+3")
+    assert cooee.wait("Tidy", "working")["worktree"]["branch"].startswith("cooee/tidy-")
+    button(pane, "Session actions").click()
+    page.get_by_role("button", name="Interrupt").click()
+    assert cooee.wait("Tidy", "idle") and cooee.client.turns("Tidy")[0]["outcome"] == "interrupted"

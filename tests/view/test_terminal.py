@@ -1,8 +1,11 @@
 """The view on a real PTY, with attach."""
 
+import re
+
 import psutil
 
 from cooee.holder import paint
+from tests.support.phone import request
 
 LEFT, DETACH = "\x1b[D", "\x1c"
 
@@ -62,6 +65,8 @@ def test_the_demo_opens_the_view_and_leaves_nothing(cooee):
     terminal = cooee.terminal("demo")
     terminal.shows("3 waiting")
     assert "scripted agents" in terminal.text()
+    page, code = re.search(r"(http\S+) with the code (\S+)", terminal.text()).groups()
+    assert request(page + "pair", body={"code": code})[0] == 200 and b"/#pair=" in terminal.received
     terminal.type("q")
     assert terminal.exit_status() == 0 and not list(temp.iterdir())
 

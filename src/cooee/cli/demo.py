@@ -40,8 +40,14 @@ def demo(parser: Parser) -> Action:
         with cast(pace=1) as home:
             pairing = _serve(Client(home))
             print(f"The web page, for as long as the demo runs: {pairing['url']}")
-            label = f"demo · scripted agents · {pairing['page']} code {pairing['code']}"
-            open_view(home, label=label, agents=_AGENTS, folder=f"{home}/shop")
+            hint = f"Also in your browser: {pairing['page']} with the code {pairing['code']}"
+            open_view(
+                home,
+                label="demo · scripted agents",
+                hint=hint,
+                agents=_AGENTS,
+                folder=f"{home}/shop",
+            )
 
     return action
 

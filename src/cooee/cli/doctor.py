@@ -154,7 +154,7 @@ def _alerts() -> Findings:
         else:
             yield "ok", f"{each['target']}: sent {when}"
     if not targets:
-        yield "warning", "nothing calls you when no terminal is open; try `cooee web start`"
+        yield "warning", "none is sent; tap Notify me on the page, or set notify.urls"
 
 
 def _hosts() -> Findings:

@@ -7,7 +7,7 @@ from cooee.core import records
 from cooee.core.errors import UNAVAILABLE, CooeeError
 from cooee.daemon.hosts.host import Host
 from cooee.daemon.hosts.protocol import RELAYED
-from cooee.daemon.methods.sessions import ended
+from cooee.daemon.methods.finding import ended
 from cooee.daemon.methods.table import Call, Services
 from cooee.system import ssh
 

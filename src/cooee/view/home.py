@@ -133,7 +133,10 @@ class Home(Screen[None]):
         self.listing.display = listed and not self.zoomed
         self.peek.display = listed and (wide or self.zoomed)
         self.set_class(self.listing.display and self.peek.display, "split")
-        self._empty.display, self._banner.display = not listed, self.moved is not None
+        self._empty.display, self._banner.display = (
+            not listed,
+            bool(self.moved or self.options.hint),
+        )
         look = self.options.look
         if not listed and self._loaded:
             self._empty.update(self._explain_empty())
@@ -143,6 +146,8 @@ class Home(Screen[None]):
                     (BANNER, f"bold {look.accent}"), ("  Esc goes back to it", look.muted)
                 )
             )
+        else:
+            self._banner.update(Text(self.options.hint, look.muted))
         if not (self.focused and all(each.display for each in self.focused.ancestors_with_self)):
             self.leave_box()
         self._show_peek(by_person)

@@ -26,6 +26,7 @@ class Options:
     selected: str | None = None
     moved: bool = False  # the selected session has just been left with ←, for the first time
     label: str = ""
+    hint: str = ""  # a line below the header
     agents: dict[str, list[str]] = field(default_factory=_installed_agents)
     folder: str = field(default_factory=os.getcwd)
     clock: Callable[[], float] = time.monotonic

@@ -2,6 +2,7 @@
 
 from cooee.daemon.methods import (  # noqa: F401 (each registers its methods)
     asks,
+    attaching,
     composer,
     conversations,
     daemon,
@@ -9,6 +10,7 @@ from cooee.daemon.methods import (  # noqa: F401 (each registers its methods)
     jobs,
     notify,
     sessions,
+    starting,
     view,
     web,
 )

@@ -7,7 +7,7 @@ from cooee import agents
 from cooee.core import names, records
 from cooee.core.errors import CooeeError
 from cooee.core.model import Session
-from cooee.daemon.methods.sessions import StartParams, launch
+from cooee.daemon.methods.starting import StartParams, launch
 from cooee.daemon.methods.table import Call, Params, method
 from cooee.system import login
 

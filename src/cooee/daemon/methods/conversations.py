@@ -3,7 +3,7 @@
 from cooee import agents
 from cooee.core import names, records
 from cooee.core.errors import NOT_FOUND, CooeeError
-from cooee.daemon.methods.sessions import Cells, StartParams, launch
+from cooee.daemon.methods.starting import Cells, StartParams, launch
 from cooee.daemon.methods.table import Call, Params, method
 
 

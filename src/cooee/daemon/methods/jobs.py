@@ -13,7 +13,7 @@ from cooee.core.text import well_formed
 from cooee.daemon import configuration
 from cooee.daemon.books import SessionBook
 from cooee.daemon.launching import check_runnable
-from cooee.daemon.methods.sessions import One, running
+from cooee.daemon.methods.finding import One, running
 from cooee.daemon.methods.table import Call, Params, method
 from cooee.system import job_files
 

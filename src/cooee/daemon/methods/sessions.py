@@ -1,27 +1,20 @@
-"""Methods about sessions."""
+"""Methods that show a session, or act on it."""
 
-import asyncio
-import contextlib
-import os
-import sqlite3
 from collections import Counter
 from typing import Annotated
 
 from msgspec import Meta
 
-from cooee import agents
 from cooee.agents import typist
 from cooee.core import names, records
 from cooee.core.errors import NOT_FOUND, TIMED_OUT, CooeeError
 from cooee.core.ledger import check_prompt
 from cooee.core.model import Prompt
 from cooee.core.text import clean
-from cooee.daemon import configuration, holders, present
-from cooee.daemon.books import SessionBook
+from cooee.daemon import holders, present
+from cooee.daemon.methods.finding import One, reachable, restore_socket, running
 from cooee.daemon.methods.table import Call, Params, Seconds, method
 from cooee.daemon.rows import is_listed
-from cooee.daemon.sessions import Start
-from cooee.system import processes, ssh_agent
 
 _SEND_WAIT = 20.0
 _INTERRUPT_WAIT = 5.0
@@ -36,44 +29,6 @@ _ORDER: tuple[records.State, ...] = (
 )
 
 Count = Annotated[int, Meta(ge=1, le=10**9)]
-Cells = Annotated[int, Meta(ge=1, le=1000)]
-
-
-class One(Params):
-    session: str
-
-
-def ended(name: str, session: str) -> CooeeError:
-    return CooeeError(
-        f"{name!r} has ended; `cooee peek {session}` shows its last screen, "
-        f"and `cooee resume {session}` starts it again"
-    )
-
-
-def reachable(call: Call, wanted: str) -> SessionBook:
-    """One that has a process, or gets one when it is needed."""
-    book = call.services.sessions.find(wanted)
-    if (it := book.session).foreign:
-        raise CooeeError(f"{it.name!r}: {it.foreign}")
-    if it.ended and not (it.asleep or it.wake_at):
-        raise ended(it.name, book.id)
-    return book
-
-
-def running(call: Call, wanted: str) -> SessionBook:
-    book = reachable(call, wanted)
-    if book.session.ended:
-        raise CooeeError(f"{book.session.name!r} is asleep; a prompt or an attach wakes it")
-    return book
-
-
-async def restore_socket(call: Call, book: SessionBook) -> None:
-    """A holder that is asked to make its socket anew gives no sign that it has."""
-    for _ in range(100):
-        if not book.session.holder or os.path.exists(call.services.paths.holder_socket(book.id)):
-            return
-        call.services.sessions.restore_sockets()
-        await asyncio.sleep(0.02)
 
 
 class List(Params):
@@ -106,61 +61,6 @@ def _rank(it: records.Session) -> tuple[int, float]:
 async def get(call: Call, params: One) -> records.Session:
     """One session, by its id, a unique beginning of that, or its name."""
     return present.session(call.services.sessions.find(params.session).ledger)
-
-
-class StartParams(Params):
-    command: Annotated[list[str], Meta(min_length=1)]
-    cwd: str | None = None
-    name: str | None = None
-    prompt: str | None = None
-    agent: str | None = None
-    env: dict[str, str] | None = None
-    size: tuple[Cells, Cells] = (120, 40)
-    attached: bool = False
-    worktree: bool = False
-    host: str | None = None
-
-
-@method("session/start", changes=True)
-async def start(call: Call, params: StartParams) -> records.Started:
-    """Starts a session. `cwd` and `env` default to the calling process's; `size` is columns and
-    rows. With `attached`, its output waits up to 3 s for a terminal to attach. A command that
-    resumes a conversation is refused while another process has that open; with `attached`, the
-    session that has it is returned instead. With `worktree`, it gets a git worktree and
-    a branch. On a `host`, it gets the login shell's environment there, and `cwd` counts from the
-    home folder."""
-    return await launch(call, params)
-
-
-async def launch(call: Call, params: StartParams, adopted: str | None = None) -> records.Started:
-    sessions, cwd = call.services.sessions, call.caller.folder(params.cwd)
-    env = await call.caller.environment(params.env, cwd)
-    adapter = agents.choose(params.command, params.agent)
-    settings = configuration.load(call.services.paths, cwd, env, adapter.NAME)
-    session_id, prompt = call.key[:8], None
-    if params.attached:
-        call.caller.require_person("attach")
-    if params.prompt is not None:
-        prompt = Prompt(id=call.key, text=clean(params.prompt), origin=call.caller.origin)
-    if (begun := sessions.books.get(session_id)) and begun.session.ended and not begun.session.born:
-        sessions.discard(begun)  # the daemon died while it was carrying out this very request
-    book = sessions.books.get(session_id) or await sessions.start(
-        Start(
-            id=session_id,
-            command=params.command,
-            cwd=cwd,
-            env=env,
-            settings=settings,
-            name=params.name,
-            adapter=adapter,
-            prompt=prompt,
-            size=params.size,
-            attached=params.attached,
-            worktree=params.worktree,
-            adopted=adopted,
-        )
-    )
-    return {**present.session(book.ledger), "warnings": settings.warnings}
 
 
 class Send(One):
@@ -259,62 +159,6 @@ async def peek(call: Call, params: Peek) -> records.Screen:
             f"no screen of {book.session.name!r} was kept: {book.session.note}", NOT_FOUND
         )
     return {"text": "\n".join(picture["text"].split("\n")[-(params.lines or 0) :])}
-
-
-class Attach(One):
-    read_only: bool = False
-
-
-@method("session/attach", public=False)
-async def attach(call: Call, params: Attach) -> records.Attachment:
-    book = (running if params.read_only else reachable)(call, params.session)
-    if not params.read_only:
-        call.caller.require_person("attach, except with --read-only")
-    if call.caller.inside is book:
-        raise CooeeError("a session cannot attach to itself; use another terminal")
-    paths, env = call.services.paths, processes.environment(call.caller.pid)
-    settings = configuration.load(paths, book.session.cwd, env)
-    if not params.read_only:
-        await call.services.waker.resume(book)
-        if book.session.ssh_agent and (target := ssh_agent.of(paths, env)):
-            with contextlib.suppress(OSError, sqlite3.Error), book.change():
-                book.session.ssh_agent = target
-                ssh_agent.link(paths, book.id, target)
-    await restore_socket(call, book)
-    return {
-        "session": present.session(book.ledger),
-        "ssh": [],
-        "cwd": "",
-        "socket": call.services.paths.holder_socket(book.id),
-        "detach_key": settings.detach_key.lower()[-1],
-        "left_arrow": settings.left_arrow_opens_agents,
-        "seq": call.services.store.last_event(),
-        "waiting": [
-            it["id"] for it in await list_sessions(call, List()) if it["state"] == "waiting"
-        ],
-        "warnings": settings.warnings,
-    }
-
-
-class Fate(One):
-    pid: int | None = None
-
-
-@method("session/fate", public=False)
-async def fate(call: Call, params: Fate) -> dict[str, object]:
-    """For an attach whose process has ended: whether the session is on its way back."""
-    if not (book := call.services.sessions.books.get(params.session)):
-        return {"returns": False, "note": None}
-
-    def known() -> bool:
-        return not book.session.process or book.session.process.pid != params.pid
-
-    await book.watch.until(known, _INTERRUPT_WAIT)
-    it = book.session
-    return {
-        "returns": known() and (it.pause in ("crashed", "hibernated") or not it.ended),
-        "note": it.note,
-    }
 
 
 @method("session/interrupt", changes=True)

@@ -9,7 +9,7 @@ from cooee.core import markdown, records
 from cooee.core.recap import recap
 from cooee.core.signals import Order
 from cooee.daemon import holders
-from cooee.daemon.methods.sessions import One, running
+from cooee.daemon.methods.finding import One, running
 from cooee.daemon.methods.table import Call, Params, method
 from cooee.daemon.rows import is_listed, of_scripts, of_session, shown_ask
 

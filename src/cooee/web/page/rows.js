@@ -21,9 +21,11 @@ export function state({ group, ask, session }) {
  * The agent, and the folder from its repository's root down.
  * @param {Session} session
  */
-export function place({ agent, cwd, repository }) {
+export function place({ agent, cwd, repository, worktree }) {
   const top = repository && cwd.startsWith(repository) ? repository : cwd;
-  return dotted(agent !== "plain" && agent, oneLine(cwd.slice(top.lastIndexOf("/") + 1) || cwd));
+  // A worktree's folder says no more than its branch.
+  const folder = !worktree && oneLine(cwd.slice(top.lastIndexOf("/") + 1) || cwd);
+  return dotted(agent !== "plain" && agent, folder);
 }
 
 /** @param {Session} session */
