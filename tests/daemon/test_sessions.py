@@ -188,3 +188,24 @@ def test_the_api_takes_folder_and_environment_from_its_caller(cooee):
         cooee("api", "session/start", json.dumps({"command": command}), env={"MINE": "x"})
     )
     cooee.shows(started["id"], "x project")
+
+
+def test_a_slip_gets_a_hint(cooee):
+    cooee.sh(r"printf '\033]2;phux-ask:Go?\007'; cat", name="hello")
+    [ask] = cooee.open_asks()
+    assert "did you mean 'hello'" in cooee.fails("stop", "helo")
+    assert ask["id"] in cooee.fails("answer", "hello", "yes")
+    assert "--prompt" in cooee.fails("run", "fix the bug")
+    assert "`cooee stop`" in cooee.fails("kill", "hello", status=2)
+    assert "quotes" in cooee.fails("send", "hello", "two", "words", status=2)
+    assert "one of ls, start" in cooee.fails("job", status=2)
+    assert "running already" in cooee.run("resume", "hello").stderr
+    other = cooee.start("cat")
+    assert "no session" in cooee.fails("rm", "hello", "nope") and len(cooee.json("ls")) == 2
+    cooee("rm", "hello", other)
+    assert cooee.json("ls") == []
+
+
+def test_a_slow_stop_says_what_it_waits_for(cooee):
+    cooee.shows(session := cooee.sh("trap '' TERM; echo ready; cat"), "ready")
+    cooee.terminal("stop", session).shows("waiting for it to end")

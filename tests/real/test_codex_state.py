@@ -11,6 +11,7 @@ from cooee.agents.codex import rollouts
 from cooee.system import processes
 from tests.support.home import kill, wait_for_exit
 from tests.support.model import call, say
+from tests.support.tmux import in_tmux
 
 
 def turns(cooee, session):
@@ -169,3 +170,18 @@ def test_left_stays_in_a_draft_whose_first_line_is_empty(cooee, codex, model):
     terminal.type("\x1b[Dabove")
     terminal.shows("› above")
     assert cooee.client.session(session)["state"] == "idle" and terminal.process.poll() is None
+
+
+def test_left_leaves_in_a_terminal_that_tells_no_colours(cooee, codex, model):
+    terminal = in_tmux(
+        cooee,
+        "tmux -S inner new -d cooee codex; until tmux -S inner capture-pane -p | grep -q ›; do sleep .2; done; TMUX= exec tmux -S inner attach",
+    )
+    [session] = cooee.until(cooee.client.sessions)
+    cooee.wait(session["id"], "idle")
+    terminal.shows("───")
+    cooee.until(lambda: not cooee.client.call("view/screen", session=session["id"])["changing"])
+    terminal.type("\x1b[D")
+    terminal.shows("Your conversation moved to the background")
+    terminal.type("q")
+    assert terminal.exit_status() == 0

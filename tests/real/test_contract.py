@@ -6,6 +6,7 @@ import threading
 
 import pytest
 
+from cooee.agents import ADAPTERS
 from cooee.client import events
 from cooee.system import processes
 from tests.support.home import wait_for_exit
@@ -155,10 +156,11 @@ def test_adopting_continues_a_conversation_and_never_beside_its_writer(cooee, ag
     model.on("remember this", say("Remembered."))
     first = cooee.wait(agent.start("remember this"), "done")
     assert "in use by pid" in cooee.fails("adopt", first["conversation"])
+    assert f"cooee attach {first['id']}" in cooee("adopt")
     cooee("rm", first["id"])
     [found] = cooee.json("adopt")
     assert (found["agent"], found["title"]) == (agent.name, "remember this")
-    session = cooee("adopt", found["conversation"])
+    session = cooee("adopt", found["conversation"][:-3])
     record = cooee.wait(session, "idle")
     assert (record["origin"], record["name"]) == ("adopt", "remember this")
     cooee("send", session, "and now")
@@ -187,3 +189,35 @@ def test_a_question_in_passing_is_no_ask_at_any_width(cooee, agent, model, colum
                 break
     assert [state for state, _ in itertools.groupby(states)][-2:] == ["working", "done"]
     assert set(states) <= {"idle", "working", "done"} and cooee.client.asks(all=True) == []
+
+
+def test_a_reason_to_deny_reaches_the_model(cooee, agent, model):
+    model.on("make the file", agent.guarded("touch made"))
+    agent.start("make the file")
+    assert cooee("answer", cooee.open_asks()[0]["id"], "use another name").startswith("answered")
+    model.wait(lambda: "use another name" in json.dumps(model.requests[-1]))
+    assert not (cooee.project / "made").exists()
+
+
+def test_stop_in_a_dialog_needs_no_sigkill(cooee, agent, model):
+    model.on("make the file", agent.guarded("touch made"))
+    session = agent.start("make the file")
+    cooee.open_asks()
+    assert cooee.client.stop(session)["exit_code"] == 143 and not (cooee.project / "made").exists()
+
+
+def test_a_worktree_of_a_trusted_repository_asks_nothing(cooee, agent, model):
+    script = (
+        "git init -q && git -c user.name=t -c user.email=t@example.com commit --allow-empty -qm x"
+    )
+    cooee.wait(cooee.sh(script), "done")
+    record = cooee.wait(
+        cooee.start(agent.name, prompt="say hello", worktree=True), "done", "waiting"
+    )
+    assert record["state"] == "done" and record["worktree"]["path"] in json.dumps(
+        model.requests[-1]
+    )
+
+
+def test_with_no_terminal_a_use_that_is_no_conversation_goes_to_the_agent(cooee, agent):
+    assert ADAPTERS[agent.name].TESTED in cooee(agent.name, "--version")

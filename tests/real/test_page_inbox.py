@@ -170,8 +170,6 @@ def test_a_row_shows_a_worktree_sleep_and_a_lost_host(cooee, web):
     page = web.open()
     page.route("**/api", amend)
     page.reload()
-    expect(page.locator(".row .facts")).to_have_text(
-        ["unreachable · project", "asleepfix+12−3"]
-    )
+    expect(page.locator(".row .facts")).to_have_text(["unreachable · project", "asleepfix+12−3"])
     expect(open_pane(page, "box/there").get_by_role("heading")).to_have_text("box/there")
     page.unroute_all(behavior="ignoreErrors")

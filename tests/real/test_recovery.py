@@ -37,13 +37,14 @@ def test_after_hibernation_a_shutdown_and_a_kill_of_everything(cooee, agent, mod
     [step] = cooee.open_asks()
     conversation = cooee.client.session(session)["conversation"]
     asleep(cooee, session)
-    assert "Noted." in cooee("peek", session)
+    assert "Noted." in cooee("peek", session) and cooee.client.session(session)["state"] == "done"
     cooee.configure("")
     assert cooee("answer", step["id"], "--choice", "2") == "answered: Bea"
 
     os.kill(cooee.wait(session, "done")["pid"], signal.SIGTERM)
     asleep(cooee, session)
-    cooee.terminal("attach", session).shows("Noted.")
+    (terminal := cooee.terminal("attach", session)).shows("Noted.")
+    assert b"waking it" in terminal.received
 
     cooee.kill_everything()
     assert cooee("send", session, "and now") == "submitted"

@@ -21,5 +21,6 @@ def choose(command: list[str], name: str | None) -> type[Adapter[Any]]:
         program = os.path.basename(command[0])
         return next((each for each in ADAPTERS.values() if program in each.PROGRAMS), Plain)
     if name not in ADAPTERS:
-        raise CooeeError(f"no agent {name!r}; choose from {', '.join(ADAPTERS)}")
+        real = ", ".join(each for each in ADAPTERS if each != Demo.NAME)
+        raise CooeeError(f"no agent {name!r}; choose from {real}")
     return ADAPTERS[name]

@@ -31,6 +31,10 @@ def adopt(parser: Parser) -> Action:
 
     def action(args: Arguments) -> int:
         if wanted := args.conversation:
+            begun = [
+                it["conversation"] for it in _recent() if it["conversation"].startswith(wanted)
+            ]
+            wanted = begun[0] if len(begun) == 1 else wanted
             wanted = os.path.abspath(wanted) if os.path.exists(wanted) else wanted
             return report_start(
                 request_start(
@@ -38,7 +42,7 @@ def adopt(parser: Parser) -> Action:
                 ),
                 args,
             )
-        found = Client().call("conversation/list", cwd=os.getcwd(), env=dict(os.environ))
+        found = _recent()
         if args.json:
             output.print_json(found)
         else:
@@ -51,9 +55,15 @@ def adopt(parser: Parser) -> Action:
     return action
 
 
+def _recent() -> list[Conversation]:
+    return list(Client().call("conversation/list", cwd=os.getcwd(), env=dict(os.environ)))
+
+
 def _describe(it: Conversation) -> str:
     facts = f"{age(time.time() - it['changed_at']):>3}  {it['agent']:<6}  {one_line(it['title'])}"
     how = f"cooee adopt {one_line(it['conversation'])}"
-    if it["pid"] is not None:
+    if it["session"]:
+        how = f"cooee has it: cooee attach {it['session']}"
+    elif it["pid"] is not None:
         how = f"in use by pid {it['pid']}" if it["pid"] else "in use"
     return output.cut(facts, output.columns()) + "\n" + output.style(f"     {how}", output.DIM)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import argparse
 import shlex
 
-from cooee.cli.output import GREEN, RED, print_json, style
+from cooee.cli.output import GREEN, RED, Slow, print_json, style
 from cooee.cli.parsing import Arguments, Parser
 from cooee.client.api import Client
 from cooee.core.text import count, one_line
@@ -43,12 +43,13 @@ def _line(it: Host) -> str:
 
 
 def _add(args: Arguments) -> None:
-    added = Client().call(
-        "host/add",
-        name=args.name,
-        ssh=args.ssh or [args.destination or args.name],
-        command=args.command,
-    )
+    with Slow(f"connecting to {args.name}"):
+        added = Client().call(
+            "host/add",
+            name=args.name,
+            ssh=args.ssh or [args.destination or args.name],
+            command=args.command,
+        )
     print_json(added) if args.json else print(_line(added))
 
 

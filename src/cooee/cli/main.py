@@ -54,6 +54,14 @@ COMMANDS = {
     "api": ("daemon", "Call any method of the API"),
 }
 
+_OTHER_NAMES = {
+    "kill": "stop",
+    "list": "ls",
+    "ps": "ls",
+    "new": "run",
+    "start": "run",
+    "remove": "rm",
+}
 # What cooee's own scripts and other machines call. Each release must go on answering them.
 _PLUMBING = {
     "wrap": ("plumbing", "Used by `cooee setup shell`"),
@@ -101,7 +109,9 @@ def _run(argv: list[str]) -> int:
     else:
         from difflib import get_close_matches
 
-        close = get_close_matches(name, COMMANDS, 1)
+        close = (
+            [_OTHER_NAMES[name]] if name in _OTHER_NAMES else get_close_matches(name, COMMANDS, 1)
+        )
         hint = f"did you mean `cooee {close[0]}`?" if close else "`cooee --help` lists them"
         raise UsageError(f"no command {name[:80]!r}; {hint}")
     return 0

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from cooee.cli.output import GREEN, RED, print_json, style, warn
+from cooee.cli.output import GREEN, RED, Slow, print_json, style, warn
 from cooee.cli.parsing import Arguments, Parser
 from cooee.client.api import Client
 from cooee.core.errors import CooeeError
@@ -24,7 +24,8 @@ def notify(parser: Parser) -> Action:
 def _test(args: Arguments) -> int:
     for warning in of_user(paths := Paths()).warnings:
         warn(warning)
-    targets: list[Target] = Client().call("notify/test")
+    with Slow("sending"):
+        targets: list[Target] = Client().call("notify/test")
     if args.json:
         print_json(targets)
     elif not targets:

@@ -15,6 +15,22 @@ def warn(message: str) -> None:
     print(f"cooee: {one_line(message)}", file=sys.stderr)
 
 
+class Slow:
+    """Says what is being waited for, at a terminal, if that takes over a second."""
+
+    def __init__(self, what: str) -> None:
+        import threading
+
+        self._timer = threading.Timer(1, warn, [f"{what}…"])
+
+    def __enter__(self) -> None:
+        if sys.stderr.isatty():
+            self._timer.start()
+
+    def __exit__(self, *_: object) -> None:
+        self._timer.cancel()
+
+
 def print_json(value: object) -> None:
     print(json.dumps(value, indent=2 if sys.stdout.isatty() else None))
 

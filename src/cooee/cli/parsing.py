@@ -33,6 +33,11 @@ class Parser(argparse.ArgumentParser):
         return argparse.HelpFormatter(self.prog, width=92, max_help_position=26)
 
     def error(self, message: str) -> NoReturn:
+        for action in self._actions:
+            if action.choices and message.endswith(f"required: {action.metavar or action.dest}"):
+                message = f"give one of {', '.join(action.choices)}"
+        if message.startswith("unrecognized arguments: ") and not message.startswith("-", 24):
+            message += " (put quotes round text of several words)"
         raise UsageError(f"{message}; see `{self.prog} --help`")
 
     def read(self, argv: list[str]) -> Arguments:

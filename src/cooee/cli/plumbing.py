@@ -4,51 +4,32 @@ from __future__ import annotations
 
 import os
 
+from cooee.cli.direct import run_directly, run_unless_interactive
 from cooee.cli.output import print_json
-from cooee.cli.parsing import Arguments, Parser
+from cooee.cli.parsing import Arguments, Parser, UsageError
 from cooee.cli.start import start_attached
-from cooee.core.errors import CooeeError
 from cooee.system.paths import Paths
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from cooee.cli.parsing import Action
 
-# Each agent's flags and subcommands that hold no conversation in its TUI.
-_NOT_INTERACTIVE = {
-    "claude": (
-        "-p --print -v --version -h --help --bg --background",
-        "agents attach auth auto-mode config doctor install logs mcp plugin plugins respawn rm "
-        "setup-token stop update upgrade",
-    ),
-    "codex": (
-        "-V --version -h --help",
-        "exec e review login logout mcp mcp-server plugin app app-server remote-control completion "
-        "sandbox debug apply a cloud exec-server features update doctor archive unarchive help",
-    ),
-}
-
-
-def is_interactive(agent: str, arguments: list[str]) -> bool:
-    flags, subcommands = (words.split() for words in _NOT_INTERACTIVE[agent])
-    own = arguments[: arguments.index("--")] if "--" in arguments else arguments
-    return not any(word in flags or word in subcommands for word in own)
+_WRAPPED = "claude", "codex"
 
 
 def wrap(parser: Parser) -> Action:
     parser.untouched = True
 
     def action(args: Arguments) -> int:
-        agent, *arguments = args.arguments or [""]
-        if agent not in _NOT_INTERACTIVE:
-            parser.error(f"wrap takes {' or '.join(_NOT_INTERACTIVE)}, then its arguments")
-        at_terminal = os.isatty(0) and os.isatty(1) and "COOEE_SESSION" not in os.environ
-        if at_terminal and is_interactive(agent, arguments):
-            return start_attached([agent, *arguments])
-        try:
-            os.execvp(agent, args.arguments)
-        except FileNotFoundError:
-            raise CooeeError(f"no command {agent!r}; check your PATH") from None
+        if not args.arguments or args.arguments[0] not in _WRAPPED:
+            raise UsageError(
+                "usage: cooee wrap claude|codex [ARGS]; it starts an interactive use under cooee, "
+                "and runs any other directly"
+            )
+        if not (os.isatty(0) and os.isatty(1)) or "COOEE_SESSION" in os.environ:
+            run_directly(args.arguments)
+        run_unless_interactive(args.arguments)
+        return start_attached(args.arguments)
 
     return action
 

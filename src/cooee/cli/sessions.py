@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from cooee.cli.parsing import Action
     from cooee.core.records import Session, Turn
 
+_ENDING = "waiting for it to end; it is killed after 5 s"
 _COLOURS = {
     "waiting": YELLOW,
     "working": CYAN,
@@ -136,7 +137,9 @@ def send(parser: Parser) -> Action:
     parser.json()
 
     def action(args: Arguments) -> None:
-        sent = Client().send(args.session, text_or_stdin(args.text, "the prompt"), raw=args.raw)
+        text = text_or_stdin(args.text, "the prompt")
+        with output.Slow("waiting for the agent to take it"):
+            sent = Client().send(args.session, text, raw=args.raw)
         if args.json:
             print_json(sent)
             return
@@ -170,11 +173,14 @@ def wait(parser: Parser) -> Action:
     return action
 
 
-def _silent(parser: Parser, method: str, **params: object) -> Action:
+def _silent(
+    parser: Parser, method: str, waiting: str = "waiting for it", **params: object
+) -> Action:
     parser.session()
 
     def action(args: Arguments) -> None:
-        Client().call(method, session=args.session, **params)
+        with output.Slow(waiting):
+            Client().call(method, session=args.session, **params)
 
     return action
 
@@ -185,23 +191,39 @@ def interrupt(parser: Parser) -> Action:
 
 def stop(parser: Parser) -> Action:
     parser.epilog = "SIGTERM, then SIGKILL after 5 seconds. The session stays listed."
-    return _silent(parser, "session/stop")
+    return _silent(parser, "session/stop", _ENDING)
 
 
 def rm(parser: Parser) -> Action:
     parser.epilog = "A worktree or branch that holds anything found nowhere else is kept."
     parser.session()
+    parser.add_argument("more", nargs="*", default=[], metavar="S", help="more sessions")
 
     def action(args: Arguments) -> None:
-        for kept in Client().remove(args.session):
-            print(one_line(kept))
+        client = Client()
+        for session in dict.fromkeys(
+            client.session(each)["id"] for each in (args.session, *args.more)
+        ):
+            with output.Slow(_ENDING):
+                kept = client.remove(session)
+            for each in kept:
+                print(one_line(each))
+            if kept:
+                print(style("`git worktree remove` and `git branch -D` drop what was kept.", DIM))
 
     return action
 
 
 def resume(parser: Parser) -> Action:
     parser.epilog = "An agent goes on with its conversation; a plain command is run again."
-    return _silent(parser, "session/resume")
+    parser.session()
+
+    def action(args: Arguments) -> None:
+        if (before := Client().session(args.session))["pid"]:
+            warn(f"{before['name']!r} is running already")
+        Client().resume(before["id"])
+
+    return action
 
 
 def pin(parser: Parser) -> Action:

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import argparse
 import os
-import sys
 
-from cooee.cli.output import DIM, print_json, style, warn
+from cooee.cli.direct import run_unless_interactive
+from cooee.cli.output import DIM, Slow, print_json, style, warn
 from cooee.cli.parsing import Arguments, Parser, text_or_stdin
 from cooee.client.api import Client
 from cooee.core.errors import CooeeError
@@ -84,7 +84,13 @@ def _attach(session: str, read_only: bool = False, started: bool = False) -> int
 def _agent(parser: Parser) -> Action:
     name, parser.untouched = parser.prog.split()[-1], True
     parser.add_argument("arguments", nargs="*", metavar="ARGS", help=f"passed to {name}")
-    return lambda args: start_attached([name, *args.arguments])
+
+    def action(args: Arguments) -> int:
+        if not (os.isatty(0) and os.isatty(1)):
+            run_unless_interactive([name, *args.arguments])
+        return start_attached([name, *args.arguments])
+
+    return action
 
 
 claude = codex = pi = _agent
@@ -124,9 +130,9 @@ def run(parser: Parser) -> Action:
             "agent": args.agent,
             "worktree": args.worktree,
         }
-        if args.worktree and sys.stderr.isatty():
-            warn("making a worktree…")
-        return report_start(request_start("session/start", args.attach, **params), args)
+        with Slow("making a worktree, and setting it up" if args.worktree else "starting it"):
+            started = request_start("session/start", args.attach, **params)
+        return report_start(started, args)
 
     return action
 

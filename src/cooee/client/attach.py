@@ -55,7 +55,8 @@ def attach(
         "read_only": read_only,
         "detach_key": key,
         "left_arrow": target["left_arrow"],
-        "hint": f"cooee: Ctrl-{key.upper()} detaches" + (" (read-only)" if read_only else ""),
+        "hint": f"cooee: {'waking it; ' * target['woken']}Ctrl-{key.upper()} detaches"
+        + (" (read-only)" if read_only else ""),
     }
     with holder, _raw_terminal() as (fd, cooked), _signals() as woken:
         request["termios"] = [*cooked[:6], [c if isinstance(c, int) else ord(c) for c in cooked[6]]]

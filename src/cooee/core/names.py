@@ -1,5 +1,6 @@
 """Naming sessions, and finding one by what a person typed."""
 
+import difflib
 from collections.abc import Container, Mapping
 
 from cooee.core import limits
@@ -45,7 +46,9 @@ def find(wanted: str, names: Mapping[str, str]) -> str:
     matches = [key for key, name in names.items() if name == one_line(wanted)]
     matches = matches or [key for key in names if wanted and key.startswith(wanted)]
     if not matches:
-        raise CooeeError(f"no session {wanted[:80]!r}; `cooee ls --all` lists them", NOT_FOUND)
+        close = difflib.get_close_matches(wanted[:200], names.values(), 1)
+        hint = f"did you mean {close[0]!r}?" if close else "`cooee ls --all` lists them"
+        raise CooeeError(f"no session {wanted[:80]!r}; {hint}", NOT_FOUND)
     if len(matches) > 1:
         listed = ", ".join(f"{key} ({names[key]})" for key in matches)
         raise CooeeError(f"{wanted!r} could be {listed}; give more of the id")

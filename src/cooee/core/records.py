@@ -102,6 +102,7 @@ class Conversation(TypedDict):
     title: str
     changed_at: float
     pid: int | None
+    session: str | None
 
 
 class Job(TypedDict):
@@ -141,6 +142,7 @@ class Attachment(TypedDict):
     """How this version's `cooee attach` reaches a holder. Not public."""
 
     session: Session
+    woken: bool
     ssh: list[str]  # for another machine's session: the command to run,
     cwd: str  # and where
     socket: str

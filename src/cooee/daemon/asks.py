@@ -44,6 +44,12 @@ class Asks:
         """By its id, or a beginning that no other shares."""
         found = self._store.asks_beginning(wanted, _AMBIGUOUS) if wanted else []
         if not found:
+            named = (
+                it for it in self._sessions.books.values() if wanted in (it.id, it.session.name)
+            )
+            if ids := [ask for book in named for ask in book.asks.live]:
+                told = f"{wanted!r} is a session; give the id of its ask: {', '.join(ids)}"
+                raise CooeeError(told, NOT_FOUND)
             raise CooeeError(f"no ask {wanted[:80]!r}; `cooee asks` lists the open ones", NOT_FOUND)
         if len(found) > 1:
             raise CooeeError(

@@ -45,7 +45,10 @@ def check_runnable(command: list[str], cwd: str, env: dict[str, str]) -> None:
     program = command[0]
     path = os.path.join(cwd, program) if os.sep in program else program
     if "\0" in program or not shutil.which(path, path=env.get("PATH", os.defpath)):
-        raise CooeeError(f"no command {program[:200]!r}; check its name and your PATH")
+        advice = "check its name and your PATH"
+        if " " in program and len(command) == 1:
+            advice = "put shell code after `sh -c`, and a task after --prompt"
+        raise CooeeError(f"no command {program[:200]!r}; {advice}")
 
 
 async def launch(

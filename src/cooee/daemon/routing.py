@@ -90,6 +90,7 @@ async def _attachment(call: Call, host: Host, params: dict[str, Any]) -> records
         "session": session,
         "ssh": ssh.argv(host.address.ssh, host.address.command, words, terminal=True),
         "cwd": host.address.cwd,
+        "woken": False,
         "socket": "",
         "detach_key": "",
         "left_arrow": False,

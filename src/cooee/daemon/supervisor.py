@@ -216,7 +216,9 @@ class Supervisor:
                 ledger.seen()
             case signals.Typed():
                 ledger.seen()
-        self.book.adapter.on_signal(signal)
+        # What an agent reports as it is ended would replace the state that it sleeps in.
+        if not session.sleeping or ledger.ordered("sleep"):
+            self.book.adapter.on_signal(signal)
 
     def _same_boot(self) -> bool:
         holder = self.book.session.holder

@@ -45,6 +45,7 @@ class Git:
                 file.seek(0)
             if not 0 <= status <= accept:
                 reason = told.read().decode(errors="replace").strip().rpartition("fatal: ")[2]
+                reason = reason.partition("\nStopping at filesystem boundary")[0]
                 raise CooeeError(f"git {arguments[0]}: {one_line(reason)[-300:]}")
             return os.fsdecode(out.read()).removesuffix("\n")
 

@@ -241,6 +241,8 @@ class Home(Screen[None]):
                 keys.append(("Tab", "reply", "app.reply"))
             if self.row and rows.takes_input(self.row):
                 keys.append(("Enter", "attach", "app.attach"))
+            elif self.row and self.row["session"] and not self.options.read_only:
+                keys += [("u", "resume", "app.resume"), ("x", "remove", "app.remove")]
             keys += [
                 ("n", "new", "app.new"),
                 ("/", "filter", "app.filter"),

@@ -5,6 +5,7 @@ them, and exits with 2, which starts a turn once no dialog is open.
 """
 
 import os
+import re
 import time
 
 from cooee.system.paths import write_private
@@ -24,6 +25,14 @@ sys.exit(2 if told else 0)
 """
 FOLDER = "notices"
 BELL = f"{FOLDER}/bell"
+
+
+def readable(prompt: str) -> str:
+    """A notice without the markup that Claude wraps it in."""
+    ours = re.findall(
+        r"(?s)<system-reminder>\s*(?:From cooee: )?(.*?)\s*</system-reminder>", prompt
+    )
+    return "\n".join(ours or re.findall(r"(?s)<summary>(.*?)</summary>", prompt)) or prompt
 
 
 def _path(session_folder: str, job: str) -> str:

@@ -4,6 +4,7 @@ import re
 
 from cooee.agents import typist
 from cooee.agents.claude import (
+    notices,
     prompts,
     registry,
     requests,
@@ -95,9 +96,9 @@ class Turns:
             for job in re.findall(r"Background job (\w+)", text):
                 ledger.cancel_timer(NOTICE_TIMER + job)
             if running:  # if it joins that turn, the answer is still to the person's prompt
-                memory.queued_notice = text
+                memory.queued_notice = notices.readable(text)
             else:
-                ledger.start_turn(text, "job")
+                ledger.start_turn(notices.readable(text), "job")
         elif memory.late and prompts.is_same(memory.late[0], text):
             ledger.start_turn(text, memory.late[1])
             memory.late = None

@@ -32,8 +32,9 @@ class Codex(Adapter[Memory]):
     PROGRAMS = ("codex",)
     TESTED = "0.177.3"
     ROUTES = line.ROUTES
-    # The blank row below tells it from the first line of a longer draft.
-    EMPTY_PROMPT = EmptyPrompt(column=2, pattern=r"›\n?\Z")
+    # The row below tells it from the first line of a longer draft. It is blank, or a rule where the
+    # terminal has not told its colours.
+    EMPTY_PROMPT = EmptyPrompt(column=2, pattern=r"›(\n?\Z|\n─)")
     STOPS_JOBS = True
     ARCHIVE = rollouts
     MEMORY = Memory
@@ -53,6 +54,12 @@ class Codex(Adapter[Memory]):
         except flags.Untranslatable as argument:
             self._fall_back(f"`{argument}` cannot be passed to an app-server")
             return Launch(site.command)
+        tree = session.worktree
+        if tree and not found.values("--cd") and rollouts.is_trusted(tree.origin, site.env):
+            # Plain Codex trusts a trusted repository's worktrees. With this flag it would ask.
+            split.tui = [
+                word for word in split.tui if word != f"--cd={session.cwd}" or found.subcommand
+            ]
         if site.resumed and found.resumed:
             self.memory.server.for_new_threads = flags.thread_settings(found, split.roots)
         self.memory.preloaded = found.resumed if split.resume else None

@@ -49,7 +49,11 @@ class Reports:
         if memory.state == "waiting" and not explained:
             what = {"permission": "a permission", "question": "a question", "auth": "a login"}
             return f"Codex waits at its terminal: {what.get(memory.kind, 'a dialog')}"
-        return "Codex waits at its terminal: a start-up screen" if memory.start_screen else None
+        return (
+            "Codex waits at its terminal: a start-up screen, such as for trust or a login"
+            if memory.start_screen
+            else None
+        )
 
     def advance_ask(self, explained: bool) -> None:
         """`explained`: a dialog is open that has an ask of its own."""

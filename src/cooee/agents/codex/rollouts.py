@@ -6,6 +6,7 @@ import glob
 import itertools
 import json
 import os
+import tomllib
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
@@ -21,6 +22,13 @@ _TAIL_BYTES = 1 << 20
 
 def _home(env: Mapping[str, str]) -> str:
     return env.get("CODEX_HOME") or os.path.join(env.get("HOME") or "/", ".codex")
+
+
+def is_trusted(folder: str, env: Mapping[str, str]) -> bool:
+    path = os.path.join(_home(env), "config.toml")
+    with contextlib.suppress(OSError, ValueError, LookupError, TypeError), open(path, "rb") as file:
+        return bool(tomllib.load(file)["projects"][folder]["trust_level"] == "trusted")
+    return False
 
 
 def _files(env: Mapping[str, str], ending: str = "") -> list[str]:

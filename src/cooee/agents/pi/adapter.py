@@ -1,5 +1,7 @@
 """pi's state, turns, dialogs and prompts, as the extension's hosted.ts tells them."""
 
+import contextlib
+
 import msgspec
 from msgspec import Struct, field
 
@@ -10,6 +12,7 @@ from cooee.agents.pi import conversations, installing, resuming, shells
 from cooee.agents.pi.news import News
 from cooee.core import status
 from cooee.core.errors import CooeeError
+from cooee.core.ledger import check_prompt
 from cooee.core.model import Answer, Ask, Prompt, Question
 from cooee.core.records import Outcome, State
 from cooee.core.signals import Order, Post, Quiet, Result, Signal, Status
@@ -173,7 +176,13 @@ class Pi(Adapter[Memory]):
         ledger, memory = self.ledger, self.memory
         for key, dialog in memory.dialogs.items():
             if (ask := ledger.asks.live.get(dialog.ask)) and ask.given and not dialog.sent:
-                value = ask.given.text == _YES_NO[0] if ask.kind == "permission" else ask.given.text
+                given = ask.given
+                value = given.text == _YES_NO[0] if ask.kind == "permission" else given.text
+                if given.reason:  # the dialog takes none, so it follows as a prompt
+                    with contextlib.suppress(CooeeError):
+                        ledger.enqueue(
+                            Prompt(id=f"reason:{ask.id}", text=given.reason, origin=given.origin)
+                        )
                 memory.line.send({"type": "answer", "id": key, "value": value})
                 dialog.sent = True
                 ledger.set_timer(f"evidence:{ask.id}", _EVIDENCE_WAIT)
@@ -231,7 +240,9 @@ class Pi(Adapter[Memory]):
             self.ledger.order("interrupt", Order(keys="\x1b"))
 
     def check_answer(self, ask: Ask, answer: Answer) -> None:
-        if (options := ask.questions[0].options) and answer.text not in options:
+        if answer.reason:
+            check_prompt(answer.reason)
+        elif (options := ask.questions[0].options) and answer.text not in options:
             raise CooeeError("this dialog takes one of its options, and no text; use --choice")
 
 

@@ -27,6 +27,7 @@ async def attach(call: Call, params: Attach) -> records.Attachment:
         raise CooeeError("a session cannot attach to itself; use another terminal")
     paths, env = call.services.paths, processes.environment(call.caller.pid)
     settings = configuration.load(paths, book.session.cwd, env)
+    woken = book.session.ended or book.session.sleeping
     if not params.read_only:
         await call.services.waker.resume(book)
         if book.session.ssh_agent and (target := ssh_agent.of(paths, env)):
@@ -36,6 +37,7 @@ async def attach(call: Call, params: Attach) -> records.Attachment:
     await restore_socket(call, book)
     return {
         "session": present.session(book.ledger),
+        "woken": woken,
         "ssh": [],
         "cwd": "",
         "socket": call.services.paths.holder_socket(book.id),

@@ -15,9 +15,11 @@ class Recent(Params):
 @method("conversation/list")
 async def recent(call: Call, params: Recent) -> list[records.Conversation]:
     """The latest saved conversations of a folder, newest first. `pid` is the process that has one
-    open. `cwd` and `env` default to the calling process's."""
+    open, and `session` is cooee's own for it. `cwd` and `env` default to the calling
+    process's."""
     cwd = call.caller.folder(params.cwd or None)
     env = await call.caller.environment(params.env, cwd)
+    ours = {it.session.conversation: it.id for it in call.services.sessions.books.values()}
     found: list[records.Conversation] = [
         {
             "agent": adapter.NAME,
@@ -26,6 +28,7 @@ async def recent(call: Call, params: Recent) -> list[records.Conversation]:
             "title": each.title[:200],
             "changed_at": each.changed_at,
             "pid": archive.writer(each.id, env),
+            "session": ours.get(each.id),
         }
         for adapter in agents.ADAPTERS.values()
         if (archive := adapter.ARCHIVE)

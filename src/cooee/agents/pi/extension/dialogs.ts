@@ -18,6 +18,10 @@ export function cancel(id: string): void {
   state.open.get(id)?.();
 }
 
+export function cancelAll(): void {
+  for (const close of state.open.values()) close();
+}
+
 export function expose(ui: ExtensionUIContext, mailbox: Mailbox): void {
   if (state.wrapped.has(ui)) return;
   state.wrapped.add(ui);

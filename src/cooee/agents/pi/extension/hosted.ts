@@ -1,7 +1,7 @@
 // A pi that runs in a cooee session: it reports its turns, and takes prompts and answers.
 import { constants } from "node:os";
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
-import { answer, cancel, expose } from "./dialogs.ts";
+import { answer, cancel, cancelAll, expose } from "./dialogs.ts";
 import { onLeft } from "./keys.ts";
 import { resolved } from "./lock.ts";
 import type { Mailbox, Message } from "./mailbox.ts";
@@ -32,6 +32,7 @@ function exitAsSignalled(): void {
       process.once("exit", () => {
         process.exitCode = 128 + constants.signals[name];
       });
+      cancelAll(); // pi would wait for them
       if (!process.listenerCount(name)) process.kill(process.pid, name);
     });
   }
