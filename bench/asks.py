@@ -23,7 +23,7 @@ while os.read(go, 1):
     os.read(0, 100)
     os.write(told, b"%f %f\n" % (written, time.monotonic()))
 """
-ENDLESS = r"n=0; while n=$((n+1)); do printf '\033]2;phux-ask:Number %d?\007' $n; read a; done"
+ENDLESS = r"stty -echo; n=0; while n=$((n+1)); do printf '\033]2;phux-ask:Number %d?\007' $n; read a; done"
 REST = 0.01
 
 
@@ -81,6 +81,7 @@ def many_asks(rig, total=100_000):
         for number, event in zip(range(1, total + 1), asked, strict=False):
             answer(event.ask_id)
             if number in (total // 5, total):
+                time.sleep(1.5)  # a holder compresses its scrollback once its output pauses
                 store = os.path.getsize(rig.paths.store) / 2**20
                 sizes.append((pss(daemon), median(map(pss, holders)), store))
     early = f"after {total // 5:,}"

@@ -104,12 +104,12 @@ def spinners(rig):
     server = psutil.Process(int(subprocess.check_output([*rig.tmux, "display", "-p", "#{pid}"])))
     time.sleep(3)
 
-    def share(pids):
-        before = cpu_seconds(pids)
-        time.sleep(3)
-        return 100 * (cpu_seconds(pids) - before) / 3
-
-    used, theirs = interleaved(5, lambda: share(ours), lambda: share([server.pid]))
+    groups = ours, [server.pid]
+    before = list(map(cpu_seconds, groups))
+    time.sleep(QUIET)  # the same seconds for both
+    used, theirs = (
+        100 * (cpu_seconds(it) - was) / QUIET for it, was in zip(groups, before, strict=True)
+    )
     yield Row(
         "CPU while 20 sessions redraw a spinner and title", used, "tmux", theirs, "% of a core", 1
     )

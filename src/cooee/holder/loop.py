@@ -25,6 +25,10 @@ class Loop:
         if action not in self.timers:
             self.timers[action] = time.monotonic() + seconds, action
 
+    def postpone(self, seconds: float, action: Callable[[], None]) -> None:
+        """Whether or not it was due earlier. That spares the wake-up of a timer with no work."""
+        self.timers[action] = time.monotonic() + seconds, action
+
     def cancel(self, action: Callable[[], None]) -> None:
         self.timers.pop(action, None)
 

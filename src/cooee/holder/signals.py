@@ -36,10 +36,12 @@ class Signals:
     def output(self, data: bytes) -> None:
         program = self._program
         self._uncompressed += len(data)
+        if self._uncompressed <= _COMPRESS_AFTER:  # a short line takes as much room as a long one
+            self._uncompressed += data.count(b"\n") * program.screen.columns * 4
         if not self.dirty:
             self.dirty = True
             self._journal.notice("dirty")
-            self._loop.later(_QUIET, self._check_quiet)
+        self._loop.postpone(_QUIET, self._on_quiet)
         if self._group:
             self.check_foreground()
         for sequence in self._scanner.feed(data):
@@ -104,13 +106,7 @@ class Signals:
             if rested:
                 self._send_title()
             else:
-                self._loop.later(_TITLE_REST, self._check_title)
-
-    def _check_title(self) -> None:
-        if (left := self._title_at + _TITLE_REST - time.monotonic()) > 0:
-            self._loop.later(left, self._check_title)
-        else:
-            self._send_title()
+                self._loop.postpone(_TITLE_REST, self._send_title)
 
     def _send_title(self) -> None:
         if self.title != self._sent_title:
@@ -123,10 +119,7 @@ class Signals:
         if self._alerts[1] <= _ALERTS_A_SECOND:
             self._journal.notice(kind, **fields)
 
-    def _check_quiet(self) -> None:
-        if (left := self._program.output_at + _QUIET - time.monotonic()) > 0:
-            self._loop.later(left, self._check_quiet)
-            return
+    def _on_quiet(self) -> None:
         self.dirty = False
         self.check_foreground()
         self._tell_quiet()
