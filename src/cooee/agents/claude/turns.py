@@ -138,7 +138,9 @@ class Turns:
             state = memory.rest if memory.heard else "done"
         memory.reported, memory.menu = state, None
         if state in ("working", "waiting"):
-            memory.worked = memory.worked or state == "working"
+            # On a busy machine, a turn's first report may be its first dialog.
+            asks = memory.started and report.kind in ("permission", "question")
+            memory.worked = memory.worked or state == "working" or asks
             ledger.cancel_timer("turn_lost")
         elif ledger.in_turn and memory.heard:
             ledger.set_timer("turn_lost", _SILENCE)
