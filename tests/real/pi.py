@@ -1,4 +1,6 @@
 import json
+import shutil
+from pathlib import Path
 
 from tests.real.agent import Agent
 from tests.support.model import call
@@ -37,7 +39,13 @@ class Pi(Agent):
         super().__init__(cooee, model)
         cooee.env["PI_OFFLINE"] = "1"
         self.folder = self.home / ".pi/agent"
-        (self.folder / "extensions").mkdir(parents=True)
+        self.folder.mkdir(parents=True)
+        Path(cooee.paths.state).mkdir(0o700, exist_ok=True)
+        # pi caches compiled extensions by real path, so one test after another uses the same paths.
+        for link in (self.folder / "extensions", Path(cooee.paths.shared)):
+            shutil.rmtree(target := cooee.folder.parent / f"pi-{link.name}", ignore_errors=True)
+            target.mkdir()
+            link.symlink_to(target)
         (self.folder / "extensions/other.js").write_text(OTHER_EXTENSION)
         models = [{"id": "mock"}, {"id": "mock-thinker", "reasoning": True}]
         provider = {

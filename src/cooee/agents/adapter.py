@@ -41,6 +41,7 @@ class Site(Struct):
     mailbox: str  # its URL
     token: str
     resumed: bool = False  # `command` is from `Adapter.resumed`
+    shared: str = ""  # a folder for files that are the same for many sessions
 
     @property
     def instruction(self) -> str:
@@ -51,7 +52,7 @@ class Site(Struct):
 class Launch(Struct):
     argv: list[str]
     env: dict[str, str] = {}  # added to the session's
-    files: dict[str, str] = {}  # written under the session's folder
+    files: dict[str, str] = {}  # written under the session's folder, if their path is relative
 
 
 class Conversation(Struct):

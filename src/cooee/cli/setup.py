@@ -53,7 +53,7 @@ def _pi(undo: bool) -> str:
     if undo:
         return f"Removed {folder}" if existed else "The extension is not installed."
     folder.mkdir(parents=True)
-    for name, text in installing.files().items():
+    for name, text in {**installing.sources(), "config.json": installing.config()}.items():
         (folder / name).write_text(text, encoding="utf-8")
     after_note = "Restart pi, or /reload. `cooee setup pi --undo` removes it."
     return f"Copied the extension to {folder}\n{after_note}"

@@ -74,7 +74,7 @@ async def launch(
                 if book.session.ended:
                     book.revive()
                 site = Site(resumed or recipe.command, folder, recipe.env, settings, url, token)
-                site.resumed = resumed is not None
+                site.resumed, site.shared = resumed is not None, paths.shared
                 plan = book.adapter.launch(site)
                 book.session.resumable = book.adapter.resumed(recipe.command, None) is not None
                 book.session.hibernate_after = settings.hibernate_after_secs

@@ -23,6 +23,7 @@ class Paths:
         self.info = os.path.join(self.state, "daemon.json")
         self.stopped = os.path.join(self.state, "daemon.stopped")
         self.bell = os.path.join(self.state, "daemon.bell")
+        self.shared = os.path.join(self.state, "shared")
         # Not the state folder on macOS: the space in its path breaks many builds.
         self.worktrees = os.path.join(
             self.home or _user_folder("DATA", ".local/share"), "worktrees"

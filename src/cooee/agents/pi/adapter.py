@@ -57,10 +57,12 @@ class Pi(Adapter[Memory]):
             "jobs": shells.config(self.ledger, site.folder),
         }
         self.memory.folder = site.folder
-        files = {f"cooee/{name}": text for name, text in installing.files(hosted).items()}
-        extension, (program, *arguments) = f"{site.folder}/cooee/index.ts", site.command
+        extension, files = installing.shared_copy(site.shared)
+        config, (program, *arguments) = f"{site.folder}/pi.json", site.command
         return Launch(
-            [program, "-e", extension, *arguments], {"COOEE_PI_EXTENSION": extension}, files
+            [program, "-e", extension, *arguments],
+            {"COOEE_PI_EXTENSION": extension, "COOEE_PI_CONFIG": config},
+            files | {config: installing.config(hosted)},
         )
 
     def resumed(self, command: list[str], conversation: str | None) -> list[str] | None:

@@ -1,5 +1,6 @@
 """Copies of the extension. pi never loads it from our package, which an upgrade would change."""
 
+import hashlib
 import json
 import sys
 from pathlib import Path
@@ -7,7 +8,17 @@ from pathlib import Path
 _SOURCE = Path(__file__).parent / "extension"
 
 
-def files(hosted: dict[str, object] | None = None) -> dict[str, str]:
-    config = {"command": [sys.executable, "-P", "-m", "cooee"], "hosted": hosted}
-    sources = {path.name: path.read_text(encoding="utf-8") for path in sorted(_SOURCE.glob("*.ts"))}
-    return {**sources, "config.json": json.dumps(config)}
+def config(hosted: dict[str, object] | None = None) -> str:
+    return json.dumps({"command": [sys.executable, "-P", "-m", "cooee"], "hosted": hosted})
+
+
+def sources() -> dict[str, str]:
+    return {path.name: path.read_text(encoding="utf-8") for path in sorted(_SOURCE.glob("*.ts"))}
+
+
+def shared_copy(parent: str) -> tuple[str, dict[str, str]]:
+    """The entry point, and the files by path. pi takes a second to compile it at each new path, so
+    sessions share one folder for each version of the source."""
+    texts = sources()
+    folder = f"{parent}/pi-{hashlib.sha256(json.dumps(texts).encode()).hexdigest()[:16]}/cooee"
+    return f"{folder}/index.ts", {f"{folder}/{name}": text for name, text in texts.items()}

@@ -1,4 +1,5 @@
-// cooee's extension for pi. cooee writes config.json beside each copy that it makes.
+// cooee's extension for pi. The installed copy has config.json beside it. Hosted sessions share
+// a copy that has none, and each names its own file in the environment.
 import fs from "node:fs";
 import path from "node:path";
 import { fileURLToPath } from "node:url";
@@ -10,11 +11,12 @@ import { plain } from "./plain.ts";
 import { type Config, track } from "./shared.ts";
 
 export default function (pi: ExtensionAPI): void {
-  const folder = path.dirname(fileURLToPath(import.meta.url));
+  const beside = path.join(path.dirname(fileURLToPath(import.meta.url)), "config.json");
   const own = process.env.COOEE_PI_EXTENSION;
   let config: Config;
   try {
-    config = JSON.parse(fs.readFileSync(path.join(folder, "config.json"), "utf8"));
+    const file = fs.existsSync(beside) ? beside : (process.env.COOEE_PI_CONFIG ?? "");
+    config = JSON.parse(fs.readFileSync(file, "utf8"));
   } catch {
     return; // an extension that fails to load would stop pi from starting
   }
