@@ -1,11 +1,14 @@
 """Markdown as a tree of harmless elements, for a front end that must never parse HTML."""
 
+from __future__ import annotations
+
 import functools
 import re
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from markdown_it import MarkdownIt
-from markdown_it.token import Token
+if TYPE_CHECKING:
+    from markdown_it import MarkdownIt
+    from markdown_it.token import Token
 
 Node = str | dict[str, Any]
 
@@ -15,6 +18,8 @@ _WEB = re.compile(r"https?://", re.I)
 
 @functools.cache
 def _parser() -> MarkdownIt:
+    from markdown_it import MarkdownIt  # only now: it is a sixth of the daemon's start
+
     return MarkdownIt("js-default")  # with tables and strikethrough, and no HTML
 
 

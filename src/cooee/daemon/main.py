@@ -1,0 +1,151 @@
+"""The daemon's process. `system.launch` starts it, with the lock and the ready pipe."""
+
+import asyncio
+import contextlib
+import json
+import logging
+import os
+import resource
+import shutil
+import signal
+import sqlite3
+
+from cooee import __version__
+from cooee.core import limits
+from cooee.core.errors import CooeeError
+from cooee.daemon import rpc, salvage
+from cooee.daemon.asks import Asks
+from cooee.daemon.books import LooseBook
+from cooee.daemon.devices import Devices
+from cooee.daemon.gateway import Gateway
+from cooee.daemon.hosts.hosts import Hosts
+from cooee.daemon.hub import Hub
+from cooee.daemon.lookout import Lookout
+from cooee.daemon.methods.table import Services
+from cooee.daemon.notifier import Notifier
+from cooee.daemon.sessions import Sessions
+from cooee.daemon.sockets import Opener, Sockets
+from cooee.daemon.store import Store
+from cooee.daemon.subscribers import Subscriber
+from cooee.daemon.targets import Targets
+from cooee.daemon.tasks import Tasks
+from cooee.daemon.upkeep import Upkeep
+from cooee.daemon.waking import Waker
+from cooee.daemon.web import Web
+from cooee.system.launch import LOCK_FD, LOG_LIMIT, READY_FD
+from cooee.system.paths import Paths, remove, write_private
+
+_DESCRIPTORS = 8192  # macOS starts with 256, fewer than there may be sessions
+
+
+class _BoundedLog(logging.StreamHandler):  # type: ignore[type-arg]
+    """Holders append to the same file, so it is emptied rather than renamed."""
+
+    def __init__(self, path: str) -> None:
+        super().__init__()
+        self._path = path
+
+    def emit(self, record: logging.LogRecord) -> None:
+        with contextlib.suppress(OSError):
+            if os.fstat(2).st_size > LOG_LIMIT:
+                shutil.copy(self._path, self._path + ".1")
+                os.ftruncate(2, 0)
+        super().emit(record)
+
+
+def assemble(paths: Paths, store: Store, tasks: Tasks) -> tuple[Services, rpc.Dispatcher]:
+    hub = Hub(store)
+    sessions, devices = Sessions(paths, store, hub, tasks), Devices(store)
+    web = Web(paths, store, devices)
+    notifier = Notifier(store, Targets(paths, store, devices, web), tasks)
+    sessions.on_input = notifier.saw_input
+    notifier.on_desk.append(hub.watch.notify)
+    services = Services(
+        paths=paths,
+        store=store,
+        sessions=sessions,
+        waker=Waker(paths, sessions, tasks),
+        asks=Asks(store, sessions, LooseBook(store, hub), tasks),
+        devices=devices,
+        web=web,
+        notifier=notifier,
+        hosts=Hosts(store, hub, notifier, tasks),
+        hub=hub,
+        shutdown=asyncio.Event(),
+        dispatch=lambda method, params, caller: dispatcher.call(method, params, caller),
+    )
+    dispatcher = rpc.Dispatcher(services, tasks)
+    web.backend = Gateway(services, dispatcher)
+    return services, dispatcher
+
+
+async def serve(paths: Paths, store: Store) -> None:
+    loop, tasks = asyncio.get_running_loop(), Tasks()
+    services, dispatcher = assemble(paths, store, tasks)
+    sessions = services.sessions
+    upkeep = Upkeep(paths, sessions)
+
+    def on_signal() -> None:
+        services.shutdown.set()
+        with contextlib.suppress(sqlite3.Error):
+            services.waker.on_shutdown()
+
+    for number in (signal.SIGTERM, signal.SIGINT):
+        loop.add_signal_handler(number, on_signal)
+    # As a crash would, so that the next daemon starts, and sets the store aside.
+    store.on_damage = lambda: loop.call_later(0.1, os._exit, 1)
+    await sessions.recover()
+    services.asks.recover()
+    services.hosts.recover()
+    Lookout(sessions, services.asks, services.notifier)
+    with contextlib.suppress(OSError):
+        write_private(paths.info, json.dumps({"pid": os.getpid(), "version": __version__}).encode())
+    accept = rpc.Server(services, dispatcher, tasks).accept
+    openers: dict[str, Opener] = {
+        paths.wire_socket: lambda it: loop.create_unix_server(
+            lambda: Subscriber(services), sock=it
+        ),
+        paths.api_socket: lambda it: asyncio.start_unix_server(
+            accept, sock=it, limit=limits.API_MESSAGE, backlog=512
+        ),
+    }
+    await (sockets := Sockets(paths, tasks, openers, sessions.restore_sockets)).open()
+    remove(paths.stopped)
+    os.close(READY_FD)
+    tasks.start(services.web.recover())
+    await services.shutdown.wait()
+    with contextlib.suppress(OSError):
+        write_private(paths.stopped, b"")  # so that holders do not start another
+    sockets.close()
+    remove(paths.info)
+    await services.web.close()
+    await tasks.close()
+    upkeep.let_sleep()
+
+
+def main() -> int:
+    for fd in (LOCK_FD, READY_FD):
+        os.set_inheritable(fd, False)
+    paths, logging.raiseExceptions = Paths(), False  # on a full disk, a line of the log is lost
+    logging.basicConfig(
+        format="%(asctime)s %(levelname)s %(message)s",
+        level=logging.INFO,
+        handlers=[_BoundedLog(paths.log)],
+    )
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    if 0 <= soft < _DESCRIPTORS:
+        resource.setrlimit(
+            resource.RLIMIT_NOFILE, (min(_DESCRIPTORS, hard) if hard > 0 else _DESCRIPTORS, hard)
+        )
+    try:
+        paths.prepare()
+        store = salvage.open_store(paths)
+    except (CooeeError, OSError, sqlite3.Error) as error:
+        reason = (
+            str(error) if isinstance(error, CooeeError) else f"cannot open {paths.store}: {error}"
+        )
+        os.write(READY_FD, reason.encode())
+        return 1
+    with contextlib.closing(store):
+        asyncio.run(serve(paths, store))
+    return 0
