@@ -1,28 +1,33 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test lint bench drill docs picture
+# Tests start Python thousands of times, and without its cache each start compiles the source.
+unexport PYTHONDONTWRITEBYTECODE
+
+.PHONY: run tools agents test lint bench drill docs picture
 
 run: .venv/.installed
 	@$(BIN)/cooee demo
 
-test: .venv/.tools
-	@scripts/install-agents
-	scripts/isolate $(BIN)/pytest -n 3 $(ARGS)
+tools: .venv/.tools agents
 
-lint: .venv/.tools
+agents:
+	@scripts/install-agents
+
+test: tools
+	scripts/isolate $(BIN)/pytest -n 3 --dist worksteal $(ARGS)
+
+lint: tools
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	@scripts/install-agents
 	.agents/node_modules/.bin/tsc --project tests/real/tsconfig.json
 	.agents/node_modules/.bin/tsc --project tests/real/tsconfig.page.json
 	.agents/node_modules/.bin/tsc --project tests/real/tsconfig.worker.json
 	.agents/node_modules/.bin/biome ci --colors=off
 
-bench: .venv/.tools
-	@scripts/install-agents
+bench: tools
 	scripts/isolate $(BIN)/python -m bench $(ARGS)
 
 drill: .venv/.installed
@@ -39,9 +44,9 @@ docs: .venv/.tools
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "cooee needs Python 3.11 or later; try make PYTHON=python3.11")'
 	@echo "Setting up .venv (once)..."
 	@$(PYTHON) -m venv .venv
-	@$(BIN)/pip install --quiet --disable-pip-version-check --editable .
+	@$(BIN)/pip install --quiet --disable-pip-version-check --no-compile --editable .
 	@touch $@
 
 .venv/.tools: .venv/.installed
-	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[dev]'
+	$(BIN)/pip install --quiet --disable-pip-version-check --no-compile --editable '.[dev]'
 	@touch $@
