@@ -24,6 +24,7 @@ class Route(Struct):
     hold: float = 0  # how long a request waits for the daemon's reply
     default: str = "{}"
     brief: bool = False  # it holds the agent up, so with no daemon the default goes out at once
+    only: str = ""  # a pattern. A request that lacks it gets the default at once
 
 
 class EmptyPrompt(Struct):
@@ -53,6 +54,7 @@ class Launch(Struct):
     argv: list[str]
     env: dict[str, str] = {}  # added to the session's
     files: dict[str, str] = {}  # written under the session's folder, if their path is relative
+    routes: dict[str, Route] = {}  # in place of the adapter's own
 
 
 class Conversation(Struct):

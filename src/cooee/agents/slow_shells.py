@@ -5,7 +5,7 @@ import json
 from collections.abc import Mapping
 from typing import Literal
 
-from cooee.core.command_reader import why_slow
+from cooee.core.command_reader import trigger_words, why_slow
 from cooee.core.ledger import Ledger
 
 _QUICK = 10.0
@@ -14,6 +14,12 @@ _REMEMBERED = 100
 
 def _key(folder: str, command: str) -> str:
     return hashlib.sha256(json.dumps([folder, command.strip()]).encode()).hexdigest()[:24]
+
+
+def triggers(ledger: Ledger) -> list[str]:
+    """A command that holds none of these need not wait to be judged."""
+    rules = ledger.session.shells
+    return [] if rules.action == "off" else trigger_words(rules.add)
 
 
 def _reason(ledger: Ledger, command: str) -> str | None:

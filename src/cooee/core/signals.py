@@ -35,6 +35,7 @@ class Post(Signal):
 
     route: str
     body: str
+    held: bool = True
 
 
 class Dropped(Signal):

@@ -89,7 +89,7 @@ async def launch(
                 "socket": paths.holder_socket(book.id),
                 "grace": processes.STOP_GRACE,
                 "prompt": to_builtins(book.adapter.EMPTY_PROMPT),
-                "mailbox": {"token": token, "routes": to_builtins(routes)},
+                "mailbox": {"token": token, "routes": to_builtins(routes | plan.routes)},
             }
             await holders.spawn(folder, spec, port)
     except OSError as error:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import socket
 from collections.abc import Callable
 
@@ -132,15 +133,22 @@ class _Request:
         mailbox, route = self._mailbox, self._mailbox.routes[self._route]
         self._complete, self._data = True, bytearray()
         mailbox.before_post()
-        seq = (
-            0 if mailbox.journal.full else mailbox.journal.add("post", route=self._route, body=body)
+        journal = mailbox.journal
+        held = bool(
+            route["hold"]
+            and not journal.full
+            and (journal.daemon or not route["brief"])
+            and re.search(route["only"], body)
         )
-        if seq and route["hold"] and (mailbox.journal.daemon or not route.get("brief")):
-            self._seq, mailbox.held[seq] = seq, self
-            self._tells_hangup = not route.get("brief")
-            mailbox.loop.later(route["hold"], self._expire)
-        else:
+        if not held:
             self.respond(200, route["default"])
+        if journal.full:
+            return
+        seq = journal.add("post", route=self._route, body=body, held=held)
+        if held:
+            self._seq, mailbox.held[seq] = seq, self
+            self._tells_hangup = not route["brief"]
+            mailbox.loop.later(route["hold"], self._expire)
 
     def _expire(self) -> None:
         self._mailbox.reply(self._seq, self._mailbox.routes[self._route]["default"])

@@ -43,7 +43,7 @@ class Orders:
         self._done[op] = None
         if len(self._done) > _REMEMBERED:
             del self._done[next(iter(self._done))]
-        had_draft = self._program.has_draft()
+        had_draft = "request" not in order and self._program.has_draft()
         refused = self._refusal(order.get("guard", {})) or self._carry_out(op, order)
         if refused != _UNDER_WAY:
             self._journal.add("result", False, op=op, refused=refused, had_draft=had_draft)

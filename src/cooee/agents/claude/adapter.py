@@ -1,6 +1,6 @@
 """The adapter for Claude Code: starts it, and passes each signal to the part that it concerns."""
 
-from cooee.agents import screen_ask
+from cooee.agents import screen_ask, slow_shells
 from cooee.agents.adapter import Adapter, EmptyPrompt, Launch, Site
 from cooee.agents.claude import (
     conversations,
@@ -57,7 +57,8 @@ class Claude(Adapter[Memory]):
         env = {"CLAUDE_CODE_DISABLE_AGENT_VIEW": "1"}
         if wait := self.ledger.session.shells.wait:
             env[shells.VARIABLE] = str(round(wait * 1000))
-        return Launch(argv, env, hooks.plugin_files(site, site.instruction))
+        routes = hooks.bash_route(slow_shells.triggers(self.ledger))
+        return Launch(argv, env, hooks.plugin_files(site, site.instruction), routes)
 
     def resumed(self, command: list[str], conversation: str | None) -> list[str] | None:
         return resuming.command(command, conversation, resuming.last_mode(self.memory))
@@ -112,7 +113,8 @@ class Claude(Adapter[Memory]):
         self._turns.update_activity()
 
     def _reply(self, post: Post, body: str) -> None:
-        self.ledger.order("reply", Order(request=post.seq, body=body))
+        if post.held:
+            self.ledger.order("reply", Order(request=post.seq, body=body))
 
     def _decide(self, hook: Hook, post: Post) -> None:
         reply = self._shells.before(hook, self._tools().start_tool(hook))

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 import shlex
 import sys
 from typing import Any
@@ -100,6 +101,15 @@ def parse(body: str) -> Hook | None:
             return msgspec.json.decode(mended, type=Hook)
     except ValueError:
         return None
+
+
+def bash_route(triggers: list[str]) -> dict[str, Route]:
+    """Most commands hold none of the `triggers`, and so do not wait for the daemon. One that is
+    too long for the holder to search does."""
+    words = (re.escape(json.dumps(word, ensure_ascii=False)[1:-1]) for word in triggers)
+    harmless = rf'(?!{"|".join(words) or "(?!)"})(?:[^"\\]|\\.)'
+    only = rf'"command"\s*:\s*"(?:{harmless}){{0,10000}}+(?!")'
+    return {"/bash": msgspec.structs.replace(ROUTES["/bash"], only=only)}
 
 
 def plugin_files(site: Site, context: str) -> dict[str, str]:

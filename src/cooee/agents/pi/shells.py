@@ -5,7 +5,6 @@ from typing import Any
 
 from cooee.agents import job_tools, slow_shells
 from cooee.agents.pi.news import News
-from cooee.core.command_reader import trigger_words
 from cooee.core.errors import CooeeError
 from cooee.core.ledger import Ledger
 from cooee.core.model import Job
@@ -20,10 +19,9 @@ _ORIGINS: dict[str, JobOrigin] = {
 
 
 def config(ledger: Ledger, folder: str) -> dict[str, Any]:
-    rules = ledger.session.shells
     return {
-        "wait": rules.wait,
-        "triggers": [] if rules.action == "off" else trigger_words(rules.add),
+        "wait": ledger.session.shells.wait,
+        "triggers": slow_shells.triggers(ledger),
         "tools": job_tools.TOOLS,
         "folder": job_files.folder(folder, ""),
         "mark": marks.MARK_JOB,
