@@ -52,6 +52,8 @@ class Keys:
         return [(KEY, held)] if held else []
 
     def feed(self, data: bytes) -> list[tuple[str, bytes]]:
+        if data and not self._held and self._paste_tail is None and min(data) >= 0x20:
+            return [(KEY, data)]  # as nearly every key is
         data, self._held = self._held + data, b""
         tokens, at = [], 0
         while at < len(data):

@@ -4,45 +4,55 @@ import os
 import select
 import time
 from collections.abc import Callable
-from selectors import EVENT_READ, EVENT_WRITE
 
-from cooee.system import terminal
+from cooee.system.poller import READ, WRITE, poller
 
 _CHUNK = 65536
 _LONGEST_WAIT = 86400.0  # the system's limit is under 25 days
 
 
 class Loop:
+    """It runs twice between a key and its echo, so it does without `selectors`."""
+
     def __init__(self) -> None:
-        self.selector = terminal.selector()
-        self.timers: dict[object, tuple[float, Callable[[], None]]] = {}
+        self.poller = poller()
+        self._handlers: dict[int, Callable[[int], None]] = {}
+        self._timers: dict[Callable[[], None], float] = {}
+
+    def add(self, fd: int, on_events: Callable[[int], None]) -> None:
+        self.poller.register(fd, READ)
+        self._handlers[fd] = on_events
+
+    def remove(self, fd: int) -> None:
+        self.poller.unregister(fd)
+        del self._handlers[fd]
 
     def watch(self, fd: int, on_readable: Callable[[], None]) -> None:
-        self.selector.register(fd, EVENT_READ, lambda _events: on_readable())
+        self.add(fd, lambda _events: on_readable())
 
     def later(self, seconds: float, action: Callable[[], None]) -> None:
         """An action that is already due keeps its time."""
-        if action not in self.timers:
-            self.timers[action] = time.monotonic() + seconds, action
+        if action not in self._timers:
+            self._timers[action] = time.monotonic() + seconds
 
     def postpone(self, seconds: float, action: Callable[[], None]) -> None:
         """Whether or not it was due earlier. That spares the wake-up of a timer with no work."""
-        self.timers[action] = time.monotonic() + seconds, action
+        self._timers[action] = time.monotonic() + seconds
 
     def cancel(self, action: Callable[[], None]) -> None:
-        self.timers.pop(action, None)
+        self._timers.pop(action, None)
 
     def step(self) -> None:
-        wait = None
-        if self.timers:
-            now = time.monotonic()
-            due, action = min(self.timers.values(), key=lambda timer: timer[0])
-            wait = min(max(due - now, 0), _LONGEST_WAIT)
-            if due <= now:
-                del self.timers[action]
-                action()
-        for key, events in self.selector.select(wait):
-            key.data(events)
+        wait, timers = None, self._timers
+        if timers and (wait := min(timers.values()) - time.monotonic()) <= 0:
+            del timers[action := min(timers, key=timers.__getitem__)]
+            action()
+            wait = 0
+        elif wait and wait > _LONGEST_WAIT:
+            wait = _LONGEST_WAIT
+        # Looked up first: one handler may close another's descriptor, and its number be reused.
+        for handler, events in [(self._handlers[fd], it) for fd, it in self.poller.poll(wait)]:
+            handler(events)
 
 
 class Stream:
@@ -62,7 +72,7 @@ class Stream:
         self._loop = loop
         self._on_data, self._on_close, self._on_drain = on_data, on_close, on_drain
         os.set_blocking(fd, False)
-        loop.selector.register(fd, EVENT_READ, self._ready)
+        loop.add(fd, self._ready)
 
     def receive(self) -> bytes:
         data = os.read(self.fd, _CHUNK)
@@ -99,7 +109,7 @@ class Stream:
             if (sent := self._send(data)) == len(data):
                 return
             data = data[sent:]
-            self._loop.selector.modify(self.fd, EVENT_READ | EVENT_WRITE, self._ready)
+            self._loop.poller.modify(self.fd, READ | WRITE)
         self.queue += data
 
     def flush(self, deadline: float) -> None:
@@ -111,7 +121,7 @@ class Stream:
     def close(self) -> None:
         if not self.closed:
             self.closed = True
-            self._loop.selector.unregister(self.fd)
+            self._loop.remove(self.fd)
             os.close(self.fd)
 
     def _send(self, data: bytes | bytearray) -> int:
@@ -123,10 +133,10 @@ class Stream:
             return len(data)
 
     def _ready(self, events: int) -> None:
-        if events & EVENT_WRITE and not self.closed:
+        if events & WRITE and not self.closed:
             del self.queue[: self._send(self.queue)]
             if not self.queue:
-                self._loop.selector.modify(self.fd, EVENT_READ, self._ready)
+                self._loop.poller.modify(self.fd, READ)
                 self._on_drain()
-        if events & EVENT_READ:
+        if events != WRITE:  # which takes in a hang-up and an error
             self.read()

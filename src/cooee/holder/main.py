@@ -87,7 +87,7 @@ class Holder:
             listener = listen(self._spec["socket"])
         except OSError:  # the daemon asks again
             return
-        self._loop.selector.unregister(self._listener.fileno())
+        self._loop.remove(self._listener.fileno())
         self._listener.close()
         self._listen(listener)
 

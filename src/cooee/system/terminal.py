@@ -2,7 +2,6 @@
 
 import fcntl
 import os
-import selectors
 import signal
 import struct
 import sys
@@ -13,11 +12,6 @@ from cooee.system import marks
 # A terminal that edits lines by itself cuts off a longer one.
 LINE_LIMIT = 1023 if sys.platform == "darwin" else 4095
 _IUTF8 = 0x4000
-
-
-def selector() -> selectors.BaseSelector:
-    # On macOS, kqueue and poll do not work on every kind of terminal.
-    return selectors.SelectSelector() if sys.platform == "darwin" else selectors.DefaultSelector()
 
 
 def get_size(fd: int) -> tuple[int, int]:
