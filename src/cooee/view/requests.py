@@ -35,13 +35,20 @@ class Requests:
         """A call that the view makes by itself."""
         return await self._call(method, params, unasked=True)
 
-    def _call(self, method: str, params: dict[str, object], unasked: bool) -> asyncio.Future[Any]:
-        """On a thread of its own, so that calls which hang hold up no other, nor our exit."""
+    def _call(
+        self, method: str, params: dict[str, object], unasked: bool, seen: str | None = None
+    ) -> asyncio.Future[Any]:
+        """On a thread of its own, so that calls which hang hold up no other, nor our exit.
+
+        The session `seen` is marked so first. Any later, that could hide what the call led to."""
         outcome: Future[Any] = Future()
 
         def run() -> None:
             if outcome.set_running_or_notify_cancel():
                 try:
+                    if seen:
+                        with contextlib.suppress(CooeeError):
+                            connection.call(self._paths, "view/seen", {"session": seen}, unasked)
                     outcome.set_result(connection.call(self._paths, method, params, unasked))
                 except Exception as error:  # noqa: BLE001 (the caller gets it)
                     outcome.set_exception(error)
@@ -60,6 +67,7 @@ class Requests:
         params: dict[str, object],
         done: Callable[[Any], None] = lambda _: None,
         failed: Callable[[], None] = lambda: None,
+        seen: str | None = None,
     ) -> None:
         async def run() -> None:
             try:
@@ -68,7 +76,7 @@ class Requests:
                 async with (
                     self._sending[params["session"]] if is_prompt else contextlib.nullcontext()
                 ):
-                    result = await self.call(method, **params)
+                    result = await self._call(method, params, unasked=False, seen=seen)
             except CooeeError as error:
                 self.complain(str(error))
                 failed()
@@ -89,15 +97,15 @@ class Requests:
             words = {"answered": "Answered", "delivering": "Queued"}
             self.say(f"{words.get(settled['state'], 'Sent, not confirmed')}: {settled['answer']}")
 
-        self.change("ask/answer", {"ask": ask["id"], **given, "via": "view"}, done, failed)
-        self.seen(ask["session"])
+        params: dict[str, object] = {"ask": ask["id"], **given, "via": "view"}
+        self.change("ask/answer", params, done, failed, seen=ask["session"])
 
     def send(self, session: str, text: str, raw: bool, failed: Callable[[], None]) -> None:
         def done(sent: dict[str, str]) -> None:
             self.say(": ".join(filter(None, (sent["status"].capitalize(), sent["note"]))))
 
-        self.seen(session)
-        self.change("session/send", {"session": session, "text": text, "raw": raw}, done, failed)
+        params = {"session": session, "text": text, "raw": raw}
+        self.change("session/send", params, done, failed, seen=session)
 
     def seen(self, session: str | None) -> None:
         if session and not self.read_only:
