@@ -73,8 +73,16 @@ async def launch(
             with book.change():
                 if book.session.ended:
                     book.revive()
-                site = Site(resumed or recipe.command, folder, recipe.env, settings, url, token)
-                site.resumed, site.shared = resumed is not None, paths.shared
+                site = Site(
+                    command=resumed or recipe.command,
+                    folder=folder,
+                    env=recipe.env,
+                    settings=settings,
+                    mailbox=url,
+                    token=token,
+                    resumed=resumed is not None,
+                    shared=paths.shared,
+                )
                 plan = book.adapter.launch(site)
                 book.session.resumable = book.adapter.resumed(recipe.command, None) is not None
                 book.session.hibernate_after = settings.hibernate_after_secs

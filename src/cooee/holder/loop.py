@@ -44,12 +44,13 @@ class Loop:
 
     def step(self) -> None:
         wait, timers = None, self._timers
-        if timers and (wait := min(timers.values()) - time.monotonic()) <= 0:
-            del timers[action := min(timers, key=timers.__getitem__)]
-            action()
-            wait = 0
-        elif wait and wait > _LONGEST_WAIT:
-            wait = _LONGEST_WAIT
+        if timers:
+            due = min(timers.values())
+            wait = min(max(due - time.monotonic(), 0), _LONGEST_WAIT)
+            if wait == 0:
+                action = min(timers, key=timers.__getitem__)
+                del timers[action]
+                action()
         # Looked up first: one handler may close another's descriptor, and its number be reused.
         for handler, events in [(self._handlers[fd], it) for fd, it in self.poller.poll(wait)]:
             handler(events)
