@@ -13,7 +13,8 @@ from cooee import CooeeError
 from cooee.client import connection
 from cooee.daemon.store import Store
 from cooee.system import processes
-from tests.support.home import WAIT, Home, wait_for_exit
+from tests.support.home import Home, wait_for_exit
+from tests.support.waiting import until
 
 
 def test_status_starts_nothing(cooee):
@@ -49,11 +50,8 @@ def test_a_holder_with_news_starts_a_daemon_that_died(cooee):
     cooee.sh(r"read _ < gate; printf '\033]7501;state=working\007'; cat")
     cooee.kill_daemon()
     go()
-    deadline = time.monotonic() + WAIT
     # Every way of waiting for an event would start the daemon itself.
-    while not (counts := connection.call_if_running(cooee.paths, "session/counts")):
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
+    counts = until(lambda: connection.call_if_running(cooee.paths, "session/counts"), time.sleep)
     assert counts["working"] == 1
 
 

@@ -6,7 +6,7 @@ from cooee.holder.loop import Loop
 from cooee.holder.orders import Orders
 from cooee.holder.program import Program
 from cooee.system.library import library_path
-from tests.support.terminal import WAIT
+from tests.support.waiting import WAIT
 
 
 def test_an_answer_right_after_one_that_has_been_read_is_typed(tmp_path):

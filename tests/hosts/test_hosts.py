@@ -12,7 +12,7 @@ from cooee.holder import paint
 from cooee.system import ssh
 from tests.support import sshd
 from tests.support.phone import Phone, request
-from tests.support.terminal import WAIT
+from tests.support.waiting import WAIT
 
 SCRIPTED = [sys.executable, "-m", "cooee.agents.demo.program"]
 

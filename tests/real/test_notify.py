@@ -10,7 +10,7 @@ import pytest
 from tests.real.agent import AGENTS
 from tests.support.model import bash, call, say
 from tests.support.phone import request
-from tests.support.terminal import WAIT
+from tests.support.waiting import WAIT
 
 
 @pytest.fixture

@@ -9,7 +9,6 @@ import shutil
 import signal
 import subprocess
 import sys
-import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -17,7 +16,9 @@ from cooee import Client, CooeeError
 from cooee.client import connection, events
 from cooee.system import processes
 from cooee.system.paths import Paths
-from tests.support.terminal import WAIT, Terminal
+from tests.support import waiting
+from tests.support.terminal import Terminal
+from tests.support.waiting import WAIT
 
 BIN = Path(sys.executable).parent
 
@@ -127,17 +128,18 @@ class Home:
 
     def until(self, condition):
         """The first true value of `condition`, which is tried again after each event."""
-        deadline = time.monotonic() + WAIT
+
+        def next_event(seconds):
+            server.settimeout(seconds)
+            with contextlib.suppress(TimeoutError):
+                assert server.recv(1 << 20), "the daemon went away"
+
         after = self.client.call("daemon/status")["seq"]
         with self.wire() as server:
             # The reply to a ping shows that the subscription before it stands.
             server.sendall(events.greeting(after) + bytes.fromhex("000000017f"))
-            while not (value := condition()):
-                try:
-                    server.settimeout(max(0.001, deadline - time.monotonic()))
-                    assert server.recv(1 << 20), "the daemon went away"
-                except TimeoutError:
-                    raise AssertionError(f"it never came\n{self.describe()}") from None
+            value = waiting.until(condition, next_event)
+        assert value, f"it never came\n{self.describe()}"
         return value
 
     def shows(self, session, text):

@@ -11,7 +11,7 @@ import http_ece
 from cryptography.hazmat.primitives.asymmetric import ec
 from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
 
-from tests.support.terminal import WAIT
+from tests.support.waiting import WAIT
 
 
 def _text(data):

@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 import aiohttp
 
 from cooee import CooeeError
-from tests.support.terminal import WAIT
+from tests.support.waiting import WAIT
 
 
 def request(url, method="POST", body=None, context=None, **headers):

@@ -11,8 +11,9 @@ from cooee.holder import ghostty
 from cooee.holder.screen import Screen
 from cooee.system.library import library_path
 from cooee.system.terminal import set_size
+from tests.support import waiting
+from tests.support.waiting import WAIT
 
-WAIT = float(os.environ.get("COOEE_TEST_WAIT", 40))
 LIBRARY = ghostty.load(library_path())
 _ON_TERMINAL = "import os, sys; os.login_tty(0); os.execvp(sys.argv[1], sys.argv[1:])"
 
@@ -72,7 +73,7 @@ class Terminal:
 
     def until(self, condition):
         with self._changed:
-            met = self._changed.wait_for(condition, WAIT)
+            met = waiting.until(condition, self._changed.wait)
             assert met, f"it never came; the terminal shows:\n{self.screen.text(False)}"
 
     def shows(self, text):

@@ -10,7 +10,7 @@ import pytest
 from cooee.view import look
 from cooee.view.app import AgentView
 from cooee.view.options import Options
-from tests.support.terminal import WAIT
+from tests.support.waiting import LOOK_AGAIN, WAIT
 
 SCRIPTED = [sys.executable, "-m", "cooee.agents.demo.program"]
 
@@ -49,7 +49,9 @@ class Driver:
             async with asyncio.timeout(WAIT):
                 while not condition():
                     self.drawn.clear()
-                    await self.drawn.wait()
+                    with contextlib.suppress(TimeoutError):
+                        async with asyncio.timeout(LOOK_AGAIN):
+                            await self.drawn.wait()
         except TimeoutError:
             raise AssertionError(f"it never came; the view shows:\n{self.text}") from None
 

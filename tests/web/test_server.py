@@ -14,7 +14,7 @@ from cooee.daemon.methods import METHODS, VIEWING
 from cooee.web import server
 from cooee.wire import events, frames
 from tests.support.phone import Phone, request
-from tests.support.terminal import WAIT
+from tests.support.waiting import WAIT
 
 LIST = {"jsonrpc": "2.0", "id": 1, "method": "session/list"}
 UPGRADE = {
