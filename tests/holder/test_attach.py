@@ -207,6 +207,17 @@ def test_a_quick_program_started_attached_is_seen_and_gives_its_status(cooee):
     assert terminal.text() == "$ earlier\ncooee: Ctrl-\\ detaches\nhello"
 
 
+def test_the_note_about_a_slow_start_goes_once_it_has_started(cooee):
+    os.kill(daemon := cooee.daemon_pid(), signal.SIGSTOP)
+    try:
+        terminal = cooee.terminal("run", "--attach", "--", "echo", "hello")
+        terminal.shows("cooee: starting it…")
+    finally:
+        os.kill(daemon, signal.SIGCONT)
+    assert terminal.exit_status() == 0
+    assert terminal.text() == "cooee: Ctrl-\\ detaches\nhello"
+
+
 def test_ctrl_z_does_not_freeze_a_session(cooee):
     session = cooee.sh("kill -STOP $$; echo went on")
     cooee.wait(session, "done")

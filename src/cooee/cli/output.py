@@ -16,12 +16,18 @@ def warn(message: str) -> None:
 
 
 class Slow:
-    """Says what is being waited for, at a terminal, if that takes over a second."""
+    """Says what is being waited for, at a terminal, from one second in until it is over."""
 
     def __init__(self, what: str) -> None:
         import threading
 
-        self._timer = threading.Timer(1, warn, [f"{what}…"])
+        self._line, self._shown = f"cooee: {one_line(what)}…", False
+        self._timer = threading.Timer(1, self._show)
+
+    def _show(self) -> None:
+        self._shown = True
+        room = (os.get_terminal_size(2).columns or 80) - 1  # a second row would not be erased
+        print(self._line[:room], end="", file=sys.stderr, flush=True)
 
     def __enter__(self) -> None:
         if sys.stderr.isatty():
@@ -29,6 +35,10 @@ class Slow:
 
     def __exit__(self, *_: object) -> None:
         self._timer.cancel()
+        if self._timer.is_alive():
+            self._timer.join()
+        if self._shown:
+            print("\r\x1b[K", end="", file=sys.stderr, flush=True)
 
 
 def print_json(value: object) -> None:
