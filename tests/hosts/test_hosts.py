@@ -179,6 +179,13 @@ def test_a_silent_link_slows_nothing_local(cooee, joined):
     joined.cable.cut()
 
 
+def test_settled_asks_are_listed_over_a_slow_link(cooee, joined):
+    joined.sh(asking())
+    cooee("answer", cooee.open_asks()[0]["id"], "Yes")
+    joined.cable.latency = 0.2
+    assert [each["answer"] for each in cooee.json("asks", "--all")] == ["Yes"]
+
+
 def test_two_machines_that_add_each_other_do_not_loop_or_alert_twice(cooee, joined, inbox):
     (folder := cooee.folder / "back").mkdir()
     back = sshd.Sshd(folder, cooee.env)

@@ -8,6 +8,7 @@ import shutil
 import socket
 import subprocess
 import threading
+import time
 
 SSHD = shutil.which("sshd", path=f"{os.environ['PATH']}:/usr/sbin")
 
@@ -50,6 +51,7 @@ class Sshd:
 class Cable:
     def __init__(self, port):
         self.plugged, self.deaf = True, False  # while it is deaf, no reply gets back
+        self.latency = 0  # seconds, each way
         self._target, self._ends = port, []
         self._listener = socket.create_server(("127.0.0.1", 0))
         self.port = self._listener.getsockname()[1]
@@ -68,6 +70,7 @@ class Cable:
             while self.plugged and (
                 data := (source := select.select([near, far], [], [])[0][0]).recv(1 << 16)
             ):
+                time.sleep(self.latency)
                 if source is near or not self.deaf:
                     (far if source is near else near).sendall(data)
 

@@ -21,7 +21,6 @@ from cooee.daemon.tasks import Tasks
 
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,31}")
 _BORROWED = "PATH", "SSH_AUTH_SOCK"
-_FRESH_WAIT = 0.3  # for a host's own list, before what is known of it will do
 
 
 class Hosts:
@@ -129,13 +128,15 @@ class Hosts:
         name, slash, rest = wanted.partition("/")
         return (self.all[name], rest) if slash and name in self.all else None
 
-    async def ask_each(self, method: str, params: dict[str, Any]) -> dict[Mirror, Any]:
-        """Each one's result, or None. One that is slow holds nothing up."""
+    async def ask_each(
+        self, method: str, params: dict[str, Any], patience: float
+    ) -> dict[Mirror, Any]:
+        """Each one's result, or None if it does not come within `patience` seconds."""
 
         async def ask(host: Host) -> Any:
             with contextlib.suppress(CooeeError, TimeoutError):
                 if host.mirror.reachable:
-                    return await asyncio.wait_for(host.call(method, params, "agent"), _FRESH_WAIT)
+                    return await asyncio.wait_for(host.call(method, params, "agent"), patience)
             return None
 
         hosts = list(self.all.values())

@@ -14,6 +14,7 @@ from cooee.daemon.methods.table import Call, Params, Seconds, method
 from cooee.system import processes
 
 _LISTED_SETTLED = 1000
+_HISTORY_WAIT = 5.0  # for a host's settled asks, of which no copy is kept here
 
 
 class One(Params):
@@ -38,12 +39,9 @@ async def list_asks(call: Call, params: List) -> list[records.Ask]:
     found = list(map(services.asks.show, asks))
     if mirrors := call.mirrors:
         found += (ask for mirror in mirrors for _, ask in mirror.asks())
-        for theirs in (
-            (await services.hosts.ask_each("ask/list", {"all": True})).values()
-            if params.all
-            else ()
-        ):
-            found += (ask for ask in theirs or () if not _is_live(ask))
+        if params.all:
+            histories = await services.hosts.ask_each("ask/list", {"all": True}, _HISTORY_WAIT)
+            found += (ask for each in histories.values() for ask in each or () if not _is_live(ask))
         found.sort(key=_rank)
     return found
 

@@ -18,6 +18,7 @@ from cooee.daemon.methods.table import Call, Params, method
 from cooee.system import job_files
 
 _MOVE_WAIT = 8.0  # Claude moves no call in its first 3 s
+_FRESH_WAIT = 0.3  # for a host's own list, before what is known of it will do
 
 
 def _find(call: Call, wanted: str) -> tuple[SessionBook, Job]:
@@ -37,7 +38,8 @@ async def list_jobs(call: Call, params: List) -> list[records.Job]:
     books = sessions.books.values() if params.session is None else [sessions.find(params.session)]
     jobs = [sessions.jobs.show(book, job) for book in books for job in sessions.jobs.listed(book)]
     if params.session is None and call.mirrors:
-        for mirror, theirs in (await call.services.hosts.ask_each("process/list", {})).items():
+        fresh = await call.services.hosts.ask_each("process/list", {}, _FRESH_WAIT)
+        for mirror, theirs in fresh.items():
             jobs += mirror.jobs() if theirs is None else theirs
     return sorted(jobs, key=lambda job: job["state"] != "running")
 
