@@ -1,6 +1,8 @@
 """The view on a real PTY, with attach."""
 
+import os
 import re
+import signal
 
 import psutil
 
@@ -82,3 +84,49 @@ def test_prompts_that_arrive_in_one_burst_stay_apart(cooee):
     terminal.type("\tfirst\rsecond\r")
     cooee.until(lambda: len(cooee.client.turns(session)) == 2)
     assert [turn["prompt"] for turn in cooee.client.turns(session)] == ["first", "second"]
+
+
+def test_keys_in_one_burst_reach_the_box_that_the_first_one_opens(cooee):
+    session = cooee.start("cat", name="one")
+    terminal = cooee.terminal(size=(120, 30))
+    terminal.shows("Send a prompt")
+    terminal.type("rnew name\r")
+    cooee.until(lambda: cooee.client.session(session)["name"] == "new name")
+    terminal.until(lambda: "Rename" not in terminal.text())
+    terminal.type("nfix the quoting")
+    terminal.shows("fix the quoting")
+    assert "New session" in terminal.text()
+
+
+def test_a_yes_typed_before_the_question_confirms_nothing(cooee):
+    session = cooee.start("cat", name="one")
+    terminal = cooee.terminal(size=(120, 30))
+    terminal.shows("Send a prompt")
+    terminal.type("xy")
+    terminal.shows("Remove one?")
+    terminal.type("n")
+    terminal.until(lambda: "Remove one?" not in terminal.text())
+    assert cooee.client.session(session)["pid"]
+
+
+def test_a_view_that_was_paused_gives_the_terminal_back(cooee):
+    terminal = cooee.terminal()
+    terminal.shows("? keys")
+    for number in (signal.SIGSTOP, signal.SIGCONT):
+        terminal.process.send_signal(number)
+    terminal.type("q")
+    assert terminal.exit_status() == 0
+    assert (paint.input_modes(terminal.screen), terminal.screen.alternate) == (b"", False)
+    assert terminal.modes() == terminal.modes_before
+
+
+def test_a_view_that_was_suspended_takes_the_terminal_again(cooee):
+    terminal = cooee.terminal()
+    terminal.shows("? keys")
+    terminal.process.send_signal(signal.SIGTSTP)
+    os.waitpid(terminal.process.pid, os.WUNTRACED)
+    terminal.until(lambda: not terminal.screen.alternate)
+    terminal.process.send_signal(signal.SIGCONT)
+    terminal.shows("? keys")
+    terminal.type("q")
+    assert terminal.exit_status() == 0 and terminal.modes() == terminal.modes_before

@@ -16,6 +16,7 @@ from cooee.core.errors import CooeeError
 from cooee.core.records import Session
 from cooee.view.boxes import SEND_KEYS, Box
 from cooee.view.dialogs import Confirm, Help, NewSession, Rename
+from cooee.view.driver import Driver
 from cooee.view.home import Home
 from cooee.view.jobs import Jobs
 from cooee.view.options import Options
@@ -34,7 +35,6 @@ _KEYS = {
     "right": "attach",
     "left": "unzoom",
     "space": "zoom",
-    "escape": "back",
     "backspace": "previous_question",
     ",".join(SEND_KEYS): "shortcut",
     **{str(number): f"pick({number})" for number in range(1, 10)},
@@ -51,7 +51,7 @@ _KEYS = {
     "u": "resume",
     "x,delete": "remove",
     "question_mark": "help",
-    "q,ctrl+c": "quit",
+    "tab": "reply",
 }
 _WHILE_TYPING = {"back", "reply", "focus_next", "focus_previous"}
 
@@ -60,12 +60,14 @@ class AgentView(App[None]):
     CSS_PATH = "app.tcss"
     ENABLE_COMMAND_PALETTE = False
     BINDINGS = [
-        *(Binding(keys, action) for keys, action in _KEYS.items()),
-        Binding("tab", "reply", priority=True),
+        # With priority a key acts at once, so those in the same burst go to the box that it opens.
+        *(Binding(keys, action, priority=True) for keys, action in _KEYS.items()),
+        Binding("escape", "back"),
+        Binding("q,ctrl+c", "quit"),
     ]
 
     def __init__(self, options: Options) -> None:
-        super().__init__()
+        super().__init__(driver_class=Driver)
         self.options, look = options, options.look
         self._told_input_at = float("-inf")
         self.register_theme(look.theme())
@@ -243,7 +245,7 @@ class AgentView(App[None]):
 
     # Changing
 
-    def action_new(self) -> None:
+    async def action_new(self) -> None:
         def started(session: str | None) -> None:
             if session:
                 self.home.wanted, self.home.filter.value = session, ""
@@ -251,12 +253,12 @@ class AgentView(App[None]):
 
         if self.home.requests.may_write():
             options = self.options
-            self.push_screen(
+            await self.push_screen(
                 NewSession(options.agents, options.folder, self.home.requests, options.look),
                 started,
             )
 
-    def action_rename(self) -> None:
+    async def action_rename(self) -> None:
         if session := self._session_to_change():
 
             def rename(name: str | None) -> None:
@@ -265,7 +267,7 @@ class AgentView(App[None]):
                         "session/rename", {"session": session["id"], "name": name}
                     )
 
-            self.push_screen(Rename(session["name"], self.options.look), rename)
+            await self.push_screen(Rename(session["name"], self.options.look), rename)
 
     def action_pin(self) -> None:
         if session := self._session_to_change():

@@ -1,5 +1,6 @@
 """The view's small dialogs."""
 
+import time
 from typing import TypeVar
 
 from rich.table import Table
@@ -51,9 +52,14 @@ class Confirm(Dialog[bool]):
         self._text += hints(
             [("y", verb.lower(), "dismiss(True)"), ("Esc", "cancel", "dismiss")], look
         )
+        self._opened_at = time.monotonic()
 
     def compose(self) -> ComposeResult:
         yield Static(self._text, classes="dialog")
+
+    def on_key(self, event: events.Key) -> None:
+        if event.time < self._opened_at:  # typed before the question was put
+            event.stop()
 
 
 class Gone(Dialog[None]):
