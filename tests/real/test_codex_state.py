@@ -4,6 +4,7 @@ import json
 import os
 import signal
 import threading
+import time
 
 import psutil
 
@@ -86,6 +87,32 @@ def test_a_whole_first_turn_passes_unseen_by_the_daemon(cooee, codex, model):
         kill(daemon)
     cooee.wait(session, "done", "idle")
     cooee.until(lambda: turns(cooee, session) == [("all alone", "Managed.")])
+
+
+def test_a_turn_counts_though_the_news_of_its_thread_is_late(cooee, codex, model):
+    model.on("in the new one", say("Noted."))
+    session = codex.start("in the first")
+    [relay] = (
+        each
+        for each in psutil.Process(cooee.wait(session, "done")["pid"]).children()
+        if any(word.endswith("launcher.py") for word in each.cmdline())
+    )
+    terminal = cooee.terminal("attach", session)
+    terminal.shows("in the first")
+    relay.suspend()
+    try:
+        for text in ("/new", "in the new one"):
+            terminal.type(text)
+            terminal.shows(f"› {text}")
+            terminal.type("\r")
+            terminal.until(lambda: "› in the first" not in terminal.text())
+        # It drops an Enter that comes while it makes the thread.
+        terminal.until(lambda: "Noted." in terminal.text() or terminal.type("\r"))
+        second = int(time.time())  # Codex's times are whole seconds
+        terminal.until(lambda: int(time.time()) > second)
+    finally:
+        relay.resume()
+    cooee.until(lambda: turns(cooee, session)[1:] == [("in the new one", "Noted.")])
 
 
 def test_a_killed_terminal_ui_takes_the_rest_along(cooee, codex, model):

@@ -94,7 +94,7 @@ class Client:
         thread = news.thread_id
         match method:
             case "thread/started":
-                self.threads.on_described(news.thread)
+                self.threads.on_started(news.thread)
             case "thread/status/changed":
                 self.threads.on_status(thread, news.status["type"])
             case "thread/closed":

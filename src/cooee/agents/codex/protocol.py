@@ -64,6 +64,7 @@ class Thread(Record):
     id: str = ""
     status: dict[str, Any] = {}
     path: str | None = None
+    created_at: int | None = None
     ephemeral: bool = False
     parent_thread_id: str | None = None
     source: Any = None

@@ -44,6 +44,11 @@ class Threads:
             protocol.call(self._line, "thread/read", thread, threadId=thread)
         return self._memory.known[thread]
 
+    def on_started(self, thread: Thread) -> None:
+        """The news may be late, and a turn begun meanwhile is not history."""
+        self.on_described(thread)
+        self._memory.known[thread.id].since = thread.created_at or self._ledger.now
+
     def on_described(self, thread: Thread) -> None:
         known = self._memory.known.setdefault(thread.id, Known(self._ledger.now))
         known.conversation, known.path = thread.is_conversation, thread.path
