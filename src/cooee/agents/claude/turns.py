@@ -136,6 +136,8 @@ class Turns:
             self._shells.on_dialog_closed()
         if state == "working" and re.fullmatch(r"\d+ shells? still running", report.message):
             state = memory.rest if memory.heard else "done"
+        if state in _RESTS.values() and memory.reported in (None, "idle"):
+            memory.worked = True  # on a busy machine, a short turn's only report may be its end
         memory.reported, memory.menu = state, None
         if state in ("working", "waiting"):
             # On a busy machine, a turn's first report may be its first dialog.
