@@ -83,7 +83,14 @@ def button(within, name):
 def open_pane(page, name):
     page.get_by_role("link", name=name).first.click()
     expect(pane := page.get_by_role("region", name="Session", exact=True)).to_be_visible()
+    expect(pane.locator("[aria-busy]")).to_have_count(0)  # its turns would move its cards
     return pane
+
+
+def at_rest(option):
+    """Waits until a key would take it. The page notices a move only at its next frame."""
+    option.page.evaluate("new Promise(requestAnimationFrame).then(() => {})")
+    expect(option).to_be_enabled()
 
 
 def story(cooee, name):

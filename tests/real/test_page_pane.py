@@ -4,7 +4,7 @@ import re
 
 from playwright.sync_api import expect
 
-from tests.real.browser import DEMO, DESKTOP, button, card, open_pane, story
+from tests.real.browser import DEMO, DESKTOP, at_rest, button, card, open_pane, story
 
 pytest_plugins = ["tests.real.browser"]
 
@@ -60,7 +60,7 @@ def test_the_shortcut_works_only_where_its_keycap_shows(cooee, web):
     does_nothing()
     cooee.client.answer(cooee.client.asks()[0]["id"], text="8080")
     expect(pane.locator("kbd")).to_be_visible()
-    expect(button(pane, "Yes")).to_be_enabled()
+    at_rest(button(pane, "Yes"))
     assert not writes
 
     box.press("Control+Enter")
@@ -77,7 +77,7 @@ def test_a_mac_has_its_own_key_and_an_answer_behind_a_draft_is_queued(cooee, web
     terminal.shows("half a line")
     pane = open_pane(page := web.open(DESKTOP, user_agent=MAC), "release notes")
     expect(pane.locator("kbd")).to_have_text("⌘↩")
-    expect(button(pane, "Yes")).to_be_enabled()
+    at_rest(button(pane, "Yes"))
     page.keyboard.press("Meta+Enter")
     expect(pane.get_by_role("article")).to_contain_text("Queued for the agent: Yes")
 

@@ -78,6 +78,7 @@ export class Conversation {
   constructor(session) {
     this.#session = session;
     this.#earlier.hidden = true;
+    this.element.ariaBusy = "true";
   }
 
   /** @param {Row} row */
@@ -130,6 +131,7 @@ export class Conversation {
     });
     const first = !this.#loaded;
     this.#loaded = true;
+    this.element.ariaBusy = null;
     this.#away = false;
     const row = rowOf(session);
     if (row) this.update(row);
