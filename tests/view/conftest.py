@@ -66,9 +66,9 @@ class Driver:
         self.now += 10
         await self.pilot.press(*keys)
 
-    async def click(self, text, times=1):
-        self.now += 10
+    async def click(self, text, times=1, after=10):
         await self.shows(text)
+        self.now += after
         y = next(y for y, line in enumerate(self.lines) if text in line)
         await self.pilot.click(offset=(self.lines[y].index(text), y), times=times)
 

@@ -140,6 +140,9 @@ async def test_the_mouse_selects_answers_and_runs_hints(cooee, view, story):
     session = story("rate limits")
     async with view() as it:
         await it.click("rate limits")
+        await it.shows("› Go", "▎ Where should")  # the turn comes later, and moves the card down
+        await it.click(" 1  Redis", after=0)
+        await it.shows("only just come into place")
         await it.click(" 2  Postgres")
         await it.shows("Answered: Postgres")
         await it.click("next waiting")

@@ -16,7 +16,7 @@ from cooee.core.marks import marks
 from cooee.core.records import Ask, Detail, Row
 from cooee.core.text import count, one_line
 from cooee.view import cards, rows
-from cooee.view.answering import Answering
+from cooee.view.answering import REACTION, Answering
 from cooee.view.boxes import Box
 from cooee.view.look import Look
 from cooee.view.requests import Requests
@@ -78,6 +78,7 @@ class Peek(Vertical, can_focus=True):
         self._look, self._requests = look, requests
         self._detail: Detail | None = None
         self._drawn: object = None
+        self._clock, self._moved_at = clock, float("-inf")
         self._drafts: dict[str, tuple[str, str | None]] = {}
         self._meant_for: str | None = None  # the ask that the draft was begun for
         self._was_empty = True
@@ -124,7 +125,7 @@ class Peek(Vertical, can_focus=True):
             ask and ask["id"],
         )
         if drawn != self._drawn:
-            self._drawn, parts = drawn, self._story()
+            self._drawn, self._moved_at, parts = drawn, self._clock(), self._story()
             self._turns.display = bool(parts)
             self._turns.update(cards.spaced(parts))
             self.call_after_refresh(self._scroll_to_what_matters)
@@ -289,5 +290,9 @@ class Peek(Vertical, can_focus=True):
 
     def on_click(self, event: events.Click) -> None:
         target = event.style.meta
-        if self.form.ask and target.get("ask") == self.form.ask["id"]:
+        if not (self.form.ask and target.get("ask") == self.form.ask["id"]):
+            return
+        if self._clock() - self._moved_at < REACTION:  # another option may have been under it
+            self._requests.say("This ask has only just come into place. Look, then click again.")
+        else:
             self.pick(target["option"])
