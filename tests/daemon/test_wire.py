@@ -173,11 +173,16 @@ def test_a_client_resumes_after_its_last_number_or_is_told_of_the_gap(cooee, sub
 
 def test_a_subscriber_that_stops_reading_is_dropped_and_slows_nobody(cooee, subscribe):
     stalled, reading = subscribe(), subscribe()
-    script = "import os\nfor n in range(600): os.write(1, b'\\x1b]2;phux-ask:%d%s\\x07' % (n, b'x' * 4000))"
-    cooee.python(script)
-    assert (
-        sum(isinstance(each.event, events.Asked) for each in reading.through(events.Closed)) == 600
+    go = cooee.gate()
+    cooee.sh(
+        r"""for batch in 1 2 3 4 5 6; do
+            cat gate; for n in $(seq 100); do printf '\033]2;phux-ask:%s%04000d\007' "$batch.$n" 0; done
+        done"""
     )
+    for _ in range(6):  # in batches, or a test that is held up would itself be dropped
+        go()
+        for _ in range(100):
+            reading.through(events.Asked)
     assert len(stalled.socket.makefile("rb").read()) < 600 * 4000
 
 

@@ -12,7 +12,9 @@ def test_flags_for_a_new_thread(cooee, codex, model):
         (cooee.project / name).mkdir()
     codex.configure(f'sandbox_workspace_write.writable_roots = ["{cooee.project}/own"]', ["sub"])
     flags = "-m other -s workspace-write -C sub --add-dir ../more --search --no-daemon"
-    session = codex.start(None, *flags.split(), "-c", "developer_instructions=Be brief.", "Go on")
+    session = cooee.start(
+        "codex", *flags.split(), "-c", "developer_instructions=Be brief.", "Go on"
+    )
     record = cooee.wait(session, "done")
     request = model.requests[0]
     assert (record["note"], request["model"]) == (None, "other")
