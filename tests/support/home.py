@@ -24,11 +24,13 @@ BIN = Path(sys.executable).parent
 
 
 def wait_for_exit(process):
+    async def wait():
+        async with asyncio.timeout(WAIT):
+            await processes.wait_for_exit(process)
+
     if process:
         with ThreadPoolExecutor() as pool:  # the caller may have an event loop of its own
-            pool.submit(
-                asyncio.run, asyncio.wait_for(processes.wait_for_exit(process), WAIT)
-            ).result()
+            pool.submit(asyncio.run, wait()).result()
 
 
 def kill(pid):

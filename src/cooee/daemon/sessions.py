@@ -226,7 +226,8 @@ class Sessions:
         recipe = Recipe(start.command, env, start.size)
         await launching.launch(self._paths, book, recipe, start.settings, start.attached)
         self.supervise(book)
-        await asyncio.wait_for(self._caught_up(book), _START_WAIT)
+        async with asyncio.timeout(_START_WAIT):
+            await self._caught_up(book)
         if error := self._supervisors[book.id][0].start_error:
             raise CooeeError(f"cannot run {book.session.command[0]!r}: {error}; check the command")
 

@@ -106,7 +106,8 @@ class Supervisor:
             if not os.path.exists(self.socket):
                 processes.send(holder, holders.LISTEN_AGAIN)
             with contextlib.suppress(TimeoutError):  # it is on its way out, or out of reach for now
-                await asyncio.wait_for(processes.wait_for_exit(holder), _REACH_AGAIN)
+                async with asyncio.timeout(_REACH_AGAIN):
+                    await processes.wait_for_exit(holder)
             return
         if not book.session.ended:
             # Nobody could ever reach it again, and it must not go on writing its conversation.

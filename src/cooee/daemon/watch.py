@@ -20,9 +20,10 @@ class Watch:
         met = asyncio.Event()
         self._waiters[met] = condition
         try:
-            await asyncio.wait_for(met.wait(), timeout)
+            async with asyncio.timeout(timeout):
+                await met.wait()
         except TimeoutError:
-            return False
+            return met.is_set()
         finally:
             del self._waiters[met]
         return True

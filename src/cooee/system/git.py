@@ -37,7 +37,8 @@ class Git:
                 *self._argv, *arguments, env=self._env, stdin=source, stdout=out, stderr=told
             )
             try:
-                status = await asyncio.wait_for(process.wait(), _PATIENCE)
+                async with asyncio.timeout(_PATIENCE):
+                    status = await process.wait()
             except TimeoutError:
                 process.kill()
                 raise CooeeError(f"git {arguments[0]} did not finish") from None

@@ -47,7 +47,8 @@ async def _run(argv: list[str], folder: str, env: dict[str, str]) -> None:
     except OSError as error:
         raise CooeeError(f"cannot run your login shell, {argv[0]}: {error.strerror}") from None
     try:
-        await asyncio.wait_for(process.wait(), _WAIT)
+        async with asyncio.timeout(_WAIT):
+            await process.wait()
     except TimeoutError:
         raise CooeeError(
             f"your login shell took over {_WAIT:g} s to start; check its start-up files"

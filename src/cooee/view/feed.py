@@ -142,7 +142,8 @@ class Feed:
                 )
                 if changing := bool(picture and picture["changing"]):
                     with contextlib.suppress(TimeoutError):
-                        await asyncio.wait_for(self._screen_due.wait(), _FRAME)
+                        async with asyncio.timeout(_FRAME):
+                            await self._screen_due.wait()
                     self._screen_due.clear()
 
     async def _fetch_watched(self, method: str, show: Callable[[Any], None]) -> Any:

@@ -49,7 +49,8 @@ class Stream(asyncio.Transport):
             protocol.connection_lost(None)
         await asyncio.gather(*self._tasks, return_exceptions=True)
         with contextlib.suppress(TimeoutError):
-            await asyncio.wait_for(self._socket.close(code=code, drain=False), _CLOSE_WAIT)
+            async with asyncio.timeout(_CLOSE_WAIT):
+                await self._socket.close(code=code, drain=False)
 
     async def _read(self, protocol: asyncio.Protocol) -> None:
         async for message in self._socket:

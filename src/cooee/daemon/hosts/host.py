@@ -116,7 +116,8 @@ class Host:
             first, self._was_up = None, False
             self._hurry.clear()
             with contextlib.suppress(TimeoutError):
-                await asyncio.wait_for(self._hurry.wait(), pause)
+                async with asyncio.timeout(pause):
+                    await self._hurry.wait()
 
     async def _follow(self, link: Link, update: Update) -> None:
         try:

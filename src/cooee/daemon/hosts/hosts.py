@@ -136,7 +136,8 @@ class Hosts:
         async def ask(host: Host) -> Any:
             with contextlib.suppress(CooeeError, TimeoutError):
                 if host.mirror.reachable:
-                    return await asyncio.wait_for(host.call(method, params, "agent"), patience)
+                    async with asyncio.timeout(patience):
+                        return await host.call(method, params, "agent")
             return None
 
         hosts = list(self.all.values())

@@ -128,7 +128,8 @@ class Link:
             raise LinkError(f"its reply is over {limits.describe(_REPLY_LIMIT)}") from None
         except asyncio.IncompleteReadError:
             with contextlib.suppress(TimeoutError):
-                await asyncio.wait_for(self._process.wait(), 1)
+                async with asyncio.timeout(1):
+                    await self._process.wait()
             told = self._stderr.decode(errors="replace")
             reason = ssh.diagnose(
                 self._arguments, self._process.returncode, told, bool(self.version)

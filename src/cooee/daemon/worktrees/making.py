@@ -102,7 +102,8 @@ async def _set_up(tree: Worktree, env: dict[str, str], command: str) -> None:
             start_new_session=True,
         )
         try:
-            status = await asyncio.wait_for(process.wait(), _SET_UP_WAIT)
+            async with asyncio.timeout(_SET_UP_WAIT):
+                status = await process.wait()
         except TimeoutError:
             raise CooeeError(f"worktree.setup took over {_SET_UP_WAIT // 60} minutes") from None
         finally:
