@@ -101,7 +101,10 @@ export class Conversation {
   }
 
   // A failure needs no word here: the page says that it is offline, and fetches when it is back.
-  fetch = gathered(() => this.#fetch().catch(() => {}));
+  fetch = gathered(async () => {
+    await this.#fetch().catch(() => {});
+    this.element.ariaBusy = null;
+  });
 
   async #fetch() {
     if (document.hidden) {
@@ -131,7 +134,6 @@ export class Conversation {
     });
     const first = !this.#loaded;
     this.#loaded = true;
-    this.element.ariaBusy = null;
     this.#away = false;
     const row = rowOf(session);
     if (row) this.update(row);
