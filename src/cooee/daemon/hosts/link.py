@@ -130,6 +130,7 @@ class Link:
             with contextlib.suppress(TimeoutError):
                 async with asyncio.timeout(1):
                     await self._process.wait()
+                    await asyncio.wait(self._tasks[:1])  # its last words may still be unread
             told = self._stderr.decode(errors="replace")
             reason = ssh.diagnose(
                 self._arguments, self._process.returncode, told, bool(self.version)
