@@ -22,6 +22,13 @@ DESKTOP = {"viewport": {"width": 1360, "height": 860}}
 SIZES = pytest.mark.parametrize("size", [PHONE, DESKTOP], ids=["phone", "desktop"])
 DEMO = sys.executable, "-P", "-m", "cooee.agents.demo.program"
 
+# The first line spares each window a hidden toolbar and renderer, a third of a page test's CPU.
+# The rest are among those that Playwright turns off, since our list replaces its own.
+_OFF = """
+WebUIOmniboxPopup WebUIOmniboxAimPopup PreloadTopChromeWebUI InitialWebUI SpareRendererForSitePerProcess
+AimEnabled AvoidUnnecessaryBeforeUnloadCheckSync DestroyProfileOnBrowserClose HttpsUpgrades LensOverlay
+MediaRouter NetworkTimeServiceQuerying OptimizationHints PaintHolding PreconnectToSearch
+""".split()
 # Chromium itself logs each request that fails, whatever the page makes of that.
 _FAILED_REQUEST = re.compile(r"Failed to load resource|WebSocket connection to")
 
@@ -30,7 +37,7 @@ _FAILED_REQUEST = re.compile(r"Failed to load resource|WebSocket connection to")
 def launch():
     with tempfile.TemporaryDirectory() as home, sync_playwright() as playwright:
         env = {"HOME": home, "PATH": os.environ["PATH"], "LANG": "C.UTF-8"}
-        arguments = ["--disable-gpu", "--disable-quic"]
+        arguments = ["--disable-gpu", "--disable-quic", f"--disable-features={','.join(_OFF)}"]
         browser = playwright.chromium.launch(executable_path=CHROMIUM, env=env, args=arguments)
         try:
             yield browser
