@@ -18,8 +18,9 @@ SLOW = "echo ran >> runs; echo so far; cat gate; echo last words; exit 7"
 
 
 class Shells:
-    def __init__(self, cooee, agent):
+    def __init__(self, cooee, agent, model):
         self.agent, self._cooee, self.is_pi = agent, cooee, agent.name == "pi"
+        self._model = model
         self.run = shell if self.is_pi else bash
         self.start_tool = "bg_start" if self.is_pi else START_TOOL
         (cargo := cooee.folder / "bin/cargo").write_text('#!/bin/sh\necho "$1" >> builds\n')
@@ -27,6 +28,11 @@ class Shells:
 
     def start(self, prompt):
         return self.agent.start(prompt, *(() if self.is_pi else ("--allowedTools", "Bash")))
+
+    def start_with_tools(self, prompt):
+        if self.is_pi:
+            return self.start(prompt)
+        return once_it_has_tools(self._cooee, self._model, self.start("warm up"), prompt)
 
     def tool(self, name, **arguments):
         return call(name if self.is_pi else TOOL_PREFIX + name, **arguments)
@@ -39,8 +45,26 @@ class Shells:
 
 
 @pytest.fixture(params=["claude", "pi"])
-def shells(request, cooee):
-    return Shells(cooee, request.getfixturevalue(request.param))
+def shells(request, cooee, model):
+    return Shells(cooee, request.getfixturevalue(request.param), model)
+
+
+def offered(model):
+    return {tool["name"] for tool in model.requests[-1]["tools"]}
+
+
+def once_it_has_tools(cooee, model, session, prompt):
+    """Claude does not wait for an MCP server, so its first requests may lack our tools."""
+
+    def has_them():
+        cooee.wait(session, "done")
+        if not (found := TOOL_PREFIX + "bg_list" in offered(model)):
+            cooee("send", session, "warm up")
+        return found
+
+    cooee.until(has_them)
+    assert cooee("send", session, prompt) == "submitted"
+    return session
 
 
 def told(model, words):
@@ -133,7 +157,7 @@ def test_a_known_slow_command_is_turned_away_once_and_not_at_all_where_it_was_qu
 ):
     model.on("build it twice", shells.run("cargo build"), shells.run("cargo build"))
     model.on("build it again", shells.run("cargo build"))
-    cooee.wait(shells.start("build it twice"), "done")
+    cooee.wait(shells.start_with_tools("build it twice"), "done")
     assert f'Call {shells.start_tool} with {{"command": "cargo build"}}' in model.results()[0]
     assert (cooee.project / "builds").read_text() == "build\n"
     cooee.wait(shells.start("build it again"), "done")
@@ -151,7 +175,7 @@ def test_a_setting_sends_it_to_the_background_with_no_refusal(cooee, shells, mod
 
 def started_by_tool(cooee, shells, model):
     model.on("start the job", shells.tool("bg_start", command=SLOW))
-    session = shells.start("start the job")
+    session = shells.start_with_tools("start the job")
     if not shells.is_pi:
         [ask] = cooee.open_asks()
         assert (ask["detail"], ask["options"]) == (SLOW, ["Allow once", "Deny"])
@@ -204,13 +228,14 @@ def test_the_agent_lists_reads_and_stops_its_job_and_is_not_told_of_that(cooee, 
     cooee("wait", session["id"], "--for", "done", "--jobs")
     _, listed, output, _ = model.results()
     assert "is running" in listed and "so far" in output and shells.jobs()[0]["state"] == "killed"
-    assert len(cooee.client.turns(session["id"])) == 2
+    prompts = [turn["prompt"] for turn in cooee.client.turns(session["id"])]
+    assert prompts[-2:] == ["start the job", "look after it"]
 
 
 def test_claude_asks_for_bg_start_even_with_a_rule_that_allows_it(cooee, claude, model):
     claude.settings(permissions={"allow": [START_TOOL]})
     model.on("start the job", call(START_TOOL, command="touch started"))
-    session = claude.start("start the job")
+    session = once_it_has_tools(cooee, model, claude.start("warm up"), "start the job")
     cooee.client.answer(cooee.open_asks()[0]["id"], "no")
     cooee.wait(session, "done")
     assert cooee.json("job", "ls") == []
@@ -232,9 +257,8 @@ def test_claude_asks_for_bg_start_even_with_a_rule_that_allows_it(cooee, claude,
 def test_where_claudes_shell_is_guarded_bg_start_is_withheld(cooee, claude, model, guard):
     claude.settings(**guard)
     model.on("build it now", bash("cargo build"))
-    cooee.wait(claude.start("build it now"), "done")
-    offered = {tool["name"] for tool in model.requests[-1]["tools"]}
-    assert TOOL_PREFIX + "bg_list" in offered and START_TOOL not in offered
+    cooee.wait(once_it_has_tools(cooee, model, claude.start("warm up"), "build it now"), "done")
+    assert START_TOOL not in offered(model)
     assert '"run_in_background": true' in model.results()[0]
 
 
@@ -334,5 +358,5 @@ def test_pis_timeout_still_applies_once_a_command_has_moved(cooee, pi, model):
 
 def test_a_shell_prefix_in_the_environment_withholds_bg_start(cooee, claude, model):
     cooee.env["CLAUDE_CODE_SHELL_PREFIX"] = "/usr/bin/env"
-    cooee.wait(claude.start("say hello"), "done")
-    assert START_TOOL not in json.dumps(model.requests[-1]["tools"])
+    cooee.wait(once_it_has_tools(cooee, model, claude.start("warm up"), "say hello"), "done")
+    assert START_TOOL not in offered(model)
