@@ -3,9 +3,11 @@ import os
 import stat
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
+from cooee.daemon.census import Census
 from cooee.system import processes
 from tests.support.home import kill
 
@@ -176,6 +178,23 @@ def test_inside_a_session_nothing_raw_can_be_typed(cooee):
     assert [(turn["prompt"], turn["origin"]) for turn in cooee.json("log", target)] == [
         ("hi", "agent")
     ]
+
+
+@pytest.mark.parametrize("kind", ["session", "job"])
+def test_a_process_is_inside_before_the_daemon_has_heard_of_its_holder_or_keeper(cooee, kind):
+    os.mkfifo(told := cooee.project / "pid")
+    command = "env", "-i", "sh", "-c", "echo $$ > pid; sleep 999"
+    session = cooee.start(*command if kind == "session" else ["cat"])
+    if kind == "job":
+        cooee("job", "start", "--session", session, "--", *command)
+    jobs = {"job": SimpleNamespace(owner="cooee", keeper=None)} if kind == "job" else {}
+    book = SimpleNamespace(
+        id=session,
+        session=SimpleNamespace(ended=kind == "job", holder=None),
+        ledger=SimpleNamespace(jobs=jobs),
+    )
+    census = Census({session: book})
+    assert (census.around(int(told.read_text())), census.around(os.getpid())) == (book, None)
 
 
 def test_the_api_takes_folder_and_environment_from_its_caller(cooee):

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from cooee.core import environment
 from cooee.core.model import Process
 from cooee.daemon.books import SessionBook
-from cooee.system import marks, processes
+from cooee.system import launch, marks, processes
 
 
 class Census:
@@ -28,10 +28,16 @@ class Census:
 
     def around(self, pid: int) -> SessionBook | None:
         """The session that a process is inside: by descent, else by what it inherited."""
-        holders = self._roots()
-        for ancestor in processes.ancestors(pid):
+        holders, ancestors = self._roots(), processes.ancestors(pid)
+        for ancestor in ancestors:
             if ancestor in holders:
                 return holders[ancestor]
+        # A program can run before its holder or keeper has told us its pid.
+        if starting := [book for book in self._books.values() if _is_starting(book)]:
+            for folder in filter(None, map(_folder_served_by, ancestors)):
+                for book in starting:
+                    if book.id in folder.split(os.sep):
+                        return book
         return self._books.get(processes.environment(pid).get(environment.SESSION_VARIABLE, ""))
 
     def leftovers(self, book: SessionBook) -> list[Process]:
@@ -48,3 +54,13 @@ class Census:
         """Those that the program has let go of, such as a server that it started with `&`."""
         own = processes.families(filter(None, [book.session.process]))
         return set(self.leftovers(book)) - set(own)
+
+
+def _is_starting(book: SessionBook) -> bool:
+    return not (book.session.ended or book.session.holder) or any(
+        job.owner == "cooee" and not job.keeper for job in book.ledger.jobs.values()
+    )
+
+
+def _folder_served_by(pid: int) -> str | None:
+    return launch.small_process_folder(processes.arguments(pid))

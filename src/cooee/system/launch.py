@@ -113,3 +113,8 @@ def small_process(module: str, function: str) -> list[str]:
         f"import sys; sys.path.append(sys.argv[1]); {call}",
         root,
     ]
+
+
+def small_process_folder(argv: list[str]) -> str | None:
+    """The folder that a holder or keeper was given, if `argv` is that of one."""
+    return argv[6] if len(argv) > 6 and "from cooee.holder." in argv[4] else None

@@ -108,11 +108,15 @@ def environment(pid: int) -> dict[str, str]:
         return {}
 
 
-def command_line(process: Process) -> str:
+def arguments(pid: int) -> list[str]:
     try:
-        return " ".join(psutil.Process(process.pid).cmdline())
+        return psutil.Process(pid).cmdline()
     except psutil.Error:
-        return ""
+        return []
+
+
+def command_line(process: Process) -> str:
+    return " ".join(arguments(process.pid))
 
 
 def folder(pid: int) -> str:
