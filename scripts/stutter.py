@@ -1,11 +1,9 @@
-"""Runs a command while pausing the processes that it starts at random, to bring out races.
-
-A test that stops a process itself can fail here, when the end of a pause wakes that process.
-"""
+"""Runs a command while pausing the processes that it starts at random, to bring out races."""
 
 import contextlib
 import os
 import random
+import signal
 import subprocess
 import sys
 import threading
@@ -25,12 +23,20 @@ def may_pause(process):
     return wanted and state != "T" and terminal == "0"
 
 
+def stopped_meanwhile(process):
+    """By a test, which will wake it too. A stop that comes during a pause stays pending."""
+    with open(f"/proc/{process.pid}/status") as file:
+        pending = next(line.split()[1] for line in file if line.startswith("ShdPnd:"))
+    return int(pending, 16) >> (signal.SIGSTOP - 1) & 1
+
+
 def pause(process):
     with contextlib.suppress(psutil.Error, OSError):
         if may_pause(process):
             process.suspend()
             time.sleep(random.uniform(0.05, LONGEST))
-            process.resume()
+            if not stopped_meanwhile(process):
+                process.resume()
 
 
 def main():
