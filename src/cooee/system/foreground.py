@@ -4,22 +4,13 @@ import glob
 import os
 import re
 
-import psutil
-
 from cooee.core import shells
-from cooee.system.processes import descendants
+from cooee.system.processes import arguments, descendants
 
 # Where Linux parks a thread that waits for a timer, a child, a pipe or a signal.
 _WAITS_ELSEWHERE = re.compile(
     r"nanosleep|do_wait\b|kernel_wait|pipe_|sigsuspend|pause|sigtimedwait"
 )
-
-
-def _argv(pid: int) -> list[str]:
-    try:
-        return psutil.Process(pid).cmdline()
-    except psutil.Error:
-        return []
 
 
 def _in_group(pid: int, group: int) -> bool:
@@ -42,13 +33,15 @@ def _may_read(pid: int) -> bool:
 
 
 def at_shell_prompt(group: int) -> bool:
-    return group > 0 and shells.is_interactive(_argv(group))
+    return group > 0 and shells.is_interactive(arguments(group))
 
 
 def inspect(leader: int, group: int) -> tuple[str | None, bool]:
     """Why text typed for `group`, in the session that `leader` runs, could become a command; and
     whether any shell at all runs there."""
-    everyone = {pid: _argv(pid) for pid in (leader, *(each.pid for each in descendants(leader)))}
+    everyone = {
+        pid: arguments(pid) for pid in (leader, *(each.pid for each in descendants(leader)))
+    }
     return _danger(everyone, group), any(shells.is_shell(argv) for argv in everyone.values())
 
 
