@@ -183,6 +183,7 @@ def test_a_subscriber_that_stops_reading_is_dropped_and_slows_nobody(cooee, subs
         go()
         for _ in range(100):
             reading.through(events.Asked)
+    assert not any(isinstance(each.event, events.Asked) for each in reading.through(events.Closed))
     assert len(stalled.socket.makefile("rb").read()) < 600 * 4000
 
 

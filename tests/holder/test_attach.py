@@ -183,7 +183,7 @@ def test_the_terminal_is_usable_whoever_is_killed(cooee, recorder, victim):
 def test_a_viewer_that_stops_reading_slows_nobody_and_recovers(cooee):
     go = cooee.gate()
     session = cooee.sh(
-        "echo size; read _ < gate; seq 2000000 | sed 's/$/ lines of a flood that is about 100 MB long/'; echo the end; cat"
+        "echo size; read _ < gate; seq 4500000 | sed 's/$/ lines of a flood that is over 200 MB long/'; echo the end; cat"
     )
     terminal = attach(cooee, session)
     terminal.reading.clear()
@@ -196,7 +196,7 @@ def test_a_viewer_that_stops_reading_slows_nobody_and_recovers(cooee):
     terminal.shows("live again")
     assert len(terminal.received) < 5 << 20
     numbers = [line.split()[0] for line in terminal.text(scrollback=True).split("\n")[-5002:-2]]
-    assert numbers == [str(number) for number in range(1995001, 2000001)]
+    assert numbers == [str(number) for number in range(4495001, 4500001)]
 
 
 def test_a_quick_program_started_attached_is_seen_and_gives_its_status(cooee):

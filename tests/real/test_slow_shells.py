@@ -229,7 +229,7 @@ def test_the_agent_lists_reads_and_stops_its_job_and_is_not_told_of_that(cooee, 
     _, listed, output, _ = model.results()
     assert "is running" in listed and "so far" in output and shells.jobs()[0]["state"] == "killed"
     prompts = [turn["prompt"] for turn in cooee.client.turns(session["id"])]
-    assert prompts[-2:] == ["start the job", "look after it"]
+    assert [each for each in prompts if each != "warm up"] == ["start the job", "look after it"]
 
 
 def test_claude_asks_for_bg_start_even_with_a_rule_that_allows_it(cooee, claude, model):
