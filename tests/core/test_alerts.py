@@ -1,6 +1,6 @@
 import pytest
 
-from cooee.core import alerts
+from cooee.core.asks import alerts
 from cooee.core.model import Ask, Question
 from cooee.daemon import present
 

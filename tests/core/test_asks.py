@@ -1,9 +1,10 @@
 import pytest
 
 from cooee import CooeeError
-from cooee.core import answers, names
-from cooee.core.asks import AskBook
+from cooee.core.asks import answers
+from cooee.core.asks.ledger import AskBook
 from cooee.core.model import Answer, Ask, Question
+from cooee.core.session import names
 
 
 def permission():

@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cooee.core.command_reader import why_slow
 from cooee.core.settings import Settings
+from cooee.core.slow_commands.reader import why_slow
 from tests.support import cases
 
 MORE = {

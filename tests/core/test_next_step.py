@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cooee.core import next_step
-from cooee.core.asks import AskBook
-from cooee.core.ledger import Ledger
+from cooee.core.asks import next_step
+from cooee.core.asks.ledger import AskBook
 from cooee.core.model import Answer, Prompt, Session
+from cooee.core.session.ledger import Ledger
 from tests.support import cases
 
 YES_NO = ["Yes", "Not now"]

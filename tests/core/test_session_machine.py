@@ -5,10 +5,10 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule
 
 from cooee import CooeeError
-from cooee.core import endings, life
-from cooee.core.asks import AskBook
-from cooee.core.ledger import SLEEP_TIMER, Ledger
+from cooee.core.asks.ledger import AskBook
 from cooee.core.model import Answer, Ask, Job, Process, Prompt, Question, Session
+from cooee.core.session import endings, lifecycle
+from cooee.core.session.ledger import SLEEP_TIMER, Ledger
 
 running = precondition(lambda self: self.it.process and not self.it.sleeping)
 any_number = st.integers(0, 9)
@@ -91,13 +91,13 @@ class Machine(RuleBasedStateMachine):
     @precondition(lambda self: SLEEP_TIMER in self.it.timers)
     @rule()
     def it_has_rested(self):
-        life.sleep(self.ledger)
+        lifecycle.sleep(self.ledger)
 
     @precondition(lambda self: not self.it.ended)
     @rule(code=st.sampled_from([0, 1, 130, 137, 143, None]), shutdown=st.booleans())
     def the_process_ends(self, code, shutdown):
         step, queued = self.ledger.next_step, list(self.ledger.prompts)
-        life.exited(self.ledger, code, shutdown)
+        lifecycle.exited(self.ledger, code, shutdown)
         self.ledger.refresh()
         if self.it.pause:
             assert all(each.state == "queued" or each.text == endings.CONTINUE for each in queued)
@@ -109,29 +109,29 @@ class Machine(RuleBasedStateMachine):
     @rule()
     def the_daemon_dies_as_it_restarts_it(self):
         queued = list(self.ledger.prompts)
-        life.revive(self.ledger)
-        life.exited(self.ledger, None, shutdown=True)
+        lifecycle.revive(self.ledger)
+        lifecycle.exited(self.ledger, None, shutdown=True)
         assert self.ledger.prompts == queued and self.it.wake_at is not None
 
     @rule()
     def the_person_stops_it(self):
-        life.stop(self.ledger)
+        lifecycle.stop(self.ledger)
         self.stopped = True
 
     @precondition(lambda self: self.it.ended)
     @rule()
     def the_person_resumes_it(self):
-        life.wake(self.ledger)
+        lifecycle.wake(self.ledger)
         self.stopped = False
 
     @precondition(lambda self: self.it.ended and self.it.wake_at is not None)
     @rule(works=st.booleans())
     def it_is_woken(self, works):
         if works:
-            life.revive(self.ledger)
+            lifecycle.revive(self.ledger)
             self.it.process, self.it.wake_at = Process(1, 0), None
         else:
-            life.fail_to_wake(self.ledger, "no folder")
+            lifecycle.fail_to_wake(self.ledger, "no folder")
 
     @invariant()
     def the_rules_hold(self):

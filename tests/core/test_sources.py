@@ -3,13 +3,13 @@
 import msgspec
 import pytest
 
-from cooee.core import marker, shells, status
+from cooee.core.terminal import interactive_programs, osc7501, title_marker
 from tests.support import cases
 
 
 @pytest.mark.parametrize("case", cases.load("title_markers"), ids=lambda case: ascii(case["title"]))
 def test_markers(case):
-    assert msgspec.to_builtins(marker.parse(case["title"])) == case["ask"]
+    assert msgspec.to_builtins(title_marker.parse(case["title"])) == case["ask"]
 
 
 @pytest.mark.parametrize(
@@ -17,17 +17,17 @@ def test_markers(case):
     [
         (
             "state=blocked:kind=auth:msg=TG9nIGlu:new=key",
-            status.Report("waiting", "auth", "Log in"),
+            osc7501.Report("waiting", "auth", "Log in"),
         ),
-        ("msg=aGk:state=error", status.Report("failed", "", "hi")),
-        ("state=done:msg=é", status.Report("done")),
+        ("msg=aGk:state=error", osc7501.Report("failed", "", "hi")),
+        ("state=done:msg=é", osc7501.Report("done")),
         ("state=blocked:id=child", None),
         ("state=dozing", None),
         ("", None),
     ],
 )
 def test_reports(body, report):
-    assert status.parse(body) == report
+    assert osc7501.parse(body) == report
 
 
 @pytest.mark.parametrize(
@@ -48,7 +48,7 @@ def test_reports(body, report):
     ],
 )
 def test_these_read_commands(line):
-    assert shells.is_interactive(line.split())
+    assert interactive_programs.is_interactive(line.split())
 
 
 @pytest.mark.parametrize(
@@ -66,4 +66,4 @@ def test_these_read_commands(line):
     ],
 )
 def test_these_do_not(line):
-    assert not shells.is_interactive(line.split())
+    assert not interactive_programs.is_interactive(line.split())

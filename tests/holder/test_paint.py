@@ -2,7 +2,7 @@
 
 import pytest
 
-from cooee.core import modes
+from cooee.core.terminal import modes
 from cooee.holder import paint
 from tests.support.terminal import screen
 

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from cooee.core.next_step import INSTRUCTION
+from cooee.core.asks.next_step import INSTRUCTION
 from tests.support.model import say
 
 ANSWER = "The rows are archived.\n\n[irreversible] Which table goes? Both are backed up.\n- `old_users`\n- Neither"

@@ -7,10 +7,11 @@ from typing import ClassVar, Generic, Protocol, TypeVar
 
 from msgspec import Struct
 
-from cooee.core import life, next_step
+from cooee.core.asks import next_step
 from cooee.core.errors import CooeeError
-from cooee.core.ledger import Ledger
 from cooee.core.model import Answer, Ask, Job, Prompt
+from cooee.core.session import lifecycle
+from cooee.core.session.ledger import Ledger
 from cooee.core.settings import Settings
 from cooee.core.signals import Result, Signal
 
@@ -134,7 +135,7 @@ class Adapter(ABC, Generic[M]):
 
     def sleep(self) -> None:
         """Begin to hibernate. The holder looks for a draft by `EMPTY_PROMPT`."""
-        life.sleep(self.ledger)
+        lifecycle.sleep(self.ledger)
 
     def check_prompt(self, prompt: Prompt) -> None:
         """Raise if this agent could not take `prompt` as text."""

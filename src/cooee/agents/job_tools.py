@@ -8,8 +8,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from cooee.core.errors import CooeeError
-from cooee.core.ledger import Ledger
 from cooee.core.model import Job
+from cooee.core.session.ledger import Ledger
 from cooee.core.text import age, one_line, visible
 from cooee.system import job_files
 

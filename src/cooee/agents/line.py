@@ -10,7 +10,7 @@ from typing import Any
 from msgspec import Struct
 
 from cooee.agents.adapter import HOLD_SECONDS, Route
-from cooee.core.ledger import Ledger
+from cooee.core.session.ledger import Ledger
 from cooee.core.signals import Order, Result
 
 PURPOSE = "line"

@@ -4,11 +4,12 @@ from msgspec import Struct
 
 from cooee.agents import typist
 from cooee.agents.adapter import Adapter, Launch, Site
-from cooee.core import limits, marker, status
+from cooee.core import limits
 from cooee.core.errors import CooeeError
 from cooee.core.model import Answer, Ask, Job, Question
 from cooee.core.records import AskKind
 from cooee.core.signals import Entered, Foreground, Guard, Marker, Order, Result, Signal, Status
+from cooee.core.terminal import osc7501, title_marker
 from cooee.core.text import first_control
 from cooee.system import foreground
 
@@ -24,7 +25,7 @@ class Memory(Struct):
     ask: str | None = None  # for the dialog that stands now, even once it is answered
     group: int = 0  # the foreground process group that raised it
     has_marker: bool = False
-    blocked: status.Report | None = None
+    blocked: osc7501.Report | None = None
 
 
 class Plain(Adapter[Memory]):
@@ -38,8 +39,8 @@ class Plain(Adapter[Memory]):
     def on_signal(self, signal: Signal) -> None:
         match signal:
             case Marker():
-                self._on_marker(marker.parse(signal.title or ""), signal.group)
-            case Status() if report := status.parse(signal.body):
+                self._on_marker(title_marker.parse(signal.title or ""), signal.group)
+            case Status() if report := osc7501.parse(signal.body):
                 self._on_report(report, signal.group)
             case Entered() if (
                 ask := self.ledger.asks.live.get(self.memory.ask or "")
@@ -54,7 +55,7 @@ class Plain(Adapter[Memory]):
                 if self.ledger.session.activity == "working":
                     self.ledger.report("unknown")
 
-    def _on_marker(self, found: marker.Marker | None, group: int) -> None:
+    def _on_marker(self, found: title_marker.Marker | None, group: int) -> None:
         memory, asks = self.memory, self.ledger.asks
         if memory.has_marker:
             self._close()
@@ -69,7 +70,7 @@ class Plain(Adapter[Memory]):
             ask = Ask(kind="question", source="title", questions=questions, own_id=found.id)
             memory.ask = asks.open(ask).id
 
-    def _on_report(self, report: status.Report, group: int) -> None:
+    def _on_report(self, report: osc7501.Report, group: int) -> None:
         memory, blocked = self.memory, report.state == "waiting"
         if memory.blocked and not (blocked and memory.has_marker):
             self._close()

@@ -1,7 +1,7 @@
 """The ask for whatever only an agent's terminal can answer."""
 
-from cooee.core.ledger import Ledger
 from cooee.core.model import Ask, Question
+from cooee.core.session.ledger import Ledger
 
 _TIMER = "screen_ask"
 _WAIT = 2.0  # the agent's own channel may be about to tell of the same dialog

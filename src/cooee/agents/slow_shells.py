@@ -5,8 +5,8 @@ import json
 from collections.abc import Mapping
 from typing import Literal
 
-from cooee.core.command_reader import trigger_words, why_slow
-from cooee.core.ledger import Ledger
+from cooee.core.session.ledger import Ledger
+from cooee.core.slow_commands.reader import trigger_words, why_slow
 
 _QUICK = 10.0
 _REMEMBERED = 100

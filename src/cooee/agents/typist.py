@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 
-from cooee.core.ledger import Ledger
 from cooee.core.model import Prompt
+from cooee.core.session.ledger import Ledger
 from cooee.core.signals import Guard, Order, Result
 
 PURPOSE = "prompt"

@@ -6,8 +6,8 @@ import os
 
 from cooee.cli.output import BOLD, DIM, print_json, style, warn
 from cooee.cli.parsing import Arguments, Parser, text_or_stdin
-from cooee.core import next_step
-from cooee.core.command_reader import why_slow
+from cooee.core.asks import next_step
+from cooee.core.slow_commands.reader import why_slow
 from cooee.core.text import clean, visible
 from cooee.daemon import configuration
 from cooee.system.paths import Paths

@@ -10,7 +10,7 @@ from cooee.cli import output
 from cooee.cli.parsing import Arguments, Parser
 from cooee.client.api import Client
 from cooee.core import limits
-from cooee.core.jobs import describe
+from cooee.core.display.jobs import describe
 from cooee.core.text import one_line
 
 TYPE_CHECKING = False

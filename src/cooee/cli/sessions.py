@@ -10,7 +10,7 @@ from cooee.cli.output import BOLD, CYAN, DIM, GREEN, RED, YELLOW, print_json, st
 from cooee.cli.parsing import Arguments, Parser, positive, text_or_stdin
 from cooee.client.api import Client
 from cooee.client.connection import call_if_running
-from cooee.core.marks import marks
+from cooee.core.display.badges import marks
 from cooee.core.text import age, one_line, visible
 from cooee.system.paths import Paths
 

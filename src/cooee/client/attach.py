@@ -13,8 +13,8 @@ import tty
 from collections.abc import Iterator
 
 from cooee.client.connection import dial
-from cooee.core import modes
 from cooee.core.errors import CooeeError
+from cooee.core.terminal import modes
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -5,10 +5,10 @@ import time
 
 from cooee.agents import typist
 from cooee.core import records
-from cooee.core.asks import too_late
+from cooee.core.asks.ledger import too_late
 from cooee.core.errors import NOT_FOUND, CooeeError
-from cooee.core.ledger import check_prompt
 from cooee.core.model import Answer, Ask, Prompt, Turn
+from cooee.core.session.ledger import check_prompt
 from cooee.daemon import present
 from cooee.daemon.books import Book, LooseBook, SessionBook
 from cooee.daemon.sessions import Sessions

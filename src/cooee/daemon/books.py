@@ -13,10 +13,10 @@ from msgspec import DecodeError, Raw, json
 
 from cooee.agents import ADAPTERS
 from cooee.agents.adapter import Adapter
-from cooee.core import life, names
-from cooee.core.asks import AskBook
-from cooee.core.ledger import Ledger
+from cooee.core.asks.ledger import AskBook
 from cooee.core.model import Session
+from cooee.core.session import lifecycle, names
+from cooee.core.session.ledger import Ledger
 from cooee.daemon import present, salvage
 from cooee.daemon.hub import Hub
 from cooee.daemon.store import Store
@@ -132,7 +132,7 @@ class SessionBook(Book):
 
     def revive(self) -> None:
         """Call inside a change. What the adapter remembers was about the last process."""
-        life.revive(self.ledger)
+        lifecycle.revive(self.ledger)
         self.adapter = type(self.adapter)(self.ledger, self.adapter.next_memory())
 
     def _keep_copy(self) -> None:

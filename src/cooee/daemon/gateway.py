@@ -4,7 +4,7 @@ import asyncio
 import contextlib
 import sqlite3
 
-from cooee.core import buttons
+from cooee.core.asks import buttons
 from cooee.daemon import rpc
 from cooee.daemon.methods.table import Caller, Services
 from cooee.daemon.subscribers import Subscriber

@@ -8,9 +8,10 @@ import time
 from collections.abc import Callable, Iterator
 
 from cooee.agents import job_tools
-from cooee.core import endings, records
+from cooee.core import records
 from cooee.core.errors import NOT_FOUND, CooeeError
 from cooee.core.model import Job, Process
+from cooee.core.session import endings
 from cooee.daemon import holders
 from cooee.daemon.books import SessionBook
 from cooee.daemon.store import Store

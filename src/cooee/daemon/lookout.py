@@ -4,7 +4,7 @@ import asyncio
 import logging
 import sqlite3
 
-from cooee.core import alerts
+from cooee.core.asks import alerts
 from cooee.daemon import rows
 from cooee.daemon.asks import Asks
 from cooee.daemon.books import SessionBook

@@ -10,7 +10,7 @@ from collections.abc import Callable, Container, Iterable
 
 from msgspec import Struct
 
-from cooee.core.alerts import Alert
+from cooee.core.asks.alerts import Alert
 from cooee.daemon.shelf import Shelf
 from cooee.daemon.store import Store
 from cooee.daemon.targets import Target, Targets

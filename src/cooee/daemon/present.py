@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from cooee.core import limits, records
-from cooee.core.asks import AskBook
-from cooee.core.ledger import Ledger, headline
+from cooee.core.asks.ledger import AskBook
 from cooee.core.model import Ask, Question, Turn, Worktree
+from cooee.core.session.ledger import Ledger, headline
 from cooee.core.text import shorten
 from cooee.wire import events
 

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from typing import Literal
 
 from cooee.core import records
-from cooee.core.command_reader import never_ends
 from cooee.core.model import Ask
+from cooee.core.slow_commands.reader import never_ends
 from cooee.daemon import present
 from cooee.daemon.asks import Asks
 from cooee.daemon.books import SessionBook

@@ -13,10 +13,11 @@ from typing import Any
 from msgspec import Struct
 
 from cooee.agents.adapter import Adapter
-from cooee.core import environment, life, limits, names
+from cooee.core import environment, limits
 from cooee.core.errors import TOO_LARGE, CooeeError
-from cooee.core.ledger import check_prompt
 from cooee.core.model import Prompt, Session, Worktree
+from cooee.core.session import lifecycle, names
+from cooee.core.session.ledger import check_prompt
 from cooee.core.settings import Settings
 from cooee.core.text import well_formed
 from cooee.daemon import configuration, holders, launching, salvage
@@ -252,7 +253,7 @@ class Sessions:
         started = census.leftovers(book)  # once the holder has left, they are harder to find
         if not book.session.over:
             with book.change():
-                life.stop(book.ledger)
+                lifecycle.stop(book.ledger)
         if not await book.watch.until(lambda: book.session.ended, 2 * processes.STOP_GRACE):
             # The holder does not respond.
             await processes.end(filter(None, (book.session.process, book.session.holder)))
@@ -282,9 +283,9 @@ class Sessions:
 
     def discard(self, book: SessionBook) -> None:
         with book.change():
-            life.stop(book.ledger)
+            lifecycle.stop(book.ledger)
             if not book.session.ended:
-                life.exited(book.ledger, None)
+                lifecycle.exited(book.ledger, None)
             for ask in list(book.asks.live):
                 book.asks.abandon(ask)
         salvage.forget(folder := self._paths.session(book.id))

@@ -12,9 +12,10 @@ from collections.abc import Callable, Sequence
 import msgspec
 
 from cooee import __version__
-from cooee.core import life, signals
-from cooee.core.ledger import SLEEP_TIMER
+from cooee.core import signals
 from cooee.core.model import Process
+from cooee.core.session import lifecycle
+from cooee.core.session.ledger import SLEEP_TIMER
 from cooee.core.signals import Signal
 from cooee.daemon import holders
 from cooee.daemon.books import STORE_RETRY, SessionBook
@@ -114,9 +115,9 @@ class Supervisor:
             await processes.end(filter(None, [book.session.process]))
             with book.change():
                 if self.start_error and book.session.wake_at:
-                    life.fail_to_wake(book.ledger, f"cannot be resumed: {self.start_error}")
+                    lifecycle.fail_to_wake(book.ledger, f"cannot be resumed: {self.start_error}")
                 else:
-                    life.exited(book.ledger, None, shutdown=not self._witness)
+                    lifecycle.exited(book.ledger, None, shutdown=not self._witness)
                 if book.session.over and not book.session.stopping and not book.session.restarts:
                     book.session.note = self.start_error or "its holder was killed"
             remove(self.socket)
@@ -202,13 +203,13 @@ class Supervisor:
                 if order.stop and signal.refused:
                     session.sleeping = False
                     if signal.refused == "stale":
-                        life.sleep(ledger)
+                        lifecycle.sleep(ledger)
                 elif not order.stop and not order.pressed:
                     self.book.adapter.on_result(signal.op.partition("#")[0], signal)
                 return
             case signals.Exit():
                 # An agent that was killed while no daemon ran may have gone down with the machine.
-                life.exited(ledger, signal.code, signal.shutdown or not self._same_boot())
+                lifecycle.exited(ledger, signal.code, signal.shutdown or not self._same_boot())
                 return
             case signals.Ready():
                 session.obstacle = None

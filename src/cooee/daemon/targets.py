@@ -11,8 +11,9 @@ import time
 import msgspec
 from msgspec import Struct
 
-from cooee.core import buttons, records
-from cooee.core.alerts import Alert
+from cooee.core import records
+from cooee.core.asks import buttons
+from cooee.core.asks.alerts import Alert
 from cooee.core.settings import Settings
 from cooee.daemon import configuration
 from cooee.daemon.devices import Device, Devices

@@ -4,8 +4,8 @@ import asyncio
 import os
 import time
 
-from cooee.core import endings, life
 from cooee.core.errors import CooeeError
+from cooee.core.session import endings, lifecycle
 from cooee.daemon import configuration, launching
 from cooee.daemon.books import SessionBook
 from cooee.daemon.sessions import Sessions
@@ -30,7 +30,7 @@ class Waker:
         await book.watch.until(lambda: not book.session.sleeping, _START_WAIT)
         if book.session.ended:
             with book.change():
-                life.wake(book.ledger)
+                lifecycle.wake(book.ledger)
 
         def decided() -> bool:
             return bool(book.session.process) or (book.session.ended and not book.session.wake_at)
@@ -46,7 +46,7 @@ class Waker:
             just_killed = it.exit_code in endings.KILLED and it.ended_at > time.time() - _SHUTDOWN
             if it.ended and just_killed and not it.stopping and it.pause in (None, "crashed"):
                 with book.change():
-                    life.cut_off(book.ledger)
+                    lifecycle.cut_off(book.ledger)
             elif it.ended and it.wake_at and it.wake_at > time.time():  # for a job that it killed
                 with book.change():
                     it.wake_at = None
@@ -76,7 +76,7 @@ class Waker:
                     await self._relaunch(book, recipe)
             except CooeeError as error:
                 reason = f"cannot be resumed: {error}"
-                await book.persist(lambda: life.fail_to_wake(book.ledger, reason))
+                await book.persist(lambda: lifecycle.fail_to_wake(book.ledger, reason))
 
     async def _end_own_writer(self, book: SessionBook, env: dict[str, str]) -> None:
         """An agent's helper may outlast it. All else that it left behind is the person's."""
@@ -99,7 +99,7 @@ class Waker:
                     raise CooeeError(f"the agent no longer has its conversation, {saved}")
                 saved = None
                 with book.change():
-                    life.start_over(book.ledger)
+                    lifecycle.start_over(book.ledger)
             self._sessions.check_writer(book.adapter, saved, recipe.env)
             resumed = book.adapter.resumed(recipe.command, saved)
         settings = configuration.load(self._paths, session.cwd, recipe.env, session.agent)

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 from msgspec import structs
 
 from cooee.core.errors import CooeeError
-from cooee.core.site import Site
+from cooee.core.web_address import Site
 from cooee.daemon.devices import Devices
 from cooee.daemon.shelf import Shelf
 from cooee.daemon.store import Store

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from cooee.core.modes import PASTE
+from cooee.core.terminal.modes import PASTE
 from cooee.holder.feeding import Feeding
 from cooee.holder.journal import Journal
 from cooee.holder.loop import Loop

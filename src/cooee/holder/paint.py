@@ -2,7 +2,7 @@
 
 from itertools import groupby
 
-from cooee.core import modes
+from cooee.core.terminal import modes
 from cooee.holder.screen import Screen, ScreenError
 
 _ENTER_ALTERNATE = b"\x1b[?1049h\x1b[H"

@@ -7,7 +7,7 @@ import os
 import termios
 from collections.abc import Callable
 
-from cooee.core import modes
+from cooee.core.terminal import modes
 from cooee.holder import paint
 from cooee.holder.keys import Keys
 from cooee.holder.link import Link

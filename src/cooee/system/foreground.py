@@ -4,7 +4,7 @@ import glob
 import os
 import re
 
-from cooee.core import shells
+from cooee.core.terminal import interactive_programs
 from cooee.system.processes import arguments, descendants
 
 # Where Linux parks a thread that waits for a timer, a child, a pipe or a signal.
@@ -33,7 +33,7 @@ def _may_read(pid: int) -> bool:
 
 
 def at_shell_prompt(group: int) -> bool:
-    return group > 0 and shells.is_interactive(arguments(group))
+    return group > 0 and interactive_programs.is_interactive(arguments(group))
 
 
 def inspect(leader: int, group: int) -> tuple[str | None, bool]:
@@ -42,15 +42,21 @@ def inspect(leader: int, group: int) -> tuple[str | None, bool]:
     everyone = {
         pid: arguments(pid) for pid in (leader, *(each.pid for each in descendants(leader)))
     }
-    return _danger(everyone, group), any(shells.is_shell(argv) for argv in everyone.values())
+    return _danger(everyone, group), any(
+        interactive_programs.is_shell(argv) for argv in everyone.values()
+    )
 
 
 def _danger(everyone: dict[int, list[str]], group: int) -> str | None:
     members = [pid for pid in everyone if _in_group(pid, group)]
     for pid in (*members, *(each.pid for member in members for each in descendants(member))):
         argv = everyone.get(pid, [])
-        if shells.is_interactive(argv) or (pid in members and shells.is_relay(argv)):
+        if interactive_programs.is_interactive(argv) or (
+            pid in members and interactive_programs.is_relay(argv)
+        ):
             return f"{os.path.basename(argv[0])} has the terminal, and could run the answer"
-    if any(map(shells.is_interactive, everyone.values())) and not any(map(_may_read, members)):
+    if any(map(interactive_programs.is_interactive, everyone.values())) and not any(
+        map(_may_read, members)
+    ):
         return "the program is not reading, so the shell behind it would get the answer"
     return None

@@ -9,8 +9,8 @@ from textual.binding import Binding
 from textual.containers import Vertical
 from textual.widgets import Static
 
+from cooee.core.display.jobs import describe
 from cooee.core.errors import CooeeError
-from cooee.core.jobs import describe
 from cooee.core.records import Job
 from cooee.core.text import one_line
 from cooee.view.dialogs import Dialog, hints

@@ -4,7 +4,7 @@ import os
 from typing import Any
 
 from cooee.client import connection
-from cooee.core import modes
+from cooee.core.terminal import modes
 from cooee.system.paths import Paths
 from cooee.view import look, reports
 from cooee.view.app import PIXEL_MOUSE_OFF, AgentView

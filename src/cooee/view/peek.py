@@ -12,7 +12,7 @@ from textual.strip import Strip
 from textual.widget import Widget
 from textual.widgets import Input, Static
 
-from cooee.core.marks import marks
+from cooee.core.display.badges import marks
 from cooee.core.records import Ask, Detail, Row
 from cooee.core.text import count, one_line
 from cooee.view import cards, rows

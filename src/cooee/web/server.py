@@ -15,7 +15,7 @@ from aiohttp.web_protocol import RequestHandler
 
 from cooee.core import errors, limits
 from cooee.core.errors import CooeeError
-from cooee.core.site import Site
+from cooee.core.web_address import Site
 from cooee.web.backend import Backend
 from cooee.web.stream import REVOKED, Stream
 

@@ -18,10 +18,10 @@ from cooee.agents.claude.hooks import Hook
 from cooee.agents.claude.keyboard import Keyboard
 from cooee.agents.claude.memory import Memory
 from cooee.agents.claude.turns import Turns
-from cooee.core import status
-from cooee.core.ledger import NOTICE_TIMER, Ledger
 from cooee.core.model import Answer, Ask, Job, Prompt
+from cooee.core.session.ledger import NOTICE_TIMER, Ledger
 from cooee.core.signals import Dropped, Order, Post, Quiet, Result, Signal, Status, Typed
+from cooee.core.terminal import osc7501
 
 _NOTICE_WAIT = 10.0  # after which one that no hook has taken is typed
 
@@ -100,7 +100,7 @@ class Claude(Adapter[Memory]):
                     self._decide(hook, signal)
             case Post(route="/permission"):  # unreadable, so leave it to Claude's own dialog
                 self._reply(signal, "{}")
-            case Status() if report := status.parse(signal.body):
+            case Status() if report := osc7501.parse(signal.body):
                 self._turns.on_report(report)
             case Dropped():
                 self._dialogs.on_dropped(signal.request)

@@ -12,10 +12,10 @@ from msgspec import Struct
 from cooee.agents.claude import requests
 from cooee.agents.claude.hooks import Hook
 from cooee.core.errors import CooeeError
-from cooee.core.ledger import Ledger
 from cooee.core.model import Answer, Ask
+from cooee.core.session.ledger import Ledger
 from cooee.core.signals import Guard, Order, Result
-from cooee.core.status import Report
+from cooee.core.terminal.osc7501 import Report
 
 # Hooks and reports about one moment arrive within a tenth of this, in either order.
 _SETTLE = 0.7

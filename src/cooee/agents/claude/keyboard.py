@@ -6,7 +6,7 @@ from cooee.agents.claude import (
 )
 from cooee.agents.claude.memory import Memory
 from cooee.agents.claude.turns import Turns
-from cooee.core.ledger import Ledger
+from cooee.core.session.ledger import Ledger
 from cooee.core.signals import Guard, Order, Result
 
 _ESCAPE_WAIT = 1.5  # two in quicker succession would open the rewind menu

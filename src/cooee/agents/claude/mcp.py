@@ -13,7 +13,7 @@ from cooee.agents.claude import guards
 from cooee.agents.claude.hooks import ROUTES, START_TOOL, Hook
 from cooee.agents.claude.shells import decision
 from cooee.core.errors import NO_SUCH_METHOD, CooeeError
-from cooee.core.ledger import Ledger
+from cooee.core.session.ledger import Ledger
 
 _VERSIONS = ("2025-11-25", "2025-06-18", "2025-03-26")
 _STALE = ROUTES["/mcp"].hold - 2

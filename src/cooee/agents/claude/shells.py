@@ -11,9 +11,9 @@ from msgspec import Struct
 from cooee.agents import slow_shells
 from cooee.agents.claude.hooks import Hook
 from cooee.core.errors import CooeeError
-from cooee.core.ledger import Ledger
 from cooee.core.model import Job
 from cooee.core.records import JobOrigin
+from cooee.core.session.ledger import Ledger
 from cooee.core.signals import Guard, Order, Result
 
 # The most exact way to move a call, but undocumented, so our own timer stands behind it.

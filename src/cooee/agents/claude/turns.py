@@ -13,10 +13,10 @@ from cooee.agents.claude import (
 from cooee.agents.claude.dialogs import Dialogs
 from cooee.agents.claude.hooks import Hook
 from cooee.agents.claude.memory import Memory
-from cooee.core import status
-from cooee.core.ledger import NOTICE_TIMER, Ledger
 from cooee.core.records import Outcome, State
+from cooee.core.session.ledger import NOTICE_TIMER, Ledger
 from cooee.core.signals import Quiet
+from cooee.core.terminal import osc7501
 
 SILENT = "Claude Code's hooks are silent, so only its state is known; attach to answer it"
 _SILENCE = 3.0  # a hook that has not come this long after a report is not coming
@@ -128,7 +128,7 @@ class Turns:
         self.ledger.cancel_timer("escape_again")
         self.ledger.cancel_timer("turn_lost")
 
-    def on_report(self, report: status.Report) -> None:
+    def on_report(self, report: osc7501.Report) -> None:
         ledger, memory = self.ledger, self.memory
         self._dialogs.on_report(report)
         state = report.state

@@ -7,11 +7,12 @@ from cooee.agents import line, typist
 from cooee.agents.adapter import Adapter, EmptyPrompt, Launch, Site
 from cooee.agents.codex import client, flags, plan, prompts, reports, rollouts
 from cooee.agents.codex.protocol import Message
-from cooee.core import life, status
 from cooee.core.errors import CooeeError
-from cooee.core.ledger import Ledger
 from cooee.core.model import Job, Prompt
+from cooee.core.session import lifecycle
+from cooee.core.session.ledger import Ledger
 from cooee.core.signals import Guard, Order, Post, Quiet, Result, Signal, Status
+from cooee.core.terminal import osc7501
 from cooee.core.text import one_line, well_formed
 
 _MID_TURN = "it is in the middle of a turn"
@@ -105,7 +106,7 @@ class Codex(Adapter[Memory]):
                 self.memory.server.line.request = signal.seq
             case Post() if not self.memory.plain:
                 self._on_message(msgspec.json.decode(signal.body, type=Message))
-            case Status() if report := status.parse(signal.body):
+            case Status() if report := osc7501.parse(signal.body):
                 self._reports.on_report(report)
                 if self.memory.plain:
                     self._reports.follow()
@@ -120,7 +121,7 @@ class Codex(Adapter[Memory]):
             case "cooee/plain":
                 self._fall_back(f"the app-server did not start ({message.params['reason']})")
             case "cooee/lost":  # the terminal UI would try to reconnect for ever
-                life.abort(self.ledger)
+                lifecycle.abort(self.ledger)
             case _:
                 self._client.on_message(message)
                 if self._client.threads.unreachable:

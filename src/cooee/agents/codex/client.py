@@ -6,7 +6,7 @@ from msgspec import Struct, field
 from cooee.agents.codex import dialogs, prompts, protocol, terminals, threads, turns
 from cooee.agents.codex.protocol import Item, Message, News, Thread, Turn
 from cooee.agents.line import Line
-from cooee.core.ledger import Ledger
+from cooee.core.session.ledger import Ledger
 
 
 class Memory(Struct):

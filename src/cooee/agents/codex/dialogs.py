@@ -12,8 +12,8 @@ from cooee.agents.codex.protocol import Item, Message, Turn
 from cooee.agents.codex.requests import DENY, Request
 from cooee.agents.line import Line
 from cooee.core.errors import CooeeError
-from cooee.core.ledger import Ledger
 from cooee.core.model import Answer, Prompt
+from cooee.core.session.ledger import Ledger
 
 STEER = "turn/steer"
 _LOOKS = (0.2, 0.5, 1.0, 3.0, 10.0)  # the waits between looks for evidence; then it is given up

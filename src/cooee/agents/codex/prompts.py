@@ -9,8 +9,8 @@ from cooee.agents import typist
 from cooee.agents.codex import protocol
 from cooee.agents.codex.protocol import Message
 from cooee.agents.line import Line
-from cooee.core.ledger import Ledger
 from cooee.core.model import Prompt
+from cooee.core.session.ledger import Ledger
 
 ADD = "thread/queue/add"
 NUDGE, CONFIRM = "nudge", "confirm"  # timers

@@ -4,10 +4,10 @@ from msgspec import Struct
 
 from cooee.agents import screen_ask, typist
 from cooee.agents.codex import prompts
-from cooee.core import status
-from cooee.core.ledger import Ledger
 from cooee.core.records import Outcome, State
+from cooee.core.session.ledger import Ledger
 from cooee.core.signals import Quiet
+from cooee.core.terminal import osc7501
 
 CONFIRM = "confirm_typed"  # a timer
 NOT_AS_TEXT = "plain Codex would run this as a command; reword it, or send it with --raw"
@@ -30,7 +30,7 @@ class Reports:
     def busy(self) -> bool:
         return self._memory.state in ("working", "waiting")
 
-    def on_report(self, report: status.Report) -> None:
+    def on_report(self, report: osc7501.Report) -> None:
         memory = self._memory
         memory.state, memory.kind = report.state, report.kind
         if report.state not in ("waiting", "unknown"):

@@ -10,8 +10,8 @@ from msgspec import Struct
 from cooee.agents.codex import protocol
 from cooee.agents.codex.protocol import Item
 from cooee.agents.line import Line
-from cooee.core.ledger import Ledger
 from cooee.core.model import Job
+from cooee.core.session.ledger import Ledger
 from cooee.system.paths import remove
 
 LIST = "thread/backgroundTerminals/list"

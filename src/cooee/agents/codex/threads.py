@@ -5,7 +5,7 @@ from msgspec import Struct
 from cooee.agents.codex import protocol
 from cooee.agents.codex.protocol import Thread
 from cooee.agents.line import Line
-from cooee.core.ledger import Ledger
+from cooee.core.session.ledger import Ledger
 
 RETRY = "subscribe"  # a timer
 _RETRY_WAIT = 0.1

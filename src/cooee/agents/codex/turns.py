@@ -7,8 +7,8 @@ from msgspec import Struct
 
 from cooee.agents.codex import protocol
 from cooee.agents.codex.protocol import Item, Turn
-from cooee.core.ledger import Ledger
 from cooee.core.records import Outcome, State
+from cooee.core.session.ledger import Ledger
 
 _UNPROMPTED = "(Codex went on by itself)"
 _REMEMBERED = 20

@@ -10,12 +10,12 @@ from cooee.agents.adapter import Adapter, Launch, Route, Site
 from cooee.agents.line import Line
 from cooee.agents.pi import conversations, installing, resuming, shells
 from cooee.agents.pi.news import News
-from cooee.core import status
 from cooee.core.errors import CooeeError
-from cooee.core.ledger import check_prompt
 from cooee.core.model import Answer, Ask, Prompt, Question
 from cooee.core.records import Outcome, State
+from cooee.core.session.ledger import check_prompt
 from cooee.core.signals import Order, Post, Quiet, Result, Signal, Status
+from cooee.core.terminal import osc7501
 
 SILENT = "cooee's extension is silent, so only pi's state is known; attach to use it"
 _YES_NO = ["Yes", "No"]
@@ -84,7 +84,7 @@ class Pi(Adapter[Memory]):
                 ledger.order("reply", Order(request=signal.seq, body=reply))
             case Post():
                 self._on_news(msgspec.json.decode(signal.body, type=News))
-            case Status() if report := status.parse(signal.body):
+            case Status() if report := osc7501.parse(signal.body):
                 memory.blocked = (
                     (report.message or "a dialog") if report.state == "waiting" else None
                 )

@@ -6,9 +6,9 @@ from typing import Any
 from cooee.agents import job_tools, slow_shells
 from cooee.agents.pi.news import News
 from cooee.core.errors import CooeeError
-from cooee.core.ledger import Ledger
 from cooee.core.model import Job
 from cooee.core.records import JobOrigin
+from cooee.core.session.ledger import Ledger
 from cooee.system import job_files, launch, marks
 
 NOT_OURS = "another extension owns pi's bash tool, so its commands are not moved to the background"

@@ -6,7 +6,8 @@ from collections.abc import Iterator, Sequence
 
 from msgspec import json
 
-from cooee.core import alerts, limits, records
+from cooee.core import limits, records
+from cooee.core.asks import alerts
 from cooee.core.text import shorten
 from cooee.daemon.hosts.naming import Naming
 from cooee.daemon.hosts.protocol import Cursor, Entry, Update

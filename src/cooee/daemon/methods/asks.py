@@ -5,8 +5,9 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from cooee.core import answers, limits, records
-from cooee.core.asks import too_late
+from cooee.core import limits, records
+from cooee.core.asks import answers
+from cooee.core.asks.ledger import too_late
 from cooee.core.errors import TOO_LARGE, CooeeError
 from cooee.core.model import Ask, Question
 from cooee.core.text import clean

@@ -4,9 +4,10 @@ import os
 import shutil
 
 from cooee import agents
-from cooee.core import names, records
+from cooee.core import records
 from cooee.core.errors import CooeeError
 from cooee.core.model import Session
+from cooee.core.session import names
 from cooee.daemon.methods.starting import StartParams, launch
 from cooee.daemon.methods.table import Call, Params, method
 from cooee.system import login

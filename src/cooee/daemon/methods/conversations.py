@@ -1,8 +1,9 @@
 """Methods that take up conversations which were started outside cooee."""
 
 from cooee import agents
-from cooee.core import names, records
+from cooee.core import records
 from cooee.core.errors import NOT_FOUND, CooeeError
+from cooee.core.session import names
 from cooee.daemon.methods.starting import Cells, StartParams, launch
 from cooee.daemon.methods.table import Call, Params, method
 

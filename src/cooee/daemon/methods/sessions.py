@@ -6,10 +6,11 @@ from typing import Annotated
 from msgspec import Meta
 
 from cooee.agents import typist
-from cooee.core import names, records
+from cooee.core import records
 from cooee.core.errors import NOT_FOUND, TIMED_OUT, CooeeError
-from cooee.core.ledger import check_prompt
 from cooee.core.model import Prompt
+from cooee.core.session import names
+from cooee.core.session.ledger import check_prompt
 from cooee.core.text import clean
 from cooee.daemon import holders, present
 from cooee.daemon.methods.finding import One, reachable, restore_socket, running

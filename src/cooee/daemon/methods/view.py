@@ -5,8 +5,9 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
-from cooee.core import markdown, records
-from cooee.core.recap import recap
+from cooee.core import records
+from cooee.core.display import markdown
+from cooee.core.session.recap import recap
 from cooee.core.signals import Order
 from cooee.daemon import holders
 from cooee.daemon.methods.finding import One, running

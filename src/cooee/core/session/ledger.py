@@ -3,12 +3,14 @@
 import secrets
 from collections.abc import Callable, Iterable
 
-from cooee.core import limits, names, next_step
-from cooee.core.asks import TERMINAL, AskBook
-from cooee.core.endings import CONTINUE_ID
+from cooee.core import limits
+from cooee.core.asks import next_step
+from cooee.core.asks.ledger import TERMINAL, AskBook
 from cooee.core.errors import TOO_LARGE, CooeeError
 from cooee.core.model import Ask, Job, Prompt, PromptState, Question, Session, Turn
 from cooee.core.records import JobState, Origin, Outcome, State
+from cooee.core.session import names
+from cooee.core.session.endings import CONTINUE_ID
 from cooee.core.signals import Order
 from cooee.core.text import first_control, one_line
 

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING
 
-from cooee.core import slow_commands as known
+from cooee.core.slow_commands import rules as known
 
 if TYPE_CHECKING:
     from tree_sitter import Node, Parser

@@ -2,10 +2,10 @@
 
 import secrets
 
-from cooee.core import endings
-from cooee.core.endings import CONTINUE, CONTINUE_ID
-from cooee.core.ledger import NOTICE_TIMER, Ledger
 from cooee.core.model import Prompt
+from cooee.core.session import endings
+from cooee.core.session.endings import CONTINUE, CONTINUE_ID
+from cooee.core.session.ledger import NOTICE_TIMER, Ledger
 from cooee.core.signals import Guard, Order
 
 

@@ -1,0 +1,1 @@
+"""Asks: their states, reading an answer, finding a next step, and the alerts for them."""

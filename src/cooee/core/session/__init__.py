@@ -1,0 +1,1 @@
+"""One session: the phases of its life, and its turns, prompts and jobs."""

@@ -1,0 +1,1 @@
+"""Knowing a slow shell command before it starts."""

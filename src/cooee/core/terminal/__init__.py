@@ -1,0 +1,1 @@
+"""What a program says through its terminal, and what may be typed at it."""
