@@ -11,7 +11,7 @@ import msgspec
 from cooee import Client
 from cooee.cli.main import COMMANDS, build
 from cooee.core import records
-from cooee.daemon.methods import METHODS
+from cooee.daemon.api.methods import METHODS
 
 DOCS = Path(__file__).parents[1] / "docs"
 MARK = "<!-- `make docs` writes all that follows. -->\n"

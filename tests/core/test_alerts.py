@@ -2,14 +2,14 @@ import pytest
 
 from cooee.core.asks import alerts
 from cooee.core.model import Ask, Question
-from cooee.daemon import present
+from cooee.daemon.state import show
 
 PERMISSION = ["Allow once", "Allow for this session", "Deny"]
 
 
 def buttons(kind, options, **more):
     questions = more.pop("questions", [Question("Go on?", options)])
-    ask = present.ask(Ask(kind=kind, source="hook", questions=questions, **more), "s", 0)
+    ask = show.ask(Ask(kind=kind, source="hook", questions=questions, **more), "s", 0)
     (alert,) = alerts.standing({"session": None}, [ask])
     return [each.option for each in alert.buttons]
 

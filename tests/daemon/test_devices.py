@@ -1,8 +1,8 @@
 import pytest
 
 from cooee import CooeeError
-from cooee.daemon.devices import PAIRING_SECONDS, Devices
-from cooee.daemon.store import Store
+from cooee.daemon.state.store import Store
+from cooee.daemon.web.devices import PAIRING_SECONDS, Devices
 
 
 def test_a_pairing_expires(tmp_path):

@@ -11,7 +11,7 @@ import pytest
 
 from cooee import CooeeError
 from cooee.client import connection
-from cooee.daemon.store import Store
+from cooee.daemon.state.store import Store
 from cooee.system import processes
 from tests.support.home import Home, wait_for_exit
 from tests.support.waiting import until

@@ -14,7 +14,7 @@ import pytest
 import cooee as package
 from cooee.core import limits
 from cooee.core.model import Ask, Session, Turn
-from cooee.daemon import store as stores
+from cooee.daemon.state import store as stores
 from cooee.system import processes
 from tests.support.home import Home
 

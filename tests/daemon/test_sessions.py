@@ -7,7 +7,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from cooee.daemon.census import Census
+from cooee.daemon.holders.membership import Census
 from cooee.system import processes
 from tests.support.home import kill
 

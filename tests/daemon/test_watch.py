@@ -1,6 +1,6 @@
 import asyncio
 
-from cooee.daemon.watch import Watch
+from cooee.daemon.state.watch import Watch
 
 
 def test_a_wait_that_is_cancelled_as_it_is_met_is_cancelled():

@@ -10,7 +10,7 @@ import pytest
 
 from cooee import CooeeError
 from cooee.client.events import greeting
-from cooee.daemon.methods import METHODS, VIEWING
+from cooee.daemon.api.methods import METHODS, VIEWING
 from cooee.web import server
 from cooee.wire import events, frames
 from tests.support.phone import Phone, request

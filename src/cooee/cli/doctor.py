@@ -19,7 +19,8 @@ from cooee.cli.parsing import Arguments, Parser
 from cooee.client.api import Client
 from cooee.core.errors import CooeeError
 from cooee.core.text import age, count, one_line
-from cooee.daemon import configuration, salvage
+from cooee.daemon import configuration
+from cooee.daemon.state import salvage
 from cooee.holder import ghostty
 from cooee.system import awake, service
 from cooee.system.library import library_path

@@ -13,25 +13,26 @@ import sqlite3
 from cooee import __version__
 from cooee.core import limits
 from cooee.core.errors import CooeeError
-from cooee.daemon import rpc, salvage
-from cooee.daemon.asks import Asks
-from cooee.daemon.books import LooseBook
-from cooee.daemon.devices import Devices
-from cooee.daemon.gateway import Gateway
+from cooee.daemon.alerts.notifier import Notifier
+from cooee.daemon.alerts.targets import Targets
+from cooee.daemon.alerts.watcher import Lookout
+from cooee.daemon.api import rpc
+from cooee.daemon.api.gateway import Gateway
+from cooee.daemon.api.methods.table import Services
+from cooee.daemon.api.sockets import Opener, Sockets
+from cooee.daemon.api.subscribers import Subscriber
+from cooee.daemon.asks.registry import Asks
 from cooee.daemon.hosts.hosts import Hosts
-from cooee.daemon.hub import Hub
-from cooee.daemon.lookout import Lookout
-from cooee.daemon.methods.table import Services
-from cooee.daemon.notifier import Notifier
-from cooee.daemon.sessions import Sessions
-from cooee.daemon.sockets import Opener, Sockets
-from cooee.daemon.store import Store
-from cooee.daemon.subscribers import Subscriber
-from cooee.daemon.targets import Targets
+from cooee.daemon.sessions.registry import Sessions
+from cooee.daemon.sessions.upkeep import Upkeep
+from cooee.daemon.sessions.waking import Waker
+from cooee.daemon.state import salvage
+from cooee.daemon.state.event_log import Hub
+from cooee.daemon.state.live import LooseBook
+from cooee.daemon.state.store import Store
 from cooee.daemon.tasks import Tasks
-from cooee.daemon.upkeep import Upkeep
-from cooee.daemon.waking import Waker
-from cooee.daemon.web import Web
+from cooee.daemon.web.devices import Devices
+from cooee.daemon.web.switch import Web
 from cooee.system.launch import LOCK_FD, LOG_LIMIT, READY_FD
 from cooee.system.paths import Paths, remove, write_private
 

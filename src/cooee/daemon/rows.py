@@ -7,9 +7,9 @@ from typing import Literal
 from cooee.core import records
 from cooee.core.model import Ask
 from cooee.core.slow_commands.reader import never_ends
-from cooee.daemon import present
-from cooee.daemon.asks import Asks
-from cooee.daemon.books import SessionBook
+from cooee.daemon.asks.registry import Asks
+from cooee.daemon.state import show
+from cooee.daemon.state.live import SessionBook
 
 _ENDED_DAYS, _PAUSED_DAYS = 1, 14  # for which one with no process stays listed
 
@@ -52,7 +52,7 @@ def of_session(asks: Asks, book: SessionBook) -> records.Row:
         "key": book.id,
         "group": "working" if session.state in ("working", "unknown") and is_up else "done",
         "rank": (0, -session.changed_at),
-        "session": present.session(book.ledger),
+        "session": show.session(book.ledger),
         "ask": asks.show(ask) if ask else None,
         "more_asks": max(0, len(book.asks.blocking()) - 1),
         "shortcut": False,

@@ -18,8 +18,8 @@ from cooee.core.errors import TIMED_OUT, UNAVAILABLE, CooeeError
 from cooee.daemon.hosts.link import Link, LinkError, invalid
 from cooee.daemon.hosts.mirror import Mirror
 from cooee.daemon.hosts.protocol import RELAYED, Relayed, Update
-from cooee.daemon.shelf import Shelf
-from cooee.daemon.watch import Watch
+from cooee.daemon.state.stored_dict import Shelf
+from cooee.daemon.state.watch import Watch
 
 CONNECT_WAIT = 30.0
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.25, 60.0

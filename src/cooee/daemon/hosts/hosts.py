@@ -9,14 +9,14 @@ from typing import Any
 
 from cooee.core import limits
 from cooee.core.errors import NOT_FOUND, TOO_LARGE, UNAVAILABLE, CooeeError
+from cooee.daemon.alerts.notifier import Notifier
 from cooee.daemon.hosts.host import CONNECT_WAIT, Address, Host, Unsure
 from cooee.daemon.hosts.link import Link, LinkError
 from cooee.daemon.hosts.mirror import Mirror
 from cooee.daemon.hosts.protocol import Update
-from cooee.daemon.hub import Hub
-from cooee.daemon.notifier import Notifier
-from cooee.daemon.shelf import Shelf
-from cooee.daemon.store import Store
+from cooee.daemon.state.event_log import Hub
+from cooee.daemon.state.store import Store
+from cooee.daemon.state.stored_dict import Shelf
 from cooee.daemon.tasks import Tasks
 
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,31}")

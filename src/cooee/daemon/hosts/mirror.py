@@ -9,11 +9,11 @@ from msgspec import json
 from cooee.core import limits, records
 from cooee.core.asks import alerts
 from cooee.core.text import shorten
+from cooee.daemon.alerts.notifier import Notifier
 from cooee.daemon.hosts.naming import Naming
 from cooee.daemon.hosts.protocol import Cursor, Entry, Update
-from cooee.daemon.hub import Hub
-from cooee.daemon.notifier import Notifier
-from cooee.daemon.store import Store
+from cooee.daemon.state.event_log import Hub
+from cooee.daemon.state.store import Store
 from cooee.wire import events, frames
 from cooee.wire.schema import Remote
 

@@ -7,8 +7,8 @@ import time
 
 from cooee.core.errors import CooeeError
 from cooee.core.model import Worktree
-from cooee.daemon import launching
-from cooee.daemon.books import SessionBook
+from cooee.daemon.holders import launching
+from cooee.daemon.state.live import SessionBook
 from cooee.daemon.tasks import Tasks
 from cooee.system.git import Git
 from cooee.system.paths import Paths

@@ -1,0 +1,1 @@
+"""Telling the person who is away: what is due, and where it goes."""

@@ -1,0 +1,26 @@
+"""The method table, which serves the socket, the web API and the generated reference."""
+
+from cooee.daemon.api.methods import (  # noqa: F401 (each registers its methods)
+    asks,
+    attaching,
+    composer,
+    conversations,
+    daemon,
+    hosts,
+    jobs,
+    notify,
+    sessions,
+    starting,
+    view,
+    web,
+)
+from cooee.daemon.api.methods.table import METHODS
+
+# All that a view-only device may call.
+VIEWING = frozenset(
+    """session/list session/get session/log session/peek session/wait session/counts ask/list
+    ask/get process/list process/tail view/rows view/detail view/screen view/markdown device/get
+    device/subscribe device/forget""".split()
+)
+
+__all__ = ["METHODS", "VIEWING"]

@@ -1,0 +1,130 @@
+"""Methods about other machines, and those that their daemons call here."""
+
+import asyncio
+from typing import Annotated, Any
+
+from msgspec import Meta
+
+from cooee.core import records
+from cooee.core.errors import CooeeError
+from cooee.core.text import well_formed
+from cooee.daemon import rows
+from cooee.daemon.api.methods.table import Call, Caller, Params, Services, method
+from cooee.daemon.hosts.host import Address
+from cooee.daemon.hosts.protocol import RELAYED, Cursor, Entry, Relayed, Update
+from cooee.daemon.state.live import SessionBook
+
+_LIST_WAIT = 2.0
+
+
+class Add(Params):
+    name: str
+    ssh: Annotated[list[str], Meta(min_length=1, max_length=100)]
+    command: str = ""
+
+
+@method("host/add", changes=True)
+async def add(call: Call, params: Add) -> records.Host:
+    """Joins another machine's cooee, if it can be reached now. `ssh` are ssh's arguments, and
+    `command` is the path of cooee there."""
+    call.caller.require_desk("add a host")
+    call.lend_ssh_agent()
+    address = Address(params.ssh, params.command, well_formed(call.caller.folder(None)))
+    return (await call.services.hosts.add(params.name, address)).show()
+
+
+@method("host/list")
+async def list_hosts(call: Call, params: Params) -> list[records.Host]:
+    """The hosts. Those that are unreachable are tried again now, with the caller's ssh agent."""
+    hosts = list(call.services.hosts.all.values())
+    if hosts:
+        call.lend_ssh_agent()
+    await asyncio.gather(*(host.try_again(_LIST_WAIT) for host in hosts))
+    return [host.show() for host in hosts]
+
+
+@method("host/names", public=False)
+async def names(call: Call, params: Params) -> list[records.Host]:
+    """For completion, which must not wait."""
+    return [host.show() for host in call.services.hosts.all.values()]
+
+
+class Remove(Params):
+    name: str
+
+
+@method("host/remove", changes=True)
+async def remove(call: Call, params: Remove) -> None:
+    """Forgets a host. Its sessions run on."""
+    call.caller.require_person("remove a host")
+    await call.services.hosts.remove(params.name)
+
+
+# A later version may send more, so these take any parameters.
+class Follow(Params, forbid_unknown_fields=False):
+    cursor: Cursor
+    whole: bool
+
+
+@method("bridge/follow", public=False)
+async def follow(call: Call, params: Follow) -> Update:
+    """Waits for news, unless all is wanted."""
+    services, since = call.services, params.cursor
+    hub, identity = services.hub, services.store.identity.hex()
+
+    def now() -> Cursor:
+        return Cursor(identity, services.store.last_event(), hub.moment, services.notifier.inputs)
+
+    if not params.whole:
+        await hub.watch.until(lambda: now() != since)
+    cursor, first = now(), services.store.event_range()[0]
+    follows_on = since.identity == identity and first - 1 <= since.seq <= cursor.seq
+    missed = services.store.events_after(since.seq) if follows_on else []
+    own = [(terminal, frame) for terminal, frame in missed if not isinstance(terminal, str)]
+    changed, whole = {terminal for terminal, _ in own}, params.whole or not follows_on
+    books = (it for it in services.sessions.books.values() if whole or it.terminal in changed)
+    scripts = (Entry(row, [ask]) for row in rows.of_scripts(services.asks) if (ask := row["ask"]))
+    return Update(
+        cursor=cursor,
+        whole=whole,
+        entries=[*(_entry(services, book) for book in books), *scripts],
+        frames=b"".join(frame for _, frame in own) if follows_on else None,
+        moments=b"" if params.whole else hub.moments_after(since.moment),
+        served=services.notifier.targets.served(),
+        at_desk=not params.whole and cursor.inputs != since.inputs,
+    )
+
+
+def _entry(services: Services, book: SessionBook) -> Entry:
+    return Entry(
+        rows.of_session(services.asks, book),
+        [services.asks.show(ask) for ask in book.asks.live.values()],
+        [services.sessions.jobs.show(book, job) for job in book.ledger.jobs.values()],
+        rows.listed_until(book),
+    )
+
+
+class Relay(Params, forbid_unknown_fields=False):
+    method: str
+    params: dict[str, Any]
+    origin: records.Origin
+    key: str
+
+
+@method("bridge/call", public=False)
+async def relay(call: Call, params: Relay) -> Relayed:
+    """The caller counts as a person only if both machines say so."""
+    if params.method not in RELAYED:
+        raise CooeeError(f"{params.method[:80]} cannot be called from another machine")
+    caller = Caller(0, call.services.sessions, relayed=True)
+    caller.origin = params.origin if call.caller.origin == "person" else "agent"
+    given = {**params.params, "request_id": params.key or None}
+    result = await call.services.dispatch(params.method, given, caller)
+    return Relayed(result, call.services.store.last_event())
+
+
+@method("bridge/input", public=False)
+async def saw_input(call: Call, params: Params) -> None:
+    """The person is at a terminal of the machine that calls."""
+    call.caller.require_desk("say that the person is at the desk")
+    call.services.notifier.saw_input(here=False)

@@ -1,0 +1,240 @@
+"""Methods that show a session, or act on it."""
+
+from collections import Counter
+from typing import Annotated
+
+from msgspec import Meta
+
+from cooee.agents import typist
+from cooee.core import records
+from cooee.core.errors import NOT_FOUND, TIMED_OUT, CooeeError
+from cooee.core.model import Prompt
+from cooee.core.session import names
+from cooee.core.session.ledger import check_prompt
+from cooee.core.text import clean
+from cooee.daemon.api.methods.finding import One, reachable, restore_socket, running
+from cooee.daemon.api.methods.table import Call, Params, Seconds, method
+from cooee.daemon.holders import spawning
+from cooee.daemon.rows import is_listed
+from cooee.daemon.state import show
+
+_SEND_WAIT = 20.0
+_INTERRUPT_WAIT = 5.0
+_ORDER: tuple[records.State, ...] = (
+    "waiting",
+    "working",
+    "failed",
+    "done",
+    "idle",
+    "unknown",
+    "stopped",
+)
+
+Count = Annotated[int, Meta(ge=1, le=10**9)]
+
+
+class List(Params):
+    all: bool = False
+
+
+@method("session/list")
+async def list_sessions(call: Call, params: List) -> list[records.Session]:
+    """Sessions, those that wait first. Without `all`, none that ended over a day ago, or has slept
+    for 14 days."""
+    sessions = call.services.sessions
+    books = [book for book in sessions.books.values() if params.all or is_listed(book)]
+    for book in books:
+        if not book.session.ended:
+            sessions.sizer.refresh(book)
+    found = [show.session(book.ledger) for book in books]
+    for mirror in call.mirrors:
+        found += (
+            mirror.session(it) for each in mirror.listed(params.all) if (it := each.row["session"])
+        )
+    return sorted(found, key=_rank)
+
+
+def _rank(it: records.Session) -> tuple[int, float]:
+    """The longest wait first; otherwise the latest news first."""
+    return _ORDER.index(it["state"]), it["changed_at"] * (1 if it["state"] == "waiting" else -1)
+
+
+@method("session/get")
+async def get(call: Call, params: One) -> records.Session:
+    """One session, by its id, a unique beginning of that, or its name."""
+    return show.session(call.services.sessions.find(params.session).ledger)
+
+
+class Send(One):
+    text: str
+    raw: bool = False
+
+
+@method("session/send", changes=True)
+async def send(call: Call, params: Send) -> records.Sent:
+    """Sends a prompt. `note` says why it is queued, or how the agent changed its text."""
+    store, book = call.services.store, call.services.sessions.find(params.session)
+    if store.prompt(call.key) is None:
+        reachable(call, book.id)
+        prompt = Prompt(
+            id=call.key, text=clean(params.text), origin=call.caller.origin, raw=params.raw
+        )
+        if params.raw:
+            call.caller.require_person("send with --raw")
+        check_prompt(prompt.text)
+        book.adapter.check_prompt(prompt)
+        with book.change():
+            book.ledger.enqueue(prompt)
+
+    waking = book.session.ended
+
+    def decided() -> bool:
+        waiting = next((each for each in book.ledger.prompts if each.id == call.key), None)
+        return waiting is None or typist.is_held_up(waiting, waking)
+
+    await book.watch.until(decided, _SEND_WAIT)
+    sent = store.prompt(call.key)
+    if sent is None or sent.state == "failed":
+        raise CooeeError(f"not sent: {sent.note if sent else 'the session was removed'}")
+    if sent.state == "submitted":
+        return {"status": "submitted", "note": sent.note}
+    return {"status": "queued", "note": sent.note or "the agent has not confirmed it yet"}
+
+
+class Wait(One):
+    states: Annotated[list[records.State], Meta(min_length=1)]
+    jobs: bool = False
+    timeout: Seconds | None = None
+
+
+@method("session/wait")
+async def wait(call: Call, params: Wait) -> records.Session:
+    """Returns when the session is in one of `states` with no sent prompt outstanding; a prompt
+    that is queued behind an ask does not count. With `jobs`, no job may be running either.
+    Fails if it ends in another state."""
+    book = call.services.sessions.find(params.session)
+    reached: list[records.Session] = []
+
+    def over() -> bool:
+        state, is_parked = book.session.state, book.session.ended and not book.session.wake_at
+        if params.jobs and (book.ledger.jobs or book.ledger.owes_notice):
+            return False
+        if state in params.states and (state == "waiting" or not book.ledger.prompts or is_parked):
+            reached.append(show.session(book.ledger))
+        return bool(reached) or book.session.over
+
+    if not await book.watch.until(over, params.timeout):
+        raise CooeeError(f"timed out: {book.session.name!r} is {book.session.state}", TIMED_OUT)
+    if not reached:
+        raise CooeeError(
+            f"{book.session.name!r} has ended, as {book.session.state}; see `cooee peek {book.id}`"
+        )
+    return reached[0]
+
+
+class Log(One):
+    last: Count | None = None
+
+
+@method("session/log")
+async def turns(call: Call, params: Log) -> list[records.Turn]:
+    """The session's turns, oldest first; with `last`, only so many. `card` is the turn's next
+    step, and `prose` its answer without that."""
+    book = call.services.sessions.find(params.session)
+    return [
+        call.services.asks.show_turn(turn)
+        for turn in call.services.store.turns(book.id, params.last)
+    ]
+
+
+class Peek(One):
+    lines: Count | None = None
+
+
+@method("session/peek")
+async def peek(call: Call, params: Peek) -> records.Screen:
+    """The screen as text, also after the process has ended. `lines` reaches into scrollback."""
+    await restore_socket(call, book := call.services.sessions.find(params.session))
+    picture = await spawning.screen(call.services.paths, book.id, scrollback=bool(params.lines))
+    if picture is None:
+        raise CooeeError(
+            f"no screen of {book.session.name!r} was kept: {book.session.note}", NOT_FOUND
+        )
+    return {"text": "\n".join(picture["text"].split("\n")[-(params.lines or 0) :])}
+
+
+@method("session/interrupt", changes=True)
+async def interrupt(call: Call, params: One) -> records.Session:
+    """Ends the running turn, if there is one. A plain program gets Ctrl-C."""
+    book = running(call, params.session)
+    turn = book.ledger.turn
+    with book.change():
+        book.adapter.interrupt()
+
+    def ended() -> bool:
+        running = book.ledger.in_turn and book.ledger.turn == turn
+        return not running and not book.ledger.ordered("interrupt")
+
+    if not await book.watch.until(ended, _INTERRUPT_WAIT):
+        raise CooeeError(f"the turn has not ended yet; look with `cooee peek {book.id}`", TIMED_OUT)
+    return show.session(book.ledger)
+
+
+@method("session/stop", changes=True)
+async def stop(call: Call, params: One) -> records.Session:
+    """Ends the process: SIGTERM, then SIGKILL after 5 s. The session stays listed."""
+    book = call.services.sessions.find(params.session)
+    await call.services.sessions.stop(book)
+    return show.session(book.ledger)
+
+
+@method("session/resume", changes=True)
+async def resume(call: Call, params: One) -> records.Session:
+    """Gives a session that has no process a new one, with the same flags, folder and environment.
+    An agent goes on with its conversation; a plain command is run again."""
+    await call.services.waker.resume(book := call.services.sessions.find(params.session))
+    return show.session(book.ledger)
+
+
+@method("session/remove", changes=True)
+async def remove(call: Call, params: One) -> records.Removed:
+    """Stops the session and forgets it. The agent's own conversation file stays, and so does a
+    worktree or branch that holds anything found nowhere else: `kept` says why."""
+    return {
+        "kept": await call.services.sessions.remove(call.services.sessions.find(params.session))
+    }
+
+
+class Rename(One):
+    name: str
+
+
+@method("session/rename", changes=True)
+async def rename(call: Call, params: Rename) -> records.Session:
+    """Renames the session. A name that is taken gets a number."""
+    book, name = call.services.sessions.find(params.session), names.checked(params.name)
+    with book.change():
+        book.session.name, book.session.named = name, True
+    return show.session(book.ledger)
+
+
+class Pin(One):
+    pinned: bool = True
+
+
+@method("session/pin", changes=True)
+async def pin(call: Call, params: Pin) -> records.Session:
+    """Keeps the session at the top of the agent view, and listed after it has ended."""
+    book = call.services.sessions.find(params.session)
+    with book.change():
+        book.session.pinned = params.pinned
+    return show.session(book.ledger)
+
+
+@method("session/counts")
+async def counts(call: Call, params: Params) -> dict[str, int]:
+    """How many listed sessions are in each state. An ask from outside any counts as `waiting`."""
+    counted = Counter(each["state"] for each in await list_sessions(call, List()))
+    counted["waiting"] += len(call.services.asks.loose.asks.live)
+    counted["waiting"] += sum(not ask["session"] for it in call.mirrors for _, ask in it.asks())
+    return {state: counted[state] for state in _ORDER}

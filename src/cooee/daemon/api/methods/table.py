@@ -1,0 +1,138 @@
+"""What a method is, and what it is given."""
+
+import asyncio
+import inspect
+import os
+from collections.abc import Awaitable, Callable
+from functools import cached_property
+from typing import Annotated, Any, TypeVar
+
+from msgspec import Meta, Struct
+
+from cooee.core.errors import CooeeError
+from cooee.core.records import Origin
+from cooee.daemon.alerts.notifier import Notifier
+from cooee.daemon.asks.registry import Asks
+from cooee.daemon.hosts.hosts import Hosts
+from cooee.daemon.hosts.mirror import Mirror
+from cooee.daemon.sessions.registry import Sessions
+from cooee.daemon.sessions.waking import Waker
+from cooee.daemon.state.event_log import Hub
+from cooee.daemon.state.live import SessionBook
+from cooee.daemon.state.store import Store
+from cooee.daemon.web.devices import Device, Devices
+from cooee.daemon.web.switch import Web
+from cooee.system import login, processes
+from cooee.system.paths import Paths
+
+Seconds = Annotated[float, Meta(ge=0, le=10**9)]
+
+
+class Params(Struct, forbid_unknown_fields=True, kw_only=True):
+    pass
+
+
+class Services(Struct):
+    paths: Paths
+    store: Store
+    sessions: Sessions
+    waker: Waker
+    asks: Asks
+    devices: Devices
+    web: Web
+    notifier: Notifier
+    hosts: Hosts
+    hub: Hub
+    shutdown: asyncio.Event
+    dispatch: Callable[[str, Any, "Caller"], Awaitable[Any]]  # calls a method
+    offered: dict[str, list[str]] = {}  # agents for the composer, in place of those installed
+
+
+class Caller:
+    """Who is at the other end of a connection, by the system's word rather than their own."""
+
+    def __init__(
+        self, pid: int, sessions: Sessions, device: Device | None = None, relayed: bool = False
+    ) -> None:
+        """`relayed`: it is on another machine, and sees only this one's own sessions."""
+        self.pid, self.device, self.relayed = pid, device, relayed
+        self._sessions = sessions
+
+    @cached_property
+    def inside(self) -> SessionBook | None:
+        return self._sessions.census.around(self.pid) if self.pid else None
+
+    @cached_property
+    def origin(self) -> Origin:
+        # One that left before it could be looked at does not pass for a person.
+        return (
+            "agent" if self.inside or (self.pid and not processes.identify(self.pid)) else "person"
+        )
+
+    def require_person(self, action: str) -> None:
+        if self.origin != "person":
+            raise CooeeError(
+                f"a process inside a session cannot {action}; do it from your own terminal"
+            )
+
+    def require_desk(self, action: str) -> None:
+        """So that a lost phone cannot let another in before it is revoked."""
+        self.require_person(action)
+        if self.device:
+            raise CooeeError(f"a paired device cannot {action}; do it from your own terminal")
+
+    def folder(self, given: str | None) -> str:
+        """By default the caller's own, or else the user's home."""
+        if given is None:
+            given = processes.folder(self.pid) if self.pid else "~"
+        given = os.path.expanduser(given)
+        return given if self.pid else os.path.normpath(os.path.join(os.path.expanduser("~"), given))
+
+    async def environment(self, given: dict[str, str] | None, folder: str) -> dict[str, str]:
+        """By default the caller's own, or else that of the user's login shell."""
+        if given is not None:
+            return given
+        if self.pid:
+            return processes.environment(self.pid)
+        return await login.environment(folder if os.path.isdir(folder) else "/")
+
+
+class Call(Struct):
+    services: Services
+    caller: Caller
+    # The same for a repeat of the request. What the call creates is named by it, so a repeat
+    # finds its work even if the daemon died before it could store the result.
+    key: str
+
+    def lend_ssh_agent(self) -> None:
+        """Only a person's, since its PATH picks the ssh that the daemon runs."""
+        if self.caller.pid and self.caller.origin == "person":
+            self.services.hosts.borrow(processes.environment(self.caller.pid))
+
+    @property
+    def mirrors(self) -> list[Mirror]:
+        return [] if self.caller.relayed else list(self.services.hosts.mirrors())
+
+
+Handler = TypeVar("Handler", bound=Callable[[Call, Any], Awaitable[object]])
+
+
+class Method(Struct):
+    run: Callable[[Call, Any], Awaitable[object]]
+    params: type[Params]
+    changes: bool
+    public: bool
+
+
+METHODS: dict[str, Method] = {}
+
+
+def method(
+    name: str, *, changes: bool = False, public: bool = True
+) -> Callable[[Handler], Handler]:
+    def register(handler: Handler) -> Handler:
+        params = list(inspect.signature(handler).parameters.values())[1].annotation
+        METHODS[name] = Method(handler, params, changes, public)
+        return handler
+
+    return register

@@ -1,0 +1,93 @@
+"""Methods for front ends: what they show, and a key from the page's key bar."""
+
+import asyncio
+from typing import Annotated, Literal
+
+from msgspec import Meta
+
+from cooee.core import records
+from cooee.core.display import markdown
+from cooee.core.session.recap import recap
+from cooee.core.signals import Order
+from cooee.daemon.api.methods.finding import One, running
+from cooee.daemon.api.methods.table import Call, Params, method
+from cooee.daemon.holders import spawning
+from cooee.daemon.rows import is_listed, of_scripts, of_session, shown_ask
+
+_KEY_WAIT = 5.0
+
+
+class Rows(Params):
+    terminals: list[int] | None = None
+    hosts: list[str] = []
+
+
+@method("view/rows", public=False)
+async def rows(call: Call, params: Rows) -> list[records.Row]:
+    """The rows of these terminals and hosts, or of all; and always those of local scripts."""
+    wanted = None if params.terminals is None else set(params.terminals)
+    books = call.services.sessions.books.values()
+    listed = (
+        book for book in books if (wanted is None or book.terminal in wanted) and is_listed(book)
+    )
+    asks = call.services.asks
+    mirrors = (it for it in call.mirrors if wanted is None or it.name in params.hosts)
+    remote = (mirror.row(entry) for mirror in mirrors for entry in mirror.listed())
+    return [*(of_session(asks, book) for book in listed), *of_scripts(asks), *remote]
+
+
+@method("view/detail", public=False)
+async def detail(call: Call, params: One) -> records.Detail:
+    """The recap steps aside for a next step, which says what matters."""
+    store, asks = call.services.store, call.services.asks
+    book = call.services.sessions.find(params.session)
+    ask, lines = shown_ask(book), []
+    if not book.ledger.next_step:
+        turns = store.outcomes_since(book.id, book.session.seen_at)
+        lines = recap(book.session, turns, store.jobs(book.id, live=False))
+    return {
+        "turns": [asks.show_turn(turn) for turn in store.turns(book.id, last=2)],
+        "recap": lines,
+        "ask": asks.show(ask, whole=True) if ask else None,
+    }
+
+
+@method("view/screen", public=False)
+async def screen(call: Call, params: One) -> records.Picture:
+    book = call.services.sessions.find(params.session)
+    picture = await spawning.screen(call.services.paths, book.id, styled=True)
+    return picture or {"text": "", "changing": False}
+
+
+@method("view/seen", public=False)
+async def seen(call: Call, params: One) -> None:
+    book = call.services.sessions.find(params.session)
+    with book.change():
+        book.ledger.seen()
+
+
+class Texts(Params):
+    texts: Annotated[list[str], Meta(max_length=200)]
+
+
+@method("view/markdown", public=False)
+async def as_trees(call: Call, params: Texts) -> list[list[markdown.Node]]:
+    return await asyncio.to_thread(lambda: [markdown.tree(text) for text in params.texts])
+
+
+_KEYS = {"escape": "\x1b", "tab": "\t", "enter": "\r", "ctrl-c": "\x03"}
+_KEYS |= {"up": "\x1b[A", "down": "\x1b[B", "right": "\x1b[C", "left": "\x1b[D"}
+
+
+class Key(One):
+    key: Literal["escape", "tab", "enter", "ctrl-c", "up", "down", "right", "left"]
+
+
+@method("view/keys", changes=True, public=False)
+async def press(call: Call, params: Key) -> None:
+    """As if the person had pressed it at a terminal."""
+    call.caller.require_person("type raw keys")
+    book, purpose = running(call, params.session), f"key:{call.key}"
+    with book.change():
+        book.ledger.order(purpose, Order(keys=_KEYS[params.key], pressed=True))
+    await book.watch.until(lambda: not book.ledger.ordered(purpose), _KEY_WAIT)

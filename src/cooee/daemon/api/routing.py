@@ -1,0 +1,100 @@
+"""Sending a call about another machine's session to that machine."""
+
+import asyncio
+from typing import Any
+
+from cooee.core import records
+from cooee.core.errors import UNAVAILABLE, CooeeError
+from cooee.daemon.api.methods.finding import ended
+from cooee.daemon.api.methods.table import Call, Services
+from cooee.daemon.hosts.host import Host
+from cooee.daemon.hosts.protocol import RELAYED
+from cooee.system import ssh
+
+_LOOK_WAIT = 3.0  # ssh takes 40 s to notice a silent link
+_SUBJECTS = "session", "ask", "job"
+_OF_THIS_MACHINE = "env", "host"
+
+
+def route(services: Services, given: dict[str, Any]) -> tuple[Host, dict[str, Any]] | None:
+    """The host, and the parameters as it knows them. A local session keeps a name like `box/x`."""
+    hosts = services.hosts
+    params = {name: value for name, value in given.items() if name not in _OF_THIS_MACHINE}
+    if given.get("host") is not None:
+        return hosts.find(given["host"]), params
+    for subject in _SUBJECTS:
+        found = hosts.owner(wanted := given.get(subject) or "")
+        if found and all(book.session.name != wanted for book in services.sessions.books.values()):
+            return found[0], {**params, subject: found[1]}
+    return None
+
+
+async def forward(call: Call, host: Host, method: str, params: dict[str, Any]) -> Any:
+    if method == "session/attach":
+        return await _attachment(call, host, params)
+    if method == "session/fate":
+        return {"returns": False, "note": None}
+    if method not in RELAYED:
+        raise CooeeError(f"{method} is not for another machine; call it on {host.name}")
+    if method == "process/start":
+        params.pop("cwd", None)  # a folder of this machine
+    if method == "session/rename":
+        params["name"] = params["name"].removeprefix(f"{host.name}/")
+    if (known := _last_known(host, method, params)) is None:
+        return await host.call(method, params, call.caller.origin, call.key)
+    try:
+        async with asyncio.timeout(_LOOK_WAIT if host.mirror.reachable else 0):
+            return await host.call(method, params, call.caller.origin)
+    except (CooeeError, TimeoutError) as error:
+        if isinstance(error, CooeeError) and error.code != UNAVAILABLE:
+            raise
+        return known
+
+
+def _last_known(host: Host, method: str, params: dict[str, Any]) -> object:
+    """So that a front end can still show what an unreachable session asks."""
+    mirror, wanted = host.mirror, f"{host.name}/{params.get('session') or params.get('ask')}"
+    entry = mirror.entries.get(wanted)
+    match method:
+        case "ask/get":
+            return next((ask for _, ask in mirror.asks() if ask["id"] == wanted), None)
+        case "view/detail" if entry:
+            recap = [f"{host.name} does not answer: {host.error or 'its link is slow or silent'}"]
+            return {"turns": [], "recap": recap, "ask": mirror.row(entry)["ask"]}
+        case "view/screen":
+            return {"text": "", "changing": False}
+        case "view/seen":
+            return {}
+    return None
+
+
+async def _attachment(call: Call, host: Host, params: dict[str, Any]) -> records.Attachment:
+    """The client runs ssh itself, so that no key passes through the daemon."""
+    if not (read_only := params.get("read_only")):
+        call.caller.require_person("attach, except with --read-only")
+    session = await host.call("session/get", {"session": params["session"]}, call.caller.origin)
+    if (
+        session["exit_code"] is not None
+        and not session["hibernated"]
+        and session["state"] != "unknown"
+    ):
+        raise ended(session["name"], session["id"])
+    call.lend_ssh_agent()
+    words = [
+        "bridge-attach",
+        *(["--read-only"] if read_only else []),
+        "--",
+        session["id"].partition("/")[2],
+    ]
+    return {
+        "session": session,
+        "ssh": ssh.argv(host.address.ssh, host.address.command, words, terminal=True),
+        "cwd": host.address.cwd,
+        "woken": False,
+        "socket": "",
+        "detach_key": "",
+        "left_arrow": False,
+        "seq": 0,
+        "waiting": [],
+        "warnings": [],
+    }

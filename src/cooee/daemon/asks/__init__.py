@@ -1,0 +1,1 @@
+"""Finding, answering and dismissing asks, and raising one for a script."""

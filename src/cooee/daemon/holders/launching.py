@@ -1,0 +1,113 @@
+"""Giving a session a process: its first, or another from the same recipe."""
+
+import contextlib
+import json
+import os
+import secrets
+import shutil
+import socket
+
+from msgspec import Struct, convert, to_builtins
+
+from cooee.agents.adapter import Site
+from cooee.core import environment
+from cooee.core.errors import CooeeError
+from cooee.core.settings import Settings
+from cooee.daemon.holders import spawning
+from cooee.daemon.state.live import SessionBook
+from cooee.holder import FILES
+from cooee.system import processes, ssh_agent
+from cooee.system.paths import Paths, remove, write_private
+
+_RECIPE = "start.json"
+
+
+class Recipe(Struct):
+    """It is kept in a file of its own, since the environment must stay out of the store."""
+
+    command: list[str]
+    env: dict[str, str]
+    size: tuple[int, int]
+    format: int = FILES
+
+
+def recipe_of(paths: Paths, session_id: str) -> Recipe:
+    try:
+        with open(os.path.join(paths.session(session_id), _RECIPE), "rb") as file:
+            return convert(json.load(file), Recipe)  # `json` keeps bytes that are not UTF-8
+    except (OSError, ValueError):
+        raise CooeeError("how it was started is no longer known; use `cooee adopt`") from None
+
+
+def check_runnable(command: list[str], cwd: str, env: dict[str, str]) -> None:
+    if not os.path.isabs(cwd) or not os.path.isdir(cwd):
+        raise CooeeError(f"no folder {cwd!r}; give one that exists")
+    program = command[0]
+    path = os.path.join(cwd, program) if os.sep in program else program
+    if "\0" in program or not shutil.which(path, path=env.get("PATH", os.defpath)):
+        advice = "check its name and your PATH"
+        if " " in program and len(command) == 1:
+            advice = "put shell code after `sh -c`, and a task after --prompt"
+        raise CooeeError(f"no command {program[:200]!r}; {advice}")
+
+
+async def launch(
+    paths: Paths,
+    book: SessionBook,
+    recipe: Recipe,
+    settings: Settings,
+    attached: bool = False,
+    resumed: list[str] | None = None,
+) -> None:
+    """`resumed` is run in place of the recipe's command.
+
+    From before the first await, the session counts as the writer of its conversation."""
+    folder, token, routes = paths.session(book.id), secrets.token_hex(24), book.adapter.ROUTES
+    try:
+        paths.prepare()
+        remove(os.path.join(folder, "exit.json"))
+        kept = {name: getattr(recipe, name) for name in Recipe.__struct_fields__}
+        write_private(os.path.join(folder, _RECIPE), json.dumps(kept).encode())
+        with socket.create_server(("127.0.0.1", 0)) if routes else contextlib.nullcontext() as port:
+            url = f"http://127.0.0.1:{port.getsockname()[1]}" if port else ""
+            with book.change():
+                if book.session.ended:
+                    book.revive()
+                site = Site(
+                    command=resumed or recipe.command,
+                    folder=folder,
+                    env=recipe.env,
+                    settings=settings,
+                    mailbox=url,
+                    token=token,
+                    resumed=resumed is not None,
+                    shared=paths.shared,
+                )
+                plan = book.adapter.launch(site)
+                book.session.resumable = book.adapter.resumed(recipe.command, None) is not None
+                book.session.hibernate_after = settings.hibernate_after_secs
+            for name, content in plan.files.items():
+                write_private(os.path.join(folder, name), content.encode())
+            spec = {
+                "argv": plan.argv,
+                "cwd": book.session.cwd,
+                "env": recipe.env | plan.env | _identity(paths, book),
+                "size": recipe.size,
+                "attached": attached,
+                "socket": paths.holder_socket(book.id),
+                "grace": processes.STOP_GRACE,
+                "prompt": to_builtins(book.adapter.EMPTY_PROMPT),
+                "mailbox": {"token": token, "routes": to_builtins(routes | plan.routes)},
+            }
+            await spawning.spawn(folder, spec, port)
+    except OSError as error:
+        raise CooeeError(f"cannot start a session: {error}") from None
+
+
+def _identity(paths: Paths, book: SessionBook) -> dict[str, str]:
+    identity = {environment.SESSION_VARIABLE: book.id, "PWD": book.session.cwd}
+    if paths.home:
+        identity["COOEE_HOME"] = paths.home
+    if book.session.ssh_agent:
+        identity[ssh_agent.VARIABLE] = ssh_agent.link(paths, book.id, book.session.ssh_agent)
+    return identity

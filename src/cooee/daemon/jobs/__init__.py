@@ -1,0 +1,1 @@
+"""Shell commands that run in the background for a session."""

@@ -1,0 +1,1 @@
+"""What is done to a session: starting, sending, waking, stopping and removing."""

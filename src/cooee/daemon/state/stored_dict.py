@@ -1,0 +1,38 @@
+"""A small set of records by name, such as the paired devices: all in memory, and all stored."""
+
+from collections.abc import Iterator, Mapping
+from typing import TypeVar
+
+from msgspec import json
+
+from cooee.daemon.state.store import Store
+
+T = TypeVar("T")
+
+
+class Shelf(Mapping[str, T]):
+    """Records are frozen, so memory never gets ahead of the store."""
+
+    def __init__(self, store: Store, name: str, kind: type[T]) -> None:
+        self._store, self._name = store, name
+        self._records = {key: json.decode(data, type=kind) for key, data in store.shelf(name)}
+
+    def __getitem__(self, key: str) -> T:
+        return self._records[key]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._records)
+
+    def __len__(self) -> int:
+        return len(self._records)
+
+    def put(self, key: str, record: T) -> T:
+        if self._records.get(key) != record:
+            self._store.shelve(self._name, key, record)
+            self._records[key] = record
+        return record
+
+    def drop(self, key: str) -> None:
+        if key in self._records:
+            self._store.unshelve(self._name, key)
+            del self._records[key]

@@ -1,0 +1,1 @@
+"""Whether the page is served, and which devices are paired."""
