@@ -15,7 +15,7 @@ IPHONE = (
     "Mozilla/5.0 (iPhone; CPU iPhone OS 18_5 like Mac OS X) Version/18.5 Mobile/15E148 Safari/604.1"
 )
 DECODE = """async (streams) => {
-  const { Decoder } = await import("./wire.js");
+  const { Decoder } = await import("./net/wire.js");
   return streams.map((chunks) => {
     const decoder = new Decoder();
     try {
@@ -134,7 +134,7 @@ def test_the_decoder_reads_the_same_frames_as_pythons_at_every_split(web):
         splits = [[data[:cut], data[cut:] + data] for cut in range(len(data))]
         assert decode(page, splits) == [[frame, frame]] * len(data)
 
-    hello = page.evaluate("import('./wire.js').then((wire) => wire.hello('py').toHex())")
+    hello = page.evaluate("import('./net/wire.js').then((wire) => wire.hello('py').toHex())")
     assert hello == known[0]["hex"]
     malformed = "00000000 01000001 00000001b3 00000006010104056162 0000000501010401ff".split()
     assert decode(page, [[bytes.fromhex(each)] for each in malformed]) == ["refused"] * 5
@@ -143,5 +143,7 @@ def test_the_decoder_reads_the_same_frames_as_pythons_at_every_split(web):
 def test_the_page_names_each_of_its_files_so_that_the_worker_keeps_them():
     folder = Path(events.__file__).parents[1] / "web/page"
     page = (folder / "index.html").read_text()
-    files = [each.name for each in folder.iterdir() if each.suffix in (".js", ".css")]
-    assert {name for name in files if f'"{name}"' not in page} == {"sw.js", "records.js"}
+    files = [
+        str(it.relative_to(folder)) for it in folder.rglob("*") if it.suffix in (".js", ".css")
+    ]
+    assert {name for name in files if f'"{name}"' not in page} == {"sw.js", "net/records.js"}

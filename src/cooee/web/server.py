@@ -66,8 +66,11 @@ class Server:
         self._strangers: dict[RequestHandler, None] = {}  # that have shown no token, oldest first
         # Read once, so that an upgrade cannot mix two versions of the page.
         self._files = {
-            path.name: (data := path.read_bytes(), hashlib.sha256(data).hexdigest()[:16])
-            for path in PAGE.glob("*")
+            str(path.relative_to(PAGE)): (
+                data := path.read_bytes(),
+                hashlib.sha256(data).hexdigest()[:16],
+            )
+            for path in PAGE.rglob("*")
             if path.suffix in _TYPES
         }
         self.app = web.Application(middlewares=[self._guard], client_max_size=limits.API_MESSAGE)
@@ -78,7 +81,7 @@ class Server:
                 web.get("/wire", self._wire, allow_head=False),
                 web.post("/pair", self._pair),
                 web.post("/act", self._act),
-                web.get("/{name:[^/]*}", self._file),
+                web.get("/{name:.*}", self._file),
             ]
         )
 

@@ -1,17 +1,26 @@
 // Starts the page, and keeps its parts in step with the daemon and the address.
 
-import { button, byId, fill, h, say } from "./dom.js";
-import { icon, iconButton } from "./icons.js";
-import { Inbox } from "./inbox.js";
-import { openLauncher } from "./launcher.js";
-import { toast } from "./notices.js";
-import { ensurePaired, takeSecret } from "./pairing.js";
-import { Pane } from "./pane.js";
-import { reconcile, retract, wasTurnedOff } from "./push.js";
-import { replaceHash, route } from "./route.js";
-import { Rows } from "./rows.js";
-import { openSettings } from "./settings.js";
-import { connect, mayWrite, onChange, onEvent, refresh, rowOf, store, waiting } from "./store.js";
+import { ensurePaired, takeSecret } from "./device/pairing.js";
+import { reconcile, retract, wasTurnedOff } from "./device/push.js";
+import { openSettings } from "./device/settings.js";
+import { Inbox } from "./inbox/inbox.js";
+import {
+  connect,
+  mayWrite,
+  onChange,
+  onEvent,
+  refresh,
+  rowOf,
+  store,
+  waiting,
+} from "./net/store.js";
+import { openLauncher } from "./session/launcher.js";
+import { Pane } from "./session/pane.js";
+import { Rows } from "./session/rows.js";
+import { button, byId, fill, h, say } from "./ui/dom.js";
+import { icon, iconButton } from "./ui/icons.js";
+import { toast } from "./ui/notices.js";
+import { replaceHash, route } from "./ui/route.js";
 
 const secret = takeSecret();
 // A link that is opened in a tab where the page already is changes only the hash.

@@ -15,7 +15,7 @@ const ACT_WAIT = 25_000; // a browser gives a worker about half a minute
 /** index.html names every file of the page, so there is no second list to keep. */
 async function keepCopy() {
   const page = await (await fetch(HOME)).text();
-  const files = [...page.matchAll(/(?:href|src)="([\w.-]+)"/g)].map((match) => `${match[1]}`);
+  const files = [...page.matchAll(/(?:href|src)="([\w./-]+)"/g)].map((match) => `${match[1]}`);
   await (await caches.open(CACHE)).addAll([HOME, ...new Set(files)]);
 }
 

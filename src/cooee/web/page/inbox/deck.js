@@ -1,9 +1,9 @@
 // A list of cards that keeps still: a new one goes to the end, and a settled one folds in place.
 
-/** @import { Ask } from "./records.js" */
+/** @import { Ask } from "../net/records.js" */
 
+import { arrange, h } from "../ui/dom.js";
 import { Card } from "./card.js";
-import { arrange, h } from "./dom.js";
 
 const FOLD_STAYS = 20_000; // long enough to be read; it then goes at the next update
 

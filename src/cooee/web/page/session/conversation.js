@@ -1,15 +1,15 @@
 // A session's recap, turns and open asks.
 
-/** @import { Row, Turn } from "./records.js" */
+/** @import { Row, Turn } from "../net/records.js" */
 
-import { call, gathered } from "./api.js";
-import { folded } from "./card.js";
-import { Deck } from "./deck.js";
-import { arrange, button, following, h, redraw, say } from "./dom.js";
-import { icon } from "./icons.js";
-import { markdown } from "./markdown.js";
-import { mayWrite, rowOf, store } from "./store.js";
-import { dotted, oneLine } from "./text.js";
+import { folded } from "../inbox/card.js";
+import { Deck } from "../inbox/deck.js";
+import { call, gathered } from "../net/api.js";
+import { mayWrite, rowOf, store } from "../net/store.js";
+import { arrange, button, following, h, redraw, say } from "../ui/dom.js";
+import { icon } from "../ui/icons.js";
+import { markdown } from "../ui/markdown.js";
+import { dotted, oneLine } from "../ui/text.js";
 
 const PAGE = 12; // turns
 const LONG_PROMPT = 600; // characters

@@ -1,16 +1,16 @@
 // One ask, from when it is open until it has folded to a line that says how it was settled.
 
-/** @import { Ask } from "./records.js" */
+/** @import { Ask } from "../net/records.js" */
 
+import { call, Refusal, SETTLED, Writer } from "../net/api.js";
+import { mayWrite, refresh, rowOf } from "../net/store.js";
+import { place } from "../session/rows.js";
+import { arrange, h, redraw, say } from "../ui/dom.js";
+import { icon } from "../ui/icons.js";
+import { sessionUrl } from "../ui/route.js";
+import { dotted, oneLine, reason, since } from "../ui/text.js";
 import { Answering } from "./answering.js";
-import { call, Refusal, SETTLED, Writer } from "./api.js";
 import { detail } from "./detail.js";
-import { arrange, h, redraw, say } from "./dom.js";
-import { icon } from "./icons.js";
-import { sessionUrl } from "./route.js";
-import { place } from "./rows.js";
-import { mayWrite, refresh, rowOf } from "./store.js";
-import { dotted, oneLine, reason, since } from "./text.js";
 
 const KINDS = {
   permission: "Permission",

@@ -1,11 +1,11 @@
 // The quick composer, which starts a session.
 
-import { call, Writer } from "./api.js";
-import { fill, form, h, say } from "./dom.js";
-import { sheet, switchRow } from "./notices.js";
-import { sessionUrl } from "./route.js";
-import { reason } from "./text.js";
-import { textbox } from "./textbox.js";
+import { call, Writer } from "../net/api.js";
+import { fill, form, h, say } from "../ui/dom.js";
+import { sheet, switchRow } from "../ui/notices.js";
+import { sessionUrl } from "../ui/route.js";
+import { reason } from "../ui/text.js";
+import { textbox } from "../ui/textbox.js";
 
 const LAST_AGENT = "cooee.agent";
 let draft = ""; // a sheet is easily closed by mistake

@@ -1,8 +1,8 @@
 // This browser's subscription to the daemon's notifications.
 
-/** @import { Device } from "./records.js" */
+/** @import { Device } from "../net/records.js" */
 
-import { write } from "./api.js";
+import { write } from "../net/api.js";
 import { IN_IOS_BROWSER } from "./device.js";
 
 const ENDPOINT = "cooee.push"; // the one that the daemon was last told of

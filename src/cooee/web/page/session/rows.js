@@ -1,12 +1,12 @@
 // The list of sessions, in the agent view's groups and words.
 
-/** @import { Row, Session } from "./records.js" */
+/** @import { Row, Session } from "../net/records.js" */
 
-import { arrange, byId, h, redraw } from "./dom.js";
-import { icon } from "./icons.js";
-import { sessionUrl } from "./route.js";
-import { store } from "./store.js";
-import { count, dotted, oneLine, since } from "./text.js";
+import { store } from "../net/store.js";
+import { arrange, byId, h, redraw } from "../ui/dom.js";
+import { icon } from "../ui/icons.js";
+import { sessionUrl } from "../ui/route.js";
+import { count, dotted, oneLine, since } from "../ui/text.js";
 
 const GROUPS = { pinned: "Pinned", needs_input: "Needs input", working: "Working", done: "Done" };
 

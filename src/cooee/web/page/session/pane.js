@@ -1,21 +1,21 @@
 // One session: its conversation, screen and jobs, and what can be done to it.
 
-/** @import { Row, Session } from "./records.js" */
-/** @import { WireEvent } from "./wire.js" */
+/** @import { Row, Session } from "../net/records.js" */
+/** @import { WireEvent } from "../net/wire.js" */
 
-import { write } from "./api.js";
+import { write } from "../net/api.js";
+import { isAbout, mayWrite } from "../net/store.js";
+import { button, h, redraw, say } from "../ui/dom.js";
+import { icon, iconButton } from "../ui/icons.js";
+import { sheet, toast } from "../ui/notices.js";
+import { replaceHash, sessionUrl, toInbox } from "../ui/route.js";
+import { dotted, oneLine, reason } from "../ui/text.js";
+import { isSendKey } from "../ui/textbox.js";
 import { Composer } from "./composer.js";
 import { Conversation } from "./conversation.js";
-import { button, h, redraw, say } from "./dom.js";
-import { icon, iconButton } from "./icons.js";
 import { Jobs } from "./jobs.js";
-import { sheet, toast } from "./notices.js";
-import { replaceHash, sessionUrl, toInbox } from "./route.js";
 import { branch, place, state } from "./rows.js";
 import { Screen } from "./screen.js";
-import { isAbout, mayWrite } from "./store.js";
-import { dotted, oneLine, reason } from "./text.js";
-import { isSendKey } from "./textbox.js";
 
 // From here the conversation has the screen or the jobs beside it. pane.css has the same width.
 const WIDE = matchMedia("(min-width: 1280px)");

@@ -1,13 +1,13 @@
 // The box that sends a session its next prompt.
 
-/** @import { Session } from "./records.js" */
+/** @import { Session } from "../net/records.js" */
 
-import { Writer } from "./api.js";
-import { form, h, say } from "./dom.js";
-import { icon } from "./icons.js";
-import { toast } from "./notices.js";
-import { reason } from "./text.js";
-import { fit, setText, textbox } from "./textbox.js";
+import { Writer } from "../net/api.js";
+import { form, h, say } from "../ui/dom.js";
+import { icon } from "../ui/icons.js";
+import { toast } from "../ui/notices.js";
+import { reason } from "../ui/text.js";
+import { fit, setText, textbox } from "../ui/textbox.js";
 
 /** @type {Record<string, string>} */
 const COMMANDS = { "!": "Sent as a shell command", "/": "Sent as the agent's own command" };

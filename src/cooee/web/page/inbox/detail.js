@@ -1,9 +1,9 @@
 // What an ask is about: its command, diff or plan. It is never cut, and the buttons come after it.
 
-/** @import { Ask } from "./records.js" */
+/** @import { Ask } from "../net/records.js" */
 
-import { h } from "./dom.js";
-import { markdown, plain } from "./markdown.js";
+import { h } from "../ui/dom.js";
+import { markdown, plain } from "../ui/markdown.js";
 
 /** @type {Record<string, string>} */
 const LINES = { "+": "added", "-": "removed", "@": "hunk" };

@@ -1,12 +1,12 @@
 // The first screen: every open ask.
 
-import { call } from "./api.js";
+import { call } from "../net/api.js";
+import { mayWrite, store } from "../net/store.js";
+import { byId, h, redraw, say } from "../ui/dom.js";
+import { icon } from "../ui/icons.js";
+import { toast } from "../ui/notices.js";
+import { count, oneLine, reason } from "../ui/text.js";
 import { Deck } from "./deck.js";
-import { byId, h, redraw, say } from "./dom.js";
-import { icon } from "./icons.js";
-import { toast } from "./notices.js";
-import { mayWrite, store } from "./store.js";
-import { count, oneLine, reason } from "./text.js";
 
 /** @returns {[string, string, string]} a glyph, a heading and a line */
 function calm() {

@@ -1,6 +1,6 @@
 // Markdown, which the daemon parses. Only the tags named here become elements.
 
-import { call } from "./api.js";
+import { call } from "../net/api.js";
 import { h } from "./dom.js";
 
 /** @typedef {string | {tag: string, children?: Tree[], href?: string, start?: number}} Tree */

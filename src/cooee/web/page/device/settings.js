@@ -1,11 +1,11 @@
 // The sheet about this device: its notifications, and unpairing it.
 
-import { token, unpaired, write } from "./api.js";
-import { button, h, say } from "./dom.js";
-import { sheet, switchRow, toast } from "./notices.js";
+import { token, unpaired, write } from "../net/api.js";
+import { store } from "../net/store.js";
+import { button, h, say } from "../ui/dom.js";
+import { sheet, switchRow, toast } from "../ui/notices.js";
+import { dotted, reason } from "../ui/text.js";
 import { obstacle, turnOff, turnOn } from "./push.js";
-import { store } from "./store.js";
-import { dotted, reason } from "./text.js";
 
 /** @param {() => void} changed */
 export function openSettings(changed) {

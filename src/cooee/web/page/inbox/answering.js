@@ -1,11 +1,11 @@
 // The part of a card that takes an answer: options, a form's steps, and the person's own words.
 
-/** @import { Ask, Question } from "./records.js" */
+/** @import { Ask, Question } from "../net/records.js" */
 
-import { button, form, h, redraw } from "./dom.js";
-import { icon } from "./icons.js";
-import { Steady } from "./steady.js";
-import { SEND_KEY, setText, textbox } from "./textbox.js";
+import { button, form, h, redraw } from "../ui/dom.js";
+import { icon } from "../ui/icons.js";
+import { Steady } from "../ui/steady.js";
+import { SEND_KEY, setText, textbox } from "../ui/textbox.js";
 
 const SIDE_BY_SIDE = 26; // characters in all, on the narrowest phone
 

@@ -1,10 +1,10 @@
 // Becoming a paired device, by a link or by its short code.
 
-import { keepToken, post, token } from "./api.js";
+import { keepToken, post, token } from "../net/api.js";
+import { button, byId, fill, form, h, say } from "../ui/dom.js";
+import { replaceHash } from "../ui/route.js";
+import { reason } from "../ui/text.js";
 import { deviceName, IN_IOS_BROWSER } from "./device.js";
-import { button, byId, fill, form, h, say } from "./dom.js";
-import { replaceHash } from "./route.js";
-import { reason } from "./text.js";
 
 /** The link's secret, which then stays neither in the address bar nor in the history. */
 export function takeSecret() {

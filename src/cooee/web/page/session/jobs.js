@@ -1,13 +1,13 @@
 // A session's jobs, with the output of the one that is open.
 
-/** @import { Job } from "./records.js" */
+/** @import { Job } from "../net/records.js" */
 
-import { call, gathered, Unreachable, write } from "./api.js";
-import { arrange, button, following, h, redraw, say } from "./dom.js";
-import { icon } from "./icons.js";
-import { toast } from "./notices.js";
-import { mayWrite } from "./store.js";
-import { age, dotted, oneLine, reason } from "./text.js";
+import { call, gathered, Unreachable, write } from "../net/api.js";
+import { mayWrite } from "../net/store.js";
+import { arrange, button, following, h, redraw, say } from "../ui/dom.js";
+import { icon } from "../ui/icons.js";
+import { toast } from "../ui/notices.js";
+import { age, dotted, oneLine, reason } from "../ui/text.js";
 
 const WHILE_RUNNING = 1000; // output raises no event
 const TAIL_BYTES = 16 * 1024;

@@ -1,11 +1,11 @@
 // A session's live screen, and the keys for what only a terminal can do. It never resizes the PTY.
 
-import { styledLines } from "./ansi.js";
-import { call, gathered, Unreachable, write } from "./api.js";
-import { button, fill, following, h, redraw, say } from "./dom.js";
-import { icon } from "./icons.js";
-import { toast } from "./notices.js";
-import { reason } from "./text.js";
+import { call, gathered, Unreachable, write } from "../net/api.js";
+import { styledLines } from "../ui/ansi.js";
+import { button, fill, following, h, redraw, say } from "../ui/dom.js";
+import { icon } from "../ui/icons.js";
+import { toast } from "../ui/notices.js";
+import { reason } from "../ui/text.js";
 
 const WHILE_CHANGING = 250; // the wire tells only of a burst's start and end
 const KEYS = Object.entries({
