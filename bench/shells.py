@@ -11,7 +11,7 @@ from pathlib import Path
 import psutil
 
 from bench.report import Row, interleaved
-from cooee.agents.adapter import Site
+from cooee.agents.adapter import LaunchContext
 from cooee.agents.claude import hooks
 from cooee.core.settings import Settings
 from cooee.system import job_files
@@ -38,8 +38,10 @@ def _idle_hooks(folder):
     """The flag that loads cooee's own hooks, answered by a receiver that does nothing."""
     with ThreadingHTTPServer(("127.0.0.1", 0), _DoesNothing) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
-        site = Site([], folder, {}, Settings(), f"http://127.0.0.1:{server.server_port}", "token")
-        for name, text in hooks.plugin_files(site, site.instruction).items():
+        context = LaunchContext(
+            [], folder, {}, Settings(), f"http://127.0.0.1:{server.server_port}", "token"
+        )
+        for name, text in hooks.plugin_files(context, context.instruction).items():
             if not name.endswith(".mcp.json"):
                 write_private(os.path.join(folder, name), text.encode())
         yield f"--plugin-dir={folder}/{hooks.PLUGIN}"

@@ -2,7 +2,7 @@ import pytest
 
 from cooee import CooeeError
 from cooee.core.asks import answers
-from cooee.core.asks.ledger import AskBook
+from cooee.core.asks.ledger import AskLedger
 from cooee.core.model import Answer, Ask, Question
 from cooee.core.session import names
 
@@ -36,16 +36,16 @@ def test_an_answer_that_does_not_fit_is_refused(given):
 
 
 def test_the_first_answer_wins_until_it_is_known_not_to_have_landed():
-    book = AskBook(None)
-    ask = book.open(permission())
-    book.accept(ask, Answer("Deny", [["Deny"]], by="phone"))
+    asks = AskLedger(None)
+    ask = asks.open(permission())
+    asks.accept(ask, Answer("Deny", [["Deny"]], by="phone"))
     with pytest.raises(CooeeError, match="already answered by phone: Deny"):
-        book.accept(ask, Answer("Allow once", [["Allow once"]]))
-    book.reopen(ask.id, "in the way")
-    book.accept(ask, Answer("Allow once", [["Allow once"]], by="cli"))
-    book.abandon(ask.id)
-    assert (ask.state, book.live) == ("unconfirmed", {})
-    book.answered_elsewhere(ask.id, "Deny")
+        asks.accept(ask, Answer("Allow once", [["Allow once"]]))
+    asks.reopen(ask.id, "in the way")
+    asks.accept(ask, Answer("Allow once", [["Allow once"]], by="cli"))
+    asks.abandon(ask.id)
+    assert (ask.state, asks.live) == ("unconfirmed", {})
+    asks.answered_elsewhere(ask.id, "Deny")
     assert (ask.state, ask.answer, ask.answered_by) == ("answered", "Deny", "terminal")
 
 

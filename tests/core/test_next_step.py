@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cooee.core.asks import next_step
-from cooee.core.asks.ledger import AskBook
+from cooee.core.asks.ledger import AskLedger
 from cooee.core.model import Answer, Prompt, Session
 from cooee.core.session.ledger import Ledger
 from tests.support import cases
@@ -119,7 +119,7 @@ def after_a_turn(outcome="completed", activity="done"):
         created_at=0,
         changed_at=0,
     )
-    ledger = Ledger(session, AskBook("s"))
+    ledger = Ledger(session, AskLedger("s"))
     ledger.start_turn("go")
     ledger.end_turn(outcome, "[outward] Should I post it?")
     ledger.report(activity)

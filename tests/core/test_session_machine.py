@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule
 
 from cooee import CooeeError
-from cooee.core.asks.ledger import AskBook
+from cooee.core.asks.ledger import AskLedger
 from cooee.core.model import Answer, Ask, Job, Process, Prompt, Question, Session
 from cooee.core.session import endings, lifecycle
 from cooee.core.session.ledger import SLEEP_TIMER, Ledger
@@ -21,7 +21,7 @@ class Machine(RuleBasedStateMachine):
             id="s", terminal=1, name="s", named=True, agent="demo", command=["x"], cwd="/",
             created_at=0, changed_at=0, hibernate_after=60, conversation="c", process=Process(1, 0),
         )  # fmt: skip
-        self.asks = AskBook("s")
+        self.asks = AskLedger("s")
         self.ledger = Ledger(self.it, self.asks)
         self.it.resumable, self.stopped = True, False
         self.settled, self.finished, self.taken = {}, {}, []

@@ -7,7 +7,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from cooee.daemon.holders.membership import Census
+from cooee.daemon.holders.membership import Membership
 from cooee.system import processes
 from tests.support.home import kill
 
@@ -188,13 +188,16 @@ def test_a_process_is_inside_before_the_daemon_has_heard_of_its_holder_or_keeper
     if kind == "job":
         cooee("job", "start", "--session", session, "--", *command)
     jobs = {"job": SimpleNamespace(owner="cooee", keeper=None)} if kind == "job" else {}
-    book = SimpleNamespace(
+    live = SimpleNamespace(
         id=session,
         session=SimpleNamespace(ended=kind == "job", holder=None),
         ledger=SimpleNamespace(jobs=jobs),
     )
-    census = Census({session: book})
-    assert (census.around(int(told.read_text())), census.around(os.getpid())) == (book, None)
+    membership = Membership({session: live})
+    assert (membership.around(int(told.read_text())), membership.around(os.getpid())) == (
+        live,
+        None,
+    )
 
 
 def test_the_api_takes_folder_and_environment_from_its_caller(cooee):

@@ -33,7 +33,7 @@ class EmptyPrompt(Struct):
     pattern: str  # matches the cursor's row and the next, with dim text left out
 
 
-class Site(Struct):
+class LaunchContext(Struct):
     """Where and how a session is about to run."""
 
     command: list[str]  # exact, where the session's record has only what is valid UTF-8
@@ -105,7 +105,7 @@ class Adapter(ABC, Generic[M]):
         self.memory = memory
 
     @abstractmethod
-    def launch(self, site: Site) -> Launch:
+    def launch(self, context: LaunchContext) -> Launch:
         """A first prompt is already in the ledger's queue."""
 
     @abstractmethod

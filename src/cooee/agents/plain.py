@@ -3,7 +3,7 @@
 from msgspec import Struct
 
 from cooee.agents import typist
-from cooee.agents.adapter import Adapter, Launch, Site
+from cooee.agents.adapter import Adapter, Launch, LaunchContext
 from cooee.core import limits
 from cooee.core.errors import CooeeError
 from cooee.core.model import Answer, Ask, Job, Question
@@ -32,9 +32,9 @@ class Plain(Adapter[Memory]):
     NAME = "plain"
     MEMORY = Memory
 
-    def launch(self, site: Site) -> Launch:
+    def launch(self, context: LaunchContext) -> Launch:
         self.ledger.session.named = True  # what is sent later may be a command, or any input
-        return Launch(site.command)
+        return Launch(context.command)
 
     def on_signal(self, signal: Signal) -> None:
         match signal:

@@ -16,7 +16,7 @@ def keep(ledger: Ledger, question: str | None, source: str = "screen") -> None:
         ledger.asks.withdraw(standing.id)
     if question is None:
         ledger.cancel_timer(_TIMER)
-    elif ledger.rung == _TIMER:
+    elif ledger.fired_timer == _TIMER:
         ask = Ask(kind="screen", source=source, questions=[Question(question)])
         ledger.session.screen_ask = ledger.asks.open(ask).id
     else:

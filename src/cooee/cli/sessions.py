@@ -10,7 +10,7 @@ from cooee.cli.output import BOLD, CYAN, DIM, GREEN, RED, YELLOW, print_json, st
 from cooee.cli.parsing import Arguments, Parser, positive, text_or_stdin
 from cooee.client.api import Client
 from cooee.client.connection import call_if_running
-from cooee.core.display.badges import marks
+from cooee.core.display.badges import badges
 from cooee.core.text import age, one_line, visible
 from cooee.system.paths import Paths
 
@@ -57,7 +57,7 @@ def table(sessions: list[Session]) -> str:
     lines = [style(header[:room], DIM)]
     for each in sessions:
         summary = "; ".join(filter(None, (each["summary"], each["note"])))
-        summary = "".join(f"[{mark}] " for mark in marks(each)) + summary
+        summary = "".join(f"[{mark}] " for mark in badges(each)) + summary
         rest = f"{age(now - each['changed_at']):>3}  {each['agent']:<6}  {one_line(summary)}"
         name, state = output.pad(each["name"], name_width), f"{each['state']:<7}"
         rest = output.cut(rest.rstrip(), room - name_width - id_width - 13)

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from cooee.core.records import (
     AskKind,
@@ -167,9 +167,11 @@ class Session(Struct, kw_only=True):
     obstacle: str | None = None  # what stops typing until the holder says that it is ready
     timers: dict[str, float] = {}
     worktree: Worktree | None = None
-    change: tuple[int, int, int] | None = None  # in that: files, added lines and removed lines
+    # Of that worktree: files, added lines and removed lines.
+    diff_size: tuple[int, int, int] | None = field(default=None, name="change")
     ssh_agent: str | None = None
-    foreign: str | None = None  # why this version cannot talk to its holder
+    # Why this version cannot talk to its holder.
+    protocol_mismatch: str | None = field(default=None, name="foreign")
     resumable: bool = False  # an agent that keeps a conversation, rather than a plain command
     saved: str | None = None  # the last conversation that the agent is known to have saved
     hibernate_after: float = 0

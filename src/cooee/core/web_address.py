@@ -12,7 +12,7 @@ _URL = re.compile(r"https?://([a-z0-9.-]+|\[[0-9a-f:]+\])(:\d{1,5})?(/[\w./~-]*)
 _LOOPBACK = "127.0.0.1", "localhost", "[::1]"
 
 
-class Site(Struct, frozen=True, kw_only=True):
+class WebAddress(Struct, frozen=True, kw_only=True):
     on: bool = False
     listen: str = "127.0.0.1"
     port: int = 7663
@@ -48,7 +48,7 @@ class Site(Struct, frozen=True, kw_only=True):
 
     def check(self) -> None:
         try:
-            address = ipaddress.ip_address(self.listen)
+            listened = ipaddress.ip_address(self.listen)
         except ValueError:
             raise CooeeError(
                 f"{self.listen[:80]!r} is not an IP address; give one such as 127.0.0.1"
@@ -62,10 +62,10 @@ class Site(Struct, frozen=True, kw_only=True):
         if self.url.lower().startswith("http:") and match and match[1].lower() not in _LOOPBACK:
             raise CooeeError("the public URL must be https, since a device's token travels to it")
         is_secure = self.cert or self.url.lower().startswith("https:")
-        if not address.is_loopback and not is_secure:
+        if not listened.is_loopback and not is_secure:
             raise CooeeError(
                 f"{self.listen} is reachable from other machines, so it needs TLS: give --cert "
                 "and --key, or the https --url of your own proxy"
             )
-        if address.is_unspecified and not self.url:
+        if listened.is_unspecified and not self.url:
             raise CooeeError("give the name on the certificate as --url, for links and checks")

@@ -15,7 +15,7 @@ from cooee.core import limits
 from cooee.core.errors import CooeeError
 from cooee.daemon.alerts.notifier import Notifier
 from cooee.daemon.alerts.targets import Targets
-from cooee.daemon.alerts.watcher import Lookout
+from cooee.daemon.alerts.watcher import AlertWatcher
 from cooee.daemon.api import rpc
 from cooee.daemon.api.gateway import Gateway
 from cooee.daemon.api.methods.table import Services
@@ -27,8 +27,8 @@ from cooee.daemon.sessions.registry import Sessions
 from cooee.daemon.sessions.upkeep import Upkeep
 from cooee.daemon.sessions.waking import Waker
 from cooee.daemon.state import salvage
-from cooee.daemon.state.event_log import Hub
-from cooee.daemon.state.live import LooseBook
+from cooee.daemon.state.event_log import EventLog
+from cooee.daemon.state.live import ScriptAsks
 from cooee.daemon.state.store import Store
 from cooee.daemon.tasks import Tasks
 from cooee.daemon.web.devices import Devices
@@ -55,23 +55,23 @@ class _BoundedLog(logging.StreamHandler):  # type: ignore[type-arg]
 
 
 def assemble(paths: Paths, store: Store, tasks: Tasks) -> tuple[Services, rpc.Dispatcher]:
-    hub = Hub(store)
-    sessions, devices = Sessions(paths, store, hub, tasks), Devices(store)
+    event_log = EventLog(store)
+    sessions, devices = Sessions(paths, store, event_log, tasks), Devices(store)
     web = Web(paths, store, devices)
     notifier = Notifier(store, Targets(paths, store, devices, web), tasks)
     sessions.on_input = notifier.saw_input
-    notifier.on_desk.append(hub.watch.notify)
+    notifier.on_desk.append(event_log.watch.notify)
     services = Services(
         paths=paths,
         store=store,
         sessions=sessions,
         waker=Waker(paths, sessions, tasks),
-        asks=Asks(store, sessions, LooseBook(store, hub), tasks),
+        asks=Asks(store, sessions, ScriptAsks(store, event_log), tasks),
         devices=devices,
         web=web,
         notifier=notifier,
-        hosts=Hosts(store, hub, notifier, tasks),
-        hub=hub,
+        hosts=Hosts(store, event_log, notifier, tasks),
+        event_log=event_log,
         shutdown=asyncio.Event(),
         dispatch=lambda method, params, caller: dispatcher.call(method, params, caller),
     )
@@ -98,7 +98,7 @@ async def serve(paths: Paths, store: Store) -> None:
     await sessions.recover()
     services.asks.recover()
     services.hosts.recover()
-    Lookout(sessions, services.asks, services.notifier)
+    AlertWatcher(sessions, services.asks, services.notifier)
     with contextlib.suppress(OSError):
         write_private(paths.info, json.dumps({"pid": os.getpid(), "version": __version__}).encode())
     accept = rpc.Server(services, dispatcher, tasks).accept

@@ -5,10 +5,10 @@ from __future__ import annotations
 import re
 
 from cooee.core.terminal.modes import PASTE
-from cooee.holder.feeding import Feeding
 from cooee.holder.journal import Journal
 from cooee.holder.loop import Loop
 from cooee.holder.mailbox import Mailbox
+from cooee.holder.paced_input import PacedInput
 from cooee.holder.program import Program
 from cooee.holder.viewers import Viewers
 from cooee.system import terminal
@@ -35,7 +35,7 @@ class Orders:
         self._loop, self._journal, self._program, self._mailbox = loop, journal, program, mailbox
         self._done: dict[str, None] = {}
         self._waiting: list[tuple[Message, str]] = []  # guards, and what stood in their way
-        self._feeding: Feeding | None = None
+        self._paced: PacedInput | None = None
 
     def run(self, op: str, order: Message) -> None:
         if op in self._done:  # its result is in the journal
@@ -54,8 +54,8 @@ class Orders:
             self._loop.later(_RECHECK, self._recheck)
 
     def finish(self) -> None:
-        if self._feeding:
-            self._feeding.finish()
+        if self._paced:
+            self._paced.finish()
 
     def _refusal(self, guard: Message) -> str | None:
         program = self._program
@@ -103,9 +103,9 @@ class Orders:
         if order.get("urgent"):
             self.finish()
             program.drop_input()
-        elif self._feeding and self._feeding.is_read:  # a quick program has asked again already
+        elif self._paced and self._paced.is_read:  # a quick program has asked again already
             self.finish()
-        if program.stream is None or program.backlog or self._feeding:
+        if program.stream is None or program.backlog or self._paced:
             return "unread"
         start, end = ("\x1b[200~", "\x1b[201~") if program.screen.mode(PASTE) else ("", "")
         pastes, keys = order.get("pastes", []), order.get("keys", "")
@@ -121,8 +121,8 @@ class Orders:
             pieces = [each.encode() for each in (start, *"".join(pastes), end, keys) if each]
 
         def done(refused: str | None) -> None:
-            self._feeding = None
+            self._paced = None
             self._journal.add("result", False, op=op, refused=refused)
 
-        self._feeding = Feeding(self._loop, program, pieces, done)
+        self._paced = PacedInput(self._loop, program, pieces, done)
         return _UNDER_WAY

@@ -7,7 +7,7 @@ import contextlib
 import json
 import os
 
-from cooee.system import marks
+from cooee.system import process_tags
 from cooee.system.paths import private, write_private
 
 PIECE = 1 << 20
@@ -23,7 +23,7 @@ def prepare(job_folder: str, argv: list[str], cwd: str, env: dict[str, str]) -> 
         "format": 1,
         "argv": argv,
         "cwd": cwd,
-        "env": {**env, marks.JOB: os.path.basename(job_folder)},
+        "env": {**env, process_tags.JOB: os.path.basename(job_folder)},
     }
     write_private(os.path.join(job_folder, "launch.json"), json.dumps(spec).encode())
 

@@ -9,7 +9,7 @@ import os
 import sys
 import time
 
-from cooee.system import marks
+from cooee.system import process_tags
 from cooee.system.paths import Paths, private
 
 LOCK_FD = 3
@@ -82,7 +82,7 @@ def _spawn_orphan(argv: list[str], env: dict[str, str], fds: list[int]) -> None:
                 if int(name) >= len(fds):
                     os.closerange(int(name), int(name) + 1)
             os.chdir("/")
-            marks.take(env)
+            process_tags.take(env)
             os.execve(argv[0], argv, env)
     finally:
         os._exit(0)

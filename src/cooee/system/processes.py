@@ -15,7 +15,7 @@ from collections.abc import Callable, Container, Iterable, Mapping
 import psutil
 
 from cooee.core.model import Process
-from cooee.system import marks
+from cooee.system import process_tags
 from cooee.system.exits import exit_descriptor
 
 _ROUNDS = 3
@@ -160,7 +160,7 @@ def marked(mark: str, value: str) -> list[Process]:
     pids = (
         pid
         for pid in psutil.pids()
-        if marks.has_limit(pid, mark, value) or environment(pid).get(mark) == value
+        if process_tags.has_limit(pid, mark, value) or environment(pid).get(mark) == value
     )
     return list(filter(None, map(identify, pids)))
 

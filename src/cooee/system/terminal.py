@@ -7,7 +7,7 @@ import struct
 import sys
 import termios
 
-from cooee.system import marks
+from cooee.system import process_tags
 
 # A terminal that edits lines by itself cuts off a longer one.
 LINE_LIMIT = 1023 if sys.platform == "darwin" else 4095
@@ -44,7 +44,7 @@ def spawn(
     if (pid := os.fork()) == 0:
         try:
             _reset_signals()
-            marks.take(env)
+            process_tags.take(env)
             os.login_tty(slave)
             os.chdir(cwd)
             os.execvpe(argv[0], argv, env)
@@ -68,7 +68,7 @@ def spawn_on_pipe(argv: list[str], cwd: str, env: dict[str, str], output: int) -
         return pid
     try:
         _reset_signals()
-        marks.take(env)
+        process_tags.take(env)
         os.setsid()
         for target, fd in enumerate((os.open(os.devnull, os.O_RDONLY), output, output)):
             os.dup2(fd, target)

@@ -12,7 +12,7 @@ from textual.strip import Strip
 from textual.widget import Widget
 from textual.widgets import Input, Static
 
-from cooee.core.display.badges import marks
+from cooee.core.display.badges import badges
 from cooee.core.records import Ask, Detail, Row
 from cooee.core.text import count, one_line
 from cooee.view import cards, rows
@@ -155,7 +155,7 @@ class Peek(Vertical, can_focus=True):
         look, state, session = self._look, rows.state(row), row["session"]
         facts = [state]
         if session:
-            facts += marks(session)
+            facts += badges(session)
             facts += [f"{session['queued']} queued"] if session["queued"] else []
             facts += [count(session["jobs"], "job")] if session["jobs"] else []
             facts += [session["agent"], rows.folder(session)]

@@ -15,7 +15,7 @@ from aiohttp.web_protocol import RequestHandler
 
 from cooee.core import errors, limits
 from cooee.core.errors import CooeeError
-from cooee.core.web_address import Site
+from cooee.core.web_address import WebAddress
 from cooee.web.backend import Backend
 from cooee.web.stream import REVOKED, Stream
 
@@ -85,8 +85,10 @@ class Server:
             ]
         )
 
-    async def start(self, site: Site, listener: socket.socket, tls: ssl.SSLContext | None) -> None:
-        self._origins, self._hosts = site.origins, site.hosts
+    async def start(
+        self, address: WebAddress, listener: socket.socket, tls: ssl.SSLContext | None
+    ) -> None:
+        self._origins, self._hosts = address.origins, address.hosts
         sockets = " ".join(sorted("ws" + each[4:] for each in self._origins if "[" not in each))
         self._policy = "; ".join(
             [

@@ -1,7 +1,7 @@
 """The adapter for Claude Code: starts it, and passes each signal to the part that it concerns."""
 
 from cooee.agents import screen_ask, slow_shells
-from cooee.agents.adapter import Adapter, EmptyPrompt, Launch, Site
+from cooee.agents.adapter import Adapter, EmptyPrompt, Launch, LaunchContext
 from cooee.agents.claude import (
     conversations,
     guards,
@@ -43,14 +43,14 @@ class Claude(Adapter[Memory]):
         self._turns = Turns(ledger, memory, self._dialogs, self._shells)
         self._keyboard = Keyboard(ledger, memory, self._turns)
 
-    def launch(self, site: Site) -> Launch:
-        program, *arguments = site.command
-        self.memory.folder, self.memory.registry = site.folder, registry.folder(site.env)
-        self.memory.tools.prefixed = guards.wraps_commands(site.env)
+    def launch(self, context: LaunchContext) -> Launch:
+        program, *arguments = context.command
+        self.memory.folder, self.memory.registry = context.folder, registry.folder(context.env)
+        self.memory.tools.prefixed = guards.wraps_commands(context.env)
         # With "=", since the flag would take the words after it as more folders.
-        argv = [program, f"--plugin-dir={site.folder}/{hooks.PLUGIN}", *arguments]
+        argv = [program, f"--plugin-dir={context.folder}/{hooks.PLUGIN}", *arguments]
         for prompt in self.ledger.prompts[:1]:
-            if prompts.fits_argv(site.command, prompt) and not prompts.is_command(prompt):
+            if prompts.fits_argv(context.command, prompt) and not prompts.is_command(prompt):
                 argv += ["--", prompt.text]
                 self.ledger.mark(prompt, "typed")
         # Claude's own ← would fork the conversation into a daemon of its own.
@@ -58,7 +58,7 @@ class Claude(Adapter[Memory]):
         if wait := self.ledger.session.shells.wait:
             env[shells.VARIABLE] = str(round(wait * 1000))
         routes = hooks.bash_route(slow_shells.triggers(self.ledger))
-        return Launch(argv, env, hooks.plugin_files(site, site.instruction), routes)
+        return Launch(argv, env, hooks.plugin_files(context, context.instruction), routes)
 
     def resumed(self, command: list[str], conversation: str | None) -> list[str] | None:
         return resuming.command(command, conversation, resuming.last_mode(self.memory))

@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping
 from pathlib import Path
 
-from cooee.agents import saved
+from cooee.agents import transcripts
 from cooee.agents.adapter import Conversation
 from cooee.agents.claude import registry
 from cooee.core.text import well_formed
@@ -18,8 +18,8 @@ def _projects(env: Mapping[str, str]) -> Path:
 
 
 def _read(path: Path) -> Conversation | None:
-    for entry in saved.entries(path):
-        text = saved.user_text(entry)
+    for entry in transcripts.entries(path):
+        text = transcripts.user_text(entry)
         if text and not text.startswith("<") and not entry.get("isMeta") and "sessionId" in entry:
             return Conversation(
                 path.stem, str(entry.get("cwd")), well_formed(text), path.stat().st_mtime
@@ -31,7 +31,7 @@ def recent(cwd: str, env: Mapping[str, str]) -> list[Conversation]:
     # Claude cuts a long name short, and adds a hash.
     name = re.sub(r"[^a-zA-Z0-9]", "-", os.path.realpath(cwd))
     paths = _projects(env).glob(f"{name if len(name) <= 200 else name[:200] + '*'}/*.jsonl")
-    return [found for path in saved.newest(paths) if (found := _read(path))]
+    return [found for path in transcripts.newest(paths) if (found := _read(path))]
 
 
 def find(wanted: str, env: Mapping[str, str]) -> Conversation | None:
@@ -41,11 +41,11 @@ def find(wanted: str, env: Mapping[str, str]) -> Conversation | None:
 
 
 def resumed_by(command: list[str], cwd: str, env: Mapping[str, str]) -> str | None:
-    if saved.value_of(command, "--fork-session") is not None:
+    if transcripts.value_of(command, "--fork-session") is not None:
         return None
-    if saved.value_of(command, "--continue", "-c") is not None:
+    if transcripts.value_of(command, "--continue", "-c") is not None:
         return next((each.id for each in recent(cwd, env)), None)
-    found = find(saved.value_of(command, "--resume", "-r") or "", env)
+    found = find(transcripts.value_of(command, "--resume", "-r") or "", env)
     return found.id if found else None
 
 

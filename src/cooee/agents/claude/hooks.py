@@ -10,10 +10,10 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from cooee.agents.adapter import HOLD_SECONDS, Route, Site
+from cooee.agents.adapter import HOLD_SECONDS, LaunchContext, Route
 from cooee.agents.claude import notices
 from cooee.core.text import well_formed
-from cooee.system import marks
+from cooee.system import process_tags
 
 PLUGIN = "plugin"
 TOOL_PREFIX = "mcp__plugin_cooee_jobs__"
@@ -112,13 +112,17 @@ def bash_route(triggers: list[str]) -> dict[str, Route]:
     return {"/bash": msgspec.structs.replace(ROUTES["/bash"], only=only)}
 
 
-def plugin_files(site: Site, context: str) -> dict[str, str]:
-    """`context` is told to the model at the start of each conversation."""
-
-    headers, folder = {"Authorization": f"Bearer {site.token}"}, f"{site.folder}/{PLUGIN}"
+def plugin_files(context: LaunchContext, instruction: str) -> dict[str, str]:
+    """`instruction` is told to the model at the start of each conversation."""
+    headers, folder = {"Authorization": f"Bearer {context.token}"}, f"{context.folder}/{PLUGIN}"
 
     def http(route: str, matcher: str = "", timeout: int = _TIMEOUT) -> dict[str, Any]:
-        hook = {"type": "http", "url": site.mailbox + route, "timeout": timeout, "headers": headers}
+        hook = {
+            "type": "http",
+            "url": context.mailbox + route,
+            "timeout": timeout,
+            "headers": headers,
+        }
         return {"matcher": matcher, "hooks": [hook]}
 
     def script(*arguments: str, **more: object) -> dict[str, Any]:
@@ -137,22 +141,30 @@ def plugin_files(site: Site, context: str) -> dict[str, str]:
         "SessionStart": [script(f"{folder}/start.py")],
         "FileChanged": [
             script(
-                f"{folder}/wake.py", f"{site.folder}/{notices.FOLDER}", asyncRewake=True, **wording
+                f"{folder}/wake.py",
+                f"{context.folder}/{notices.FOLDER}",
+                asyncRewake=True,
+                **wording,
             )
         ],
     }
-    output = {"hookEventName": "SessionStart", "watchPaths": [f"{site.folder}/{notices.BELL}"]}
+    output = {"hookEventName": "SessionStart", "watchPaths": [f"{context.folder}/{notices.BELL}"]}
     reply = json.dumps(
-        {"hookSpecificOutput": output | ({"additionalContext": context} if context else {})}
+        {"hookSpecificOutput": output | ({"additionalContext": instruction} if instruction else {})}
     )
-    server = {"type": "http", "url": site.mailbox + "/mcp", "headers": headers, "alwaysLoad": True}
-    port = site.mailbox.rpartition(":")[2]
+    server = {
+        "type": "http",
+        "url": context.mailbox + "/mcp",
+        "headers": headers,
+        "alwaysLoad": True,
+    }
+    port = context.mailbox.rpartition(":")[2]
     return {
         f"{PLUGIN}/.claude-plugin/plugin.json": json.dumps({"name": "cooee"}),
         f"{PLUGIN}/.mcp.json": json.dumps({"mcpServers": {"jobs": server}}),
         f"{PLUGIN}/hooks/hooks.json": json.dumps({"hooks": hooks}),
         f"{PLUGIN}/start.py": _FORWARDER.format(
-            mark=marks.MARK_SHELL, token=site.token, port=port, reply=reply
+            mark=process_tags.MARK_SHELL, token=context.token, port=port, reply=reply
         ),
         f"{PLUGIN}/wake.py": notices.WAKER,
         notices.BELL: "",

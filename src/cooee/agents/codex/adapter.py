@@ -3,8 +3,8 @@
 import msgspec
 from msgspec import Struct, field
 
-from cooee.agents import line, typist
-from cooee.agents.adapter import Adapter, EmptyPrompt, Launch, Site
+from cooee.agents import outbox, typist
+from cooee.agents.adapter import Adapter, EmptyPrompt, Launch, LaunchContext
 from cooee.agents.codex import client, flags, plan, prompts, reports, rollouts
 from cooee.agents.codex.protocol import Message
 from cooee.core.errors import CooeeError
@@ -32,7 +32,7 @@ class Codex(Adapter[Memory]):
     NAME = "codex"
     PROGRAMS = ("codex",)
     TESTED = "0.177.3"
-    ROUTES = line.ROUTES
+    ROUTES = outbox.ROUTES
     # The row below tells it from the first line of a longer draft. It is blank, or a rule where the
     # terminal has not told its colours.
     EMPTY_PROMPT = EmptyPrompt(column=2, pattern=r"›(\n?\Z|\n─)")
@@ -45,26 +45,26 @@ class Codex(Adapter[Memory]):
         self._client = client.Client(ledger, memory.server)
         self._reports = reports.Reports(ledger, memory.terminal)
 
-    def launch(self, site: Site) -> Launch:
-        session, found = self.ledger.session, flags.read(site.command[1:])
-        self.memory.server.spool = f"{site.folder}/{plan.SPOOL}"
+    def launch(self, context: LaunchContext) -> Launch:
+        session, found = self.ledger.session, flags.read(context.command[1:])
+        self.memory.server.spool = f"{context.folder}/{plan.SPOOL}"
         session.conversation = found.resumed or session.conversation
         self.memory.terminal.interactive = found.is_interactive
         try:
-            split = flags.split(found, session.cwd, site.resumed)
+            split = flags.split(found, session.cwd, context.resumed)
         except flags.Untranslatable as argument:
             self._fall_back(f"`{argument}` cannot be passed to an app-server")
-            return Launch(site.command)
+            return Launch(context.command)
         tree = session.worktree
-        if tree and not found.values("--cd") and rollouts.is_trusted(tree.origin, site.env):
+        if tree and not found.values("--cd") and rollouts.is_trusted(tree.origin, context.env):
             # Plain Codex trusts a trusted repository's worktrees. With this flag it would ask.
             split.tui = [
                 word for word in split.tui if word != f"--cd={session.cwd}" or found.subcommand
             ]
-        if site.resumed and found.resumed:
+        if context.resumed and found.resumed:
             self.memory.server.for_new_threads = flags.thread_settings(found, split.roots)
         self.memory.preloaded = found.resumed if split.resume else None
-        return plan.launch(site, split, flags.folder(found, session.cwd))
+        return plan.launch(context, split, flags.folder(found, session.cwd))
 
     def resumed(self, command: list[str], conversation: str | None) -> list[str] | None:
         arguments = flags.resumed(flags.read(command[1:]), conversation)
@@ -103,7 +103,7 @@ class Codex(Adapter[Memory]):
     def on_signal(self, signal: Signal) -> None:
         match signal:
             case Post(route="/next"):
-                self.memory.server.line.request = signal.seq
+                self.memory.server.outbox.request = signal.seq
             case Post() if not self.memory.plain:
                 self._on_message(msgspec.json.decode(signal.body, type=Message))
             case Status() if report := osc7501.parse(signal.body):
@@ -145,8 +145,8 @@ class Codex(Adapter[Memory]):
             self.ledger.report(memory.server.turn.rest)
 
     def on_result(self, purpose: str, result: Result) -> None:
-        if purpose == line.PURPOSE:
-            self.memory.server.line.on_result(result)
+        if purpose == outbox.PURPOSE:
+            self.memory.server.outbox.on_result(result)
         elif purpose == "interrupt":
             self.memory.interrupting = result.refused == "stale"
         elif (prompt := typist.on_result(self.ledger, result)) and prompts.is_command(prompt):
@@ -175,7 +175,7 @@ class Codex(Adapter[Memory]):
         self._client.dialogs.advance()
         if ready:
             self._client.queue.advance(memory.server.thread.current, hold)
-        memory.server.line.advance(ledger)
+        memory.server.outbox.advance(ledger)
 
     def _hold(self) -> str | None:
         memory = self.memory

@@ -4,13 +4,13 @@ import msgspec
 from msgspec import Struct, field
 
 from cooee.agents.codex import dialogs, prompts, protocol, terminals, threads, turns
-from cooee.agents.codex.protocol import Item, Message, News, Thread, Turn
-from cooee.agents.line import Line
+from cooee.agents.codex.protocol import Item, Message, Notification, Thread, Turn
+from cooee.agents.outbox import Outbox
 from cooee.core.session.ledger import Ledger
 
 
 class Memory(Struct):
-    line: Line = field(default_factory=Line)
+    outbox: Outbox = field(default_factory=Outbox, name="line")
     thread: threads.Memory = field(default_factory=threads.Memory)
     turn: turns.Memory = field(default_factory=turns.Memory)
     dialog: dialogs.Memory = field(default_factory=dialogs.Memory)
@@ -23,12 +23,12 @@ class Memory(Struct):
 class Client:
     def __init__(self, ledger: Ledger, memory: Memory) -> None:
         self._ledger, self._memory = ledger, memory
-        self.threads = threads.Threads(ledger, memory.line, memory.thread)
-        self.dialogs = dialogs.Dialogs(ledger, memory.line, memory.dialog, memory.thread)
+        self.threads = threads.Threads(ledger, memory.outbox, memory.thread)
+        self.dialogs = dialogs.Dialogs(ledger, memory.outbox, memory.dialog, memory.thread)
         self.terminals = terminals.Terminals(
-            ledger, memory.line, memory.commands, lambda: memory.spool
+            ledger, memory.outbox, memory.commands, lambda: memory.spool
         )
-        self.queue = prompts.Queue(ledger, memory.line, memory.queue)
+        self.queue = prompts.Queue(ledger, memory.outbox, memory.queue)
         self._turns = turns.Turns(ledger, memory.turn)
 
     @property
@@ -42,7 +42,7 @@ class Client:
         if turn := memory.turn.running:
             memory.dialog.interrupted = turn
             params = {"threadId": memory.thread.current, "turnId": turn}
-            protocol.call(memory.line, "turn/interrupt", turn, **params)
+            protocol.call(memory.outbox, "turn/interrupt", turn, **params)
         return turn is not None
 
     def on_lost(self) -> None:
@@ -58,11 +58,11 @@ class Client:
         elif message.id is not None:
             self.dialogs.on_request(message)
         elif message.method.startswith(("thread/", "turn/", "item/", "serverRequest/")):
-            self._on_news(message.method, msgspec.convert(message.params, News))
+            self._on_notification(message.method, msgspec.convert(message.params, Notification))
         if (now := self._memory.thread.current) != before:
             if message.method == "thread/started" and (settings := self._memory.for_new_threads):
                 protocol.call(
-                    self._memory.line, "thread/settings/update", now, threadId=now, **settings
+                    self._memory.outbox, "thread/settings/update", now, threadId=now, **settings
                 )
             self._ledger.open_conversation(now)
             self._turns.on_other_thread()
@@ -90,29 +90,29 @@ class Client:
         elif method == terminals.LIST:
             self.dialogs.on_listed(about, reply.result["data"])
 
-    def _on_news(self, method: str, news: News) -> None:
-        thread = news.thread_id
+    def _on_notification(self, method: str, notice: Notification) -> None:
+        thread = notice.thread_id
         match method:
             case "thread/started":
-                self.threads.on_started(news.thread)
+                self.threads.on_started(notice.thread)
             case "thread/status/changed":
-                self.threads.on_status(thread, news.status["type"])
+                self.threads.on_status(thread, notice.status["type"])
             case "thread/closed":
                 self.threads.on_status(thread, "notLoaded")
-            case "thread/goal/cleared" | "thread/goal/updated" if not news.turn_id:
+            case "thread/goal/cleared" | "thread/goal/updated" if not notice.turn_id:
                 self.threads.on_resumed(thread)
             case "turn/started" if self._is_current(thread):
-                self._turns.on_started(news.turn.id)
+                self._turns.on_started(notice.turn.id)
             case "item/started":
-                self._on_item_started(thread, news.item)
+                self._on_item_started(thread, notice.item)
             case "item/completed":
-                self._on_item(thread, news.item)
+                self._on_item(thread, notice.item)
             case "item/commandExecution/terminalInteraction":
                 self.terminals.on_model_went_on(thread)
             case "serverRequest/resolved":
-                self.dialogs.on_resolved(news.request_id)
+                self.dialogs.on_resolved(notice.request_id)
             case "turn/completed":
-                self._on_turn_completed(thread, news.turn)
+                self._on_turn_completed(thread, notice.turn)
 
     def _is_current(self, thread: str) -> bool:
         return thread == self._memory.thread.current

@@ -10,7 +10,7 @@ from msgspec import Struct
 from cooee.agents.codex import protocol, requests, rollouts, terminals, threads
 from cooee.agents.codex.protocol import Item, Message, Turn
 from cooee.agents.codex.requests import DENY, Request
-from cooee.agents.line import Line
+from cooee.agents.outbox import Outbox
 from cooee.core.errors import CooeeError
 from cooee.core.model import Answer, Prompt
 from cooee.core.session.ledger import Ledger
@@ -39,8 +39,10 @@ def is_reason(item: Item) -> bool:
 
 
 class Dialogs:
-    def __init__(self, ledger: Ledger, line: Line, memory: Memory, known: threads.Memory) -> None:
-        self._ledger, self._line, self._memory, self._threads = ledger, line, memory, known
+    def __init__(
+        self, ledger: Ledger, outbox: Outbox, memory: Memory, known: threads.Memory
+    ) -> None:
+        self._ledger, self._outbox, self._memory, self._threads = ledger, outbox, memory, known
 
     def on_item_started(self, item: Item) -> None:
         if item.type == "fileChange":
@@ -66,7 +68,7 @@ class Dialogs:
                 request.reasoned = True
                 self._memory.reasons[ask_id] = Reason(request.turn, ask.given)
                 protocol.call(
-                    self._line,
+                    self._outbox,
                     STEER,
                     ask_id,
                     threadId=request.thread,
@@ -79,7 +81,7 @@ class Dialogs:
         request, ask = self._memory.open.get(ask_id), self._ledger.asks.live.get(ask_id)
         if request and ask and ask.given and not request.resolved:
             request.replied = True
-            self._line.send(request.reply(ask.given))
+            self._outbox.send(request.reply(ask.given))
 
     def on_steered(self, ask_id: str) -> None:
         """If it failed, the end of the turn shows that."""
@@ -91,9 +93,9 @@ class Dialogs:
         for ask_id, request in list(self._memory.open.items()):
             if request.id != request_id or request.resolved:
                 continue
-            line, own = self._line, (request.id, f"{STEER} {ask_id}")
-            unsent = any(each["id"] in own for each in line.waiting + line.sent)
-            line.waiting = [each for each in line.waiting if each["id"] not in own]
+            outbox, own = self._outbox, (request.id, f"{STEER} {ask_id}")
+            unsent = any(each["id"] in own for each in outbox.waiting + outbox.sent)
+            outbox.waiting = [each for each in outbox.waiting if each["id"] not in own]
             request.resolved, request.ours = True, request.replied and not unsent
             if not request.ours:
                 self._memory.reasons.pop(ask_id, None)
@@ -138,7 +140,7 @@ class Dialogs:
         if request.questions:
             self._read_answers(ask_id)
         else:  # an allowed command shows nothing until it ends
-            protocol.call(self._line, terminals.LIST, ask_id, threadId=request.thread)
+            protocol.call(self._outbox, terminals.LIST, ask_id, threadId=request.thread)
         if ask_id not in self._memory.open:
             return
         if (looks := int(count) + 1) < len(_LOOKS):

@@ -6,7 +6,7 @@ from importlib import resources
 from urllib.parse import urlsplit
 
 from cooee import __version__
-from cooee.agents.adapter import Launch, Site
+from cooee.agents.adapter import Launch, LaunchContext
 from cooee.agents.codex import flags, protocol
 from cooee.system import job_files
 
@@ -15,23 +15,23 @@ SPOOL = "codex/output"  # a file for each running command, named after its item
 _LAUNCHER, _PLAN = "codex/launcher.py", "codex/plan.json"
 
 
-def launch(site: Site, split: flags.Split, cwd: str) -> Launch:
-    program = site.command[0]
+def launch(context: LaunchContext, split: flags.Split, cwd: str) -> Launch:
+    program = context.command[0]
     plan = {
-        "port": urlsplit(site.mailbox).port,
-        "token": site.token,  # here, since Codex's commands would see it in the environment
-        "log": f"{site.folder}/{LOG}",
+        "port": urlsplit(context.mailbox).port,
+        "token": context.token,  # here, since Codex's commands would see it in the environment
+        "log": f"{context.folder}/{LOG}",
         "spool": {
             "method": "item/commandExecution/outputDelta",
-            "folder": f"{site.folder}/{SPOOL}",
+            "folder": f"{context.folder}/{SPOOL}",
             "kept": job_files.KEPT,
         },
-        "env": {name: value for name, value in site.env.items() if name == "LC_CTYPE"},
+        "env": {name: value for name, value in context.env.items() if name == "LC_CTYPE"},
         "cwd": cwd,
-        "plain": site.command,
+        "plain": context.command,
         "tui": [program, *split.tui],
         "server": [program, "app-server", *split.server],
-        "instruction": site.instruction,
+        "instruction": context.instruction,
         "roots": split.roots,
         "resume": split.resume,
         "hello": {
@@ -44,5 +44,11 @@ def launch(site: Site, split: flags.Split, cwd: str) -> Launch:
     }
     source = resources.files(__package__).joinpath("launcher.py").read_text("utf-8")
     exits = resources.files("cooee.system").joinpath("exits.py").read_text("utf-8")
-    argv = [sys.executable, "-I", "-S", f"{site.folder}/{_LAUNCHER}", f"{site.folder}/{_PLAN}"]
+    argv = [
+        sys.executable,
+        "-I",
+        "-S",
+        f"{context.folder}/{_LAUNCHER}",
+        f"{context.folder}/{_PLAN}",
+    ]
     return Launch(argv, files={_LAUNCHER: source, "codex/exits.py": exits, _PLAN: json.dumps(plan)})

@@ -8,7 +8,7 @@ from msgspec import Struct
 from cooee.agents import typist
 from cooee.agents.codex import protocol
 from cooee.agents.codex.protocol import Message
-from cooee.agents.line import Line
+from cooee.agents.outbox import Outbox
 from cooee.core.model import Prompt
 from cooee.core.session.ledger import Ledger
 
@@ -40,8 +40,8 @@ def pastes(prompt: Prompt) -> list[str]:
 
 
 class Queue:
-    def __init__(self, ledger: Ledger, line: Line, memory: Memory) -> None:
-        self._ledger, self._line, self._memory = ledger, line, memory
+    def __init__(self, ledger: Ledger, outbox: Outbox, memory: Memory) -> None:
+        self._ledger, self._outbox, self._memory = ledger, outbox, memory
 
     @property
     def _sent(self) -> Prompt | None:
@@ -63,7 +63,7 @@ class Queue:
         if not hold and first.state == "queued" and not is_command(first):
             memory.prompt, memory.thread, memory.submission = first.id, thread, None
             params = {"clientUserMessageId": first.id, "input": protocol.text_input(first.text)}
-            protocol.call(self._line, ADD, first.id, threadId=thread, **params)
+            protocol.call(self._outbox, ADD, first.id, threadId=thread, **params)
             ledger.mark(first, "typed")
         if hold or is_command(first):
             typist.advance(ledger, hold, pastes)
@@ -92,4 +92,4 @@ class Queue:
         memory = self._memory
         if self._sent and memory.submission:
             params = {"threadId": memory.thread, "queuedSubmissionId": memory.submission}
-            protocol.call(self._line, method, memory.submission, **params)
+            protocol.call(self._outbox, method, memory.submission, **params)

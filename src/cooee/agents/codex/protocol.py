@@ -5,7 +5,7 @@ from typing import Any
 
 from msgspec import Struct, field
 
-from cooee.agents.line import Line
+from cooee.agents.outbox import Outbox
 
 # Each would be a post to the mailbox and a commit, and says nothing that is needed.
 UNWANTED = """
@@ -76,7 +76,7 @@ class Thread(Record):
         return not (self.ephemeral or self.parent_thread_id or delegated)
 
 
-class News(Record):
+class Notification(Record):
     """The parameters of a notification."""
 
     thread_id: str = ""
@@ -97,9 +97,9 @@ class Message(Record):
     error: Failure | None = None
 
 
-def call(line: Line, method: str, about: str, **params: object) -> None:
+def call(outbox: Outbox, method: str, about: str, **params: object) -> None:
     """The reply's id is the method, a space and `about`, so no table of calls has to be kept."""
-    line.send({"id": f"{method} {about}", "method": method, "params": params})
+    outbox.send({"id": f"{method} {about}", "method": method, "params": params})
 
 
 def text_input(text: str) -> list[dict[str, str]]:

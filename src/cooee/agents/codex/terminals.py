@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from cooee.agents.codex import protocol
 from cooee.agents.codex.protocol import Item
-from cooee.agents.line import Line
+from cooee.agents.outbox import Outbox
 from cooee.core.model import Job
 from cooee.core.session.ledger import Ledger
 from cooee.system.paths import remove
@@ -25,9 +25,9 @@ class Command(Struct):
 
 class Terminals:
     def __init__(
-        self, ledger: Ledger, line: Line, running: dict[str, Command], spool: Callable[[], str]
+        self, ledger: Ledger, outbox: Outbox, running: dict[str, Command], spool: Callable[[], str]
     ) -> None:
-        self._ledger, self._line, self._running = ledger, line, running
+        self._ledger, self._outbox, self._running = ledger, outbox, running
         self._spool = spool
 
     def any_in(self, thread: str) -> bool:
@@ -42,7 +42,7 @@ class Terminals:
     def on_model_went_on(self, thread: str) -> None:
         """Nothing announces a hand-back, but a command that is open now has had one."""
         if any(each.thread == thread and not each.job for each in self._running.values()):
-            protocol.call(self._line, LIST, "jobs", threadId=thread)
+            protocol.call(self._outbox, LIST, "jobs", threadId=thread)
 
     def on_listed(self, terminals: list[dict[str, Any]]) -> None:
         for terminal in terminals:
@@ -76,7 +76,9 @@ class Terminals:
         for command in self._running.values():
             if command.job == job.id:
                 params = {"threadId": command.thread, "processId": job.own_id}
-                protocol.call(self._line, "thread/backgroundTerminals/terminate", job.id, **params)
+                protocol.call(
+                    self._outbox, "thread/backgroundTerminals/terminate", job.id, **params
+                )
 
     def on_lost(self) -> None:
         for command in self._running.values():

@@ -4,7 +4,7 @@ from msgspec import Struct
 
 from cooee.agents.codex import protocol
 from cooee.agents.codex.protocol import Thread
-from cooee.agents.line import Line
+from cooee.agents.outbox import Outbox
 from cooee.core.session.ledger import Ledger
 
 RETRY = "subscribe"  # a timer
@@ -31,8 +31,8 @@ class Memory(Struct):
 
 
 class Threads:
-    def __init__(self, ledger: Ledger, line: Line, memory: Memory) -> None:
-        self._ledger, self._line, self._memory = ledger, line, memory
+    def __init__(self, ledger: Ledger, outbox: Outbox, memory: Memory) -> None:
+        self._ledger, self._outbox, self._memory = ledger, outbox, memory
 
     @property
     def current(self) -> Known | None:
@@ -41,7 +41,7 @@ class Threads:
     def look_up(self, thread: str) -> Known:
         if thread not in self._memory.known:
             self._memory.known[thread] = Known(self._ledger.now)
-            protocol.call(self._line, "thread/read", thread, threadId=thread)
+            protocol.call(self._outbox, "thread/read", thread, threadId=thread)
         return self._memory.known[thread]
 
     def on_started(self, thread: Thread) -> None:
@@ -80,7 +80,7 @@ class Threads:
         """Codex keeps a thread loaded, and locked, for as long as anyone is subscribed."""
         if (known := self._memory.known.get(thread)) and known.subscribed and not known.active:
             known.subscribed, known.since = False, self._ledger.now
-            protocol.call(self._line, "thread/unsubscribe", thread, threadId=thread)
+            protocol.call(self._outbox, "thread/unsubscribe", thread, threadId=thread)
 
     def on_subscribed(self, thread: str, succeeded: bool) -> None:
         if not (known := self._memory.known.get(thread)):
@@ -105,4 +105,4 @@ class Threads:
             known.subscribing = True
             page = {"limit": _CAUGHT_UP_TURNS, "sortDirection": "desc", "itemsView": "full"}
             params = {"threadId": thread, "excludeTurns": True, "initialTurnsPage": page}
-            protocol.call(self._line, "thread/resume", thread, **params)
+            protocol.call(self._outbox, "thread/resume", thread, **params)

@@ -1,17 +1,17 @@
-"""The adapter for the demo's scripted agents, which post their news to the mailbox."""
+"""The adapter for the demo's scripted agents, which post their message to the mailbox."""
 
 import msgspec
 from msgspec import Struct
 
 from cooee.agents import typist
-from cooee.agents.adapter import HOLD_SECONDS, Adapter, EmptyPrompt, Launch, Route, Site
+from cooee.agents.adapter import HOLD_SECONDS, Adapter, EmptyPrompt, Launch, LaunchContext, Route
 from cooee.agents.demo.stories import STORIES
 from cooee.core.model import Ask, Question
 from cooee.core.records import AskKind, DetailFormat, Outcome
 from cooee.core.signals import Order, Post, Result, Signal
 
 
-class News(Struct):
+class Message(Struct):
     event: str
     text: str = ""
     outcome: Outcome = "completed"
@@ -34,10 +34,10 @@ class Demo(Adapter[Memory]):
     EMPTY_PROMPT = EmptyPrompt(column=2, pattern=r"❯(\n|\Z)")
     MEMORY = Memory
 
-    def launch(self, site: Site) -> Launch:
-        env = {"COOEE_MAILBOX": site.mailbox, "COOEE_MAILBOX_TOKEN": site.token}
+    def launch(self, context: LaunchContext) -> Launch:
+        env = {"COOEE_MAILBOX": context.mailbox, "COOEE_MAILBOX_TOKEN": context.token}
         self.ledger.session.conversation = self.ledger.session.id
-        return Launch(site.command, env)
+        return Launch(context.command, env)
 
     def resumed(self, command: list[str], conversation: str | None) -> list[str] | None:
         return ["" if word in STORIES else word for word in command]
@@ -46,29 +46,31 @@ class Demo(Adapter[Memory]):
         if not isinstance(signal, Post):
             return
         ledger, memory = self.ledger, self.memory
-        match news := msgspec.json.decode(signal.body, type=News):
-            case News(event="ready"):
+        match message := msgspec.json.decode(signal.body, type=Message):
+            case Message(event="ready"):
                 memory.started = True
                 ledger.report("idle")
-            case News(event="prompt"):
-                ledger.start_turn(news.text, sent=typist.typed(ledger))
+            case Message(event="prompt"):
+                ledger.start_turn(message.text, sent=typist.typed(ledger))
                 ledger.report("working")
-            case News(event="tool"):
-                ledger.session.doing = news.text
-            case News(event="ask"):
+            case Message(event="tool"):
+                ledger.session.doing = message.text
+            case Message(event="ask"):
                 ask = Ask(
-                    kind=news.kind, source="hook", questions=[Question(news.text, news.options)]
+                    kind=message.kind,
+                    source="hook",
+                    questions=[Question(message.text, message.options)],
                 )
-                ask.detail, ask.detail_format = news.detail, news.detail_format
+                ask.detail, ask.detail_format = message.detail, message.detail_format
                 memory.ask, memory.request = ledger.asks.open(ask).id, signal.seq
-            case News(event="settled", at_terminal=True):
-                ledger.asks.answered_elsewhere(memory.ask, news.text)
-            case News(event="settled"):
+            case Message(event="settled", at_terminal=True):
+                ledger.asks.answered_elsewhere(memory.ask, message.text)
+            case Message(event="settled"):
                 ledger.asks.confirm(memory.ask)
-            case News(event="answer"):
+            case Message(event="answer"):
                 ledger.asks.abandon(memory.ask)
-                ledger.end_turn(news.outcome, news.text or None)
-                ledger.report("done" if news.outcome == "completed" else "idle")
+                ledger.end_turn(message.outcome, message.text or None)
+                ledger.report("done" if message.outcome == "completed" else "idle")
 
     def advance(self) -> None:
         ledger, memory = self.ledger, self.memory

@@ -5,11 +5,11 @@ import contextlib
 import msgspec
 from msgspec import Struct, field
 
-from cooee.agents import line, screen_ask, typist
-from cooee.agents.adapter import Adapter, Launch, Route, Site
-from cooee.agents.line import Line
+from cooee.agents import outbox, screen_ask, typist
+from cooee.agents.adapter import Adapter, Launch, LaunchContext, Route
+from cooee.agents.outbox import Outbox
 from cooee.agents.pi import conversations, installing, resuming, shells
-from cooee.agents.pi.news import News
+from cooee.agents.pi.messages import Message
 from cooee.core.errors import CooeeError
 from cooee.core.model import Answer, Ask, Prompt, Question
 from cooee.core.records import Outcome, State
@@ -32,7 +32,7 @@ class Dialog(Struct):
 
 
 class Memory(Struct):
-    line: Line = field(default_factory=Line)
+    outbox: Outbox = field(default_factory=Outbox, name="line")
     folder: str = ""
     started: bool = False
     running: bool = False
@@ -45,20 +45,20 @@ class Pi(Adapter[Memory]):
     NAME = "pi"
     PROGRAMS = ("pi",)
     TESTED = "1.10.0"
-    ROUTES = line.ROUTES | {"/ask": Route(hold=2, brief=True)}
+    ROUTES = outbox.ROUTES | {"/ask": Route(hold=2, brief=True)}
     ARCHIVE = conversations
     MEMORY = Memory
 
-    def launch(self, site: Site) -> Launch:
+    def launch(self, context: LaunchContext) -> Launch:
         hosted: dict[str, object] = {
-            "mailbox": site.mailbox,
-            "token": site.token,
-            "instruction": site.instruction,
-            "jobs": shells.config(self.ledger, site.folder),
+            "mailbox": context.mailbox,
+            "token": context.token,
+            "instruction": context.instruction,
+            "jobs": shells.config(self.ledger, context.folder),
         }
-        self.memory.folder = site.folder
-        extension, files = installing.shared_copy(site.shared)
-        config, (program, *arguments) = f"{site.folder}/pi.json", site.command
+        self.memory.folder = context.folder
+        extension, files = installing.shared_copy(context.shared)
+        config, (program, *arguments) = f"{context.folder}/pi.json", context.command
         return Launch(
             [program, "-e", extension, *arguments],
             {"COOEE_PI_EXTENSION": extension, "COOEE_PI_CONFIG": config},
@@ -70,20 +70,20 @@ class Pi(Adapter[Memory]):
 
     def sleep(self) -> None:
         """Only the extension can tell an empty editor."""
-        self.memory.line.send({"type": "check_draft"})
+        self.memory.outbox.send({"type": "check_draft"})
 
     def on_signal(self, signal: Signal) -> None:
         ledger, memory = self.ledger, self.memory
         match signal:
             case Post(route="/next"):
-                memory.line.request = signal.seq
+                memory.outbox.request = signal.seq
             case Post(route="/ask"):
                 reply = shells.respond(
-                    ledger, memory.folder, msgspec.json.decode(signal.body, type=News)
+                    ledger, memory.folder, msgspec.json.decode(signal.body, type=Message)
                 )
                 ledger.order("reply", Order(request=signal.seq, body=reply))
             case Post():
-                self._on_news(msgspec.json.decode(signal.body, type=News))
+                self._on_message(msgspec.json.decode(signal.body, type=Message))
             case Status() if report := osc7501.parse(signal.body):
                 memory.blocked = (
                     (report.message or "a dialog") if report.state == "waiting" else None
@@ -94,14 +94,14 @@ class Pi(Adapter[Memory]):
             case Quiet(blank=False) if not memory.started and memory.reported is None:
                 memory.blocked = memory.blocked or "a start-up screen"
 
-    def _on_news(self, news: News) -> None:
+    def _on_message(self, message: Message) -> None:
         ledger, memory = self.ledger, self.memory
-        sent = next((each for each in ledger.prompts if each.id == news.id), None)
-        match news.event:
+        sent = next((each for each in ledger.prompts if each.id == message.id), None)
+        match message.event:
             case "ready":
                 memory.started, memory.running, memory.blocked = True, False, None
                 ledger.session.note = None
-                ledger.open_conversation(news.text or None)
+                ledger.open_conversation(message.text or None)
                 ledger.report("idle")
             case "no_draft":
                 super().sleep()
@@ -109,59 +109,59 @@ class Pi(Adapter[Memory]):
                 memory.running = True
                 ledger.report("working")
             case "prompt":
-                changed = sent and sent.text.strip() != news.text.strip()
+                changed = sent and sent.text.strip() != message.text.strip()
                 ledger.start_turn(
-                    news.text,
+                    message.text,
                     sent=sent,
                     note="another extension changed the text" if changed else None,
                 )
             case "job" | "took":
-                shells.on_news(ledger, news)
-            case "bash" if not news.ours:
+                shells.on_message(ledger, message)
+            case "bash" if not message.ours:
                 ledger.session.note = shells.NOT_OURS
             case "tool":
-                ledger.session.doing = news.text
+                ledger.session.doing = message.text
             case "answer":
-                ledger.end_turn("completed", news.text)
+                ledger.end_turn("completed", message.text)
             case "settled":
                 memory.running = False
                 if ledger.in_turn:
-                    ledger.end_turn(news.outcome, news.text or None)
-                ledger.report(_RESTS.get(news.outcome, "idle"))
+                    ledger.end_turn(message.outcome, message.text or None)
+                ledger.report(_RESTS.get(message.outcome, "idle"))
             case "busy" if sent:
                 ledger.mark(sent, "queued")
                 ledger.set_timer("busy", _BUSY_WAIT)
             case "ran" | "refused" if sent:
                 ledger.mark(
-                    sent, "submitted" if news.event == "ran" else "failed", news.text or None
+                    sent, "submitted" if message.event == "ran" else "failed", message.text or None
                 )
             case "dialog":
-                options = _YES_NO if news.kind == "confirm" else news.options
+                options = _YES_NO if message.kind == "confirm" else message.options
                 ask = Ask(
-                    kind="permission" if news.kind == "confirm" else "question",
+                    kind="permission" if message.kind == "confirm" else "question",
                     source="extension",
-                    questions=[Question(news.text, list(options))],
-                    detail=news.detail,
+                    questions=[Question(message.text, list(options))],
+                    detail=message.detail,
                 )
-                memory.dialogs[news.id] = Dialog(ledger.asks.open(ask).id)
-            case "closed" if dialog := memory.dialogs.pop(news.id, None):
+                memory.dialogs[message.id] = Dialog(ledger.asks.open(ask).id)
+            case "closed" if dialog := memory.dialogs.pop(message.id, None):
                 memory.blocked = None
-                self._on_closed(dialog.ask, news)
+                self._on_closed(dialog.ask, message)
 
-    def _on_closed(self, ask: str, news: News) -> None:
+    def _on_closed(self, ask: str, message: Message) -> None:
         asks = self.ledger.asks
-        if news.ours:
+        if message.ours:
             asks.confirm(ask)
-        elif news.value is None:
+        elif message.value is None:
             asks.withdraw(ask)
         else:
             asks.answered_elsewhere(
-                ask, news.value if isinstance(news.value, str) else _YES_NO[not news.value]
+                ask, message.value if isinstance(message.value, str) else _YES_NO[not message.value]
             )
 
     def on_result(self, purpose: str, result: Result) -> None:
-        if purpose == line.PURPOSE:
-            self.memory.line.on_result(result)
+        if purpose == outbox.PURPOSE:
+            self.memory.outbox.on_result(result)
 
     def on_timer(self, name: str) -> None:
         ledger = self.ledger
@@ -185,7 +185,7 @@ class Pi(Adapter[Memory]):
                         ledger.enqueue(
                             Prompt(id=f"reason:{ask.id}", text=given.reason, origin=given.origin)
                         )
-                memory.line.send({"type": "answer", "id": key, "value": value})
+                memory.outbox.send({"type": "answer", "id": key, "value": value})
                 dialog.sent = True
                 ledger.set_timer(f"evidence:{ask.id}", _EVIDENCE_WAIT)
         unexplained = memory.blocked and not memory.dialogs
@@ -193,7 +193,7 @@ class Pi(Adapter[Memory]):
             ledger, f"pi waits at its terminal: {memory.blocked}" if unexplained else None
         )
         self._advance_prompts()
-        memory.line.advance(ledger)
+        memory.outbox.advance(ledger)
 
     def _advance_prompts(self) -> None:
         """Not into a running turn: Esc would put it into the person's editor."""
@@ -212,7 +212,7 @@ class Pi(Adapter[Memory]):
         if hold or not ledger.prompts:
             return
         if (first := ledger.prompts[0]).state == "queued":
-            memory.line.send(
+            memory.outbox.send(
                 {
                     "type": "prompt",
                     "id": first.id,
@@ -231,13 +231,13 @@ class Pi(Adapter[Memory]):
             raise CooeeError(
                 session.note or "no shell command is running; `cooee job ls` lists the jobs"
             )
-        self.memory.line.send({"type": "background"})
+        self.memory.outbox.send({"type": "background"})
 
     def interrupt(self) -> None:
         if self.memory.started:
             for key in self.memory.dialogs:  # the turn cannot end while it waits for one
-                self.memory.line.send({"type": "cancel", "id": key})
-            self.memory.line.send({"type": "abort"})
+                self.memory.outbox.send({"type": "cancel", "id": key})
+            self.memory.outbox.send({"type": "abort"})
         elif self.ledger.session.activity == "working":
             self.ledger.order("interrupt", Order(keys="\x1b"))
 

@@ -10,7 +10,7 @@ import time
 from collections.abc import Mapping
 from pathlib import Path
 
-from cooee.agents import saved
+from cooee.agents import transcripts
 from cooee.agents.adapter import Conversation
 from cooee.core.text import well_formed
 from cooee.system import processes
@@ -26,11 +26,11 @@ def agent_folder(env: Mapping[str, str]) -> Path:
 
 
 def _read(path: Path) -> Conversation | None:
-    entries = saved.entries(path)
+    entries = transcripts.entries(path)
     header = next(entries, {})
     if header.get("type") != "session" or not isinstance(header.get("cwd"), str):
         return None
-    title = well_formed(next(filter(None, map(saved.user_text, entries)), ""))
+    title = well_formed(next(filter(None, map(transcripts.user_text, entries)), ""))
     return Conversation(str(path.resolve()), header["cwd"], title, path.stat().st_mtime)
 
 
@@ -39,7 +39,7 @@ def recent(cwd: str, env: Mapping[str, str]) -> list[Conversation]:
     folder = (
         env.get("PI_CODING_AGENT_SESSION_DIR") or agent_folder(env) / "sessions" / f"--{name}--"
     )
-    found = filter(None, map(_read, saved.newest(Path(folder).glob("*.jsonl"))))
+    found = filter(None, map(_read, transcripts.newest(Path(folder).glob("*.jsonl"))))
     return [each for each in found if os.path.realpath(each.cwd) == os.path.realpath(cwd)]
 
 
@@ -54,9 +54,12 @@ def find(wanted: str, env: Mapping[str, str]) -> Conversation | None:
 
 def resumed_by(command: list[str], cwd: str, env: Mapping[str, str]) -> str | None:
     """For what this misses, the extension finds the lock."""
-    if saved.value_of(command, "--continue", "-c") is not None and "--session-dir" not in command:
+    if (
+        transcripts.value_of(command, "--continue", "-c") is not None
+        and "--session-dir" not in command
+    ):
         return next((each.id for each in recent(cwd, env)), None)
-    wanted = saved.value_of(command, "--session", "--session-id") or ""
+    wanted = transcripts.value_of(command, "--session", "--session-id") or ""
     found = find(
         os.path.join(cwd, wanted) if "/" in wanted or wanted.endswith(".jsonl") else wanted, env
     )

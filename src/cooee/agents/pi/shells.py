@@ -4,12 +4,12 @@ import json
 from typing import Any
 
 from cooee.agents import job_tools, slow_shells
-from cooee.agents.pi.news import News
+from cooee.agents.pi.messages import Message
 from cooee.core.errors import CooeeError
 from cooee.core.model import Job
 from cooee.core.records import JobOrigin
 from cooee.core.session.ledger import Ledger
-from cooee.system import job_files, launch, marks
+from cooee.system import job_files, launch, process_tags
 
 NOT_OURS = "another extension owns pi's bash tool, so its commands are not moved to the background"
 _ORIGINS: dict[str, JobOrigin] = {
@@ -24,41 +24,41 @@ def config(ledger: Ledger, folder: str) -> dict[str, Any]:
         "triggers": slow_shells.triggers(ledger),
         "tools": job_tools.TOOLS,
         "folder": job_files.folder(folder, ""),
-        "mark": marks.MARK_JOB,
+        "mark": process_tags.MARK_JOB,
         "keeper": launch.small_process("keeper", "adopt"),
     }
 
 
-def on_news(ledger: Ledger, news: News) -> None:
-    if news.event == "job":
+def on_message(ledger: Ledger, message: Message) -> None:
+    if message.event == "job":
         origin, began = (
-            _ORIGINS.get(news.kind, "auto_backgrounded"),
-            ledger.now - (news.seconds or 0),
+            _ORIGINS.get(message.kind, "auto_backgrounded"),
+            ledger.now - (message.seconds or 0),
         )
         ledger.start_job(
             Job(
-                id=news.id,
-                command=news.text,
+                id=message.id,
+                command=message.text,
                 owner="cooee",
                 origin=origin,
                 started_at=began,
-                deadline=news.deadline,
+                deadline=message.deadline,
             )
         )
-    elif news.event == "took":
-        slow_shells.note_duration(ledger, news.text, news.detail, news.seconds)
+    elif message.event == "took":
+        slow_shells.note_duration(ledger, message.text, message.detail, message.seconds)
 
 
-def respond(ledger: Ledger, folder: str, news: News) -> str:
-    if news.event == "judge":
-        action, reason = slow_shells.judge(ledger, news.text, news.detail)
+def respond(ledger: Ledger, folder: str, message: Message) -> str:
+    if message.event == "judge":
+        action, reason = slow_shells.judge(ledger, message.text, message.detail)
         return json.dumps(
             {
                 "action": action,
-                "text": slow_shells.refusal(reason, "bg_start", {"command": news.text}),
+                "text": slow_shells.refusal(reason, "bg_start", {"command": message.text}),
             }
         )
     try:
-        return json.dumps({"text": job_tools.call(ledger, folder, news.text, news.arguments)})
+        return json.dumps({"text": job_tools.call(ledger, folder, message.text, message.arguments)})
     except CooeeError as error:
         return json.dumps({"text": str(error)})

@@ -11,7 +11,7 @@ from cooee.core.text import one_line
 TERMINAL = "terminal"  # `answered_by` for the agent's own dialog or prompt
 
 
-class AskBook:
+class AskLedger:
     """The live asks of one session, or of none. It notes what changed, for the store."""
 
     def __init__(

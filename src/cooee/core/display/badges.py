@@ -7,7 +7,7 @@ if TYPE_CHECKING:
     from cooee.core.records import Session
 
 
-def marks(session: Session) -> list[str]:
+def badges(session: Session) -> list[str]:
     found = ["asleep"] if session["hibernated"] else []
     found = found if session["reachable"] else ["unreachable"]
     if tree := session["worktree"]:

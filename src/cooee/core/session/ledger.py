@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 
 from cooee.core import limits
 from cooee.core.asks import next_step
-from cooee.core.asks.ledger import TERMINAL, AskBook
+from cooee.core.asks.ledger import TERMINAL, AskLedger
 from cooee.core.errors import TOO_LARGE, CooeeError
 from cooee.core.model import Ask, Job, Prompt, PromptState, Question, Session, Turn
 from cooee.core.records import JobState, Origin, Outcome, State
@@ -22,7 +22,7 @@ class Ledger:
     def __init__(
         self,
         session: Session,
-        asks: AskBook,
+        asks: AskLedger,
         turn: Turn | None = None,
         prompts: Iterable[Prompt] = (),
         jobs: Iterable[Job] = (),
@@ -35,7 +35,7 @@ class Ledger:
         # Not yet submitted: oldest first, after any that continues a turn.
         self.prompts = sorted(prompts, key=lambda each: not each.id.startswith(CONTINUE_ID))
         self.jobs = {job.id: job for job in jobs}  # running
-        self.rung: str | None = None  # the timer that this change is for
+        self.fired_timer: str | None = None  # the timer that this change is for
         self.ended_jobs = ended_jobs
         self.duration = duration  # of a known-slow command, when any session last ran it
         self.changed_durations: dict[str, float] = {}
@@ -74,7 +74,7 @@ class Ledger:
             state = (
                 "stopped" if session.stopping else "done" if session.exit_code == 0 else "failed"
             )
-        elif session.foreign:
+        elif session.protocol_mismatch:
             state = "unknown"
         elif self.asks.blocking():
             state = "waiting"

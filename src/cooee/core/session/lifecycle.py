@@ -26,7 +26,7 @@ def exited(ledger: Ledger, code: int | None, shutdown: bool = False) -> None:
     it.exit_code = None if it.pause == "hibernated" else code
     it.ended, it.ended_at, it.attached, it.doing = True, ledger.now, 0, ""
     it.sleeping = it.broken = False
-    it.process = it.holder = it.obstacle = it.wake_at = it.foreign = None
+    it.process = it.holder = it.obstacle = it.wake_at = it.protocol_mismatch = None
     it.orders.clear()
     it.timers = {name: at for name, at in it.timers.items() if name.startswith(NOTICE_TIMER)}
     on_purpose = it.stopping or code == 0

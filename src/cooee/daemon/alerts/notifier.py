@@ -13,7 +13,7 @@ from msgspec import Struct
 from cooee.core.asks.alerts import Alert
 from cooee.daemon.alerts.targets import Target, Targets
 from cooee.daemon.state.store import Store
-from cooee.daemon.state.stored_dict import Shelf
+from cooee.daemon.state.stored_dict import StoredDict
 from cooee.daemon.tasks import Tasks
 
 log = logging.getLogger(__name__)
@@ -43,8 +43,8 @@ class Notifier:
         self.targets, self.inputs = targets, 0
         self.on_desk: list[Callable[[], None]] = []
         self._tasks, self._clock = tasks, clock
-        self._told = Shelf(store, "alerts", Told)
-        self._moments = Shelf(store, "moments", float)
+        self._told = StoredDict(store, "alerts", Told)
+        self._moments = StoredDict(store, "moments", float)
         self._standing: dict[str, dict[str, Alert]] = {}
         self._owing: set[str] = set()  # the rows that have something due
         self._busy: set[str] = set()  # targets

@@ -17,7 +17,7 @@ from cooee.core.asks.alerts import Alert
 from cooee.core.settings import Settings
 from cooee.daemon import configuration
 from cooee.daemon.state.store import Store
-from cooee.daemon.state.stored_dict import Shelf
+from cooee.daemon.state.stored_dict import StoredDict
 from cooee.daemon.web.devices import Device, Devices
 from cooee.daemon.web.switch import Web
 from cooee.notify.message import Action, Batch, Message, Outcome
@@ -56,13 +56,13 @@ def _name(device: Device) -> str:
 class Targets:
     def __init__(self, paths: Paths, store: Store, devices: Devices, web: Web) -> None:
         self._paths, self._secret, self._devices, self._web = paths, store.secret, devices, web
-        self._last = Shelf(store, "sends", LastSend)
+        self._last = StoredDict(store, "sends", LastSend)
 
     def settings(self) -> Settings:
         return configuration.of_user(self._paths)
 
     def all(self, settings: Settings) -> dict[str, Target]:
-        found, is_on = [], self._web.site.on
+        found, is_on = [], self._web.address.on
         for number, url in enumerate(settings.notify_urls, 1):
             scheme = (re.match(r"(\w{1,20})://", url := url.strip()) or ["", "no scheme"])[
                 1
@@ -103,7 +103,7 @@ class Targets:
         """Also of a device whose subscription has been ended by its push service."""
         names = {key: each.name for key, each in self.all(self.settings()).items()}
         for device in self._devices.all.values():
-            if self._web.site.on and (last := self._last.get(device.id)) and last.error:
+            if self._web.address.on and (last := self._last.get(device.id)) and last.error:
                 names[device.id] = _name(device)
         found: list[records.Target] = []
         for key, name in names.items():
@@ -135,8 +135,8 @@ class Targets:
         )
 
     async def send(self, target: Target, messages: list[Message]) -> list[Outcome]:
-        site = self._web.site
-        batch = Batch(messages=messages, page=site.link if site.on else "", url=target.url)
+        address = self._web.address
+        batch = Batch(messages=messages, page=address.link if address.on else "", url=target.url)
         if subscription := target.device and target.device.subscription:
             batch.endpoint, batch.keys = subscription.endpoint, subscription.keys
             batch.secret = self._secret

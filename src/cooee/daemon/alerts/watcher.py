@@ -9,26 +9,26 @@ from cooee.daemon import rows
 from cooee.daemon.alerts.notifier import Notifier
 from cooee.daemon.asks.registry import Asks
 from cooee.daemon.sessions.registry import Sessions
-from cooee.daemon.state.live import SessionBook
+from cooee.daemon.state.live import LiveSession
 
 log = logging.getLogger(__name__)
 _GATHER = 0.05  # keeps this work off the path from an ask to its answer
 _STORE_RETRY = 5.0
 
 
-class Lookout:
+class AlertWatcher:
     def __init__(self, sessions: Sessions, asks: Asks, notifier: Notifier) -> None:
         self._sessions, self._asks, self._notifier = sessions, asks, notifier
-        self._changed: set[SessionBook] = set()
+        self._changed: set[LiveSession] = set()
         self._scripts = {row for row in notifier.rows() if row.startswith("ask:")}
         self._timer: asyncio.TimerHandle | None = None
         sessions.after_change.append(self._note)
-        asks.loose.after_change.append(self._look_soon)
-        self._changed.update(sessions.books.values())
+        asks.of_scripts.after_change.append(self._look_soon)
+        self._changed.update(sessions.by_id.values())
         self._look_soon()
 
-    def _note(self, book: SessionBook) -> None:
-        self._changed.add(book)
+    def _note(self, live: LiveSession) -> None:
+        self._changed.add(live)
         self._look_soon()
 
     def _look_soon(self, wait: float = _GATHER) -> None:
@@ -37,12 +37,12 @@ class Lookout:
     def _look(self) -> None:
         self._timer = None
         try:
-            for book in list(self._changed):
-                if book.removed:
-                    self._notifier.forget(book.id)
+            for live in list(self._changed):
+                if live.removed:
+                    self._notifier.forget(live.id)
                 else:
-                    self._notifier.update(book.id, self._standing(book))
-                self._changed.remove(book)
+                    self._notifier.update(live.id, self._standing(live))
+                self._changed.remove(live)
             scripts = {row["key"]: row for row in rows.of_scripts(self._asks)}
             for key in self._scripts - scripts.keys():
                 self._notifier.forget(key)
@@ -53,8 +53,8 @@ class Lookout:
             log.warning("alerts wait, since the store cannot be written: %s", error)
             self._look_soon(_STORE_RETRY)
 
-    def _standing(self, book: SessionBook) -> list[alerts.Alert]:
-        if not (book.asks.live or rows.news(book)):
+    def _standing(self, live: LiveSession) -> list[alerts.Alert]:
+        if not (live.asks.live or rows.news(live)):
             return []
-        shown = [self._asks.show(ask) for ask in book.asks.live.values()]
-        return list(alerts.standing(rows.of_session(self._asks, book), shown))
+        shown = [self._asks.show(ask) for ask in live.asks.live.values()]
+        return list(alerts.standing(rows.of_session(self._asks, live), shown))

@@ -24,7 +24,7 @@ def route(services: Services, given: dict[str, Any]) -> tuple[Host, dict[str, An
         return hosts.find(given["host"]), params
     for subject in _SUBJECTS:
         found = hosts.owner(wanted := given.get(subject) or "")
-        if found and all(book.session.name != wanted for book in services.sessions.books.values()):
+        if found and all(live.session.name != wanted for live in services.sessions.by_id.values()):
             return found[0], {**params, subject: found[1]}
     return None
 

@@ -19,7 +19,7 @@ _ANY = -1  # in place of a terminal, for a frame that concerns every subscriptio
 
 class Subscriber(asyncio.Protocol):
     def __init__(self, services: Services) -> None:
-        self._services, self._hub = services, services.hub
+        self._services, self._event_log = services, services.event_log
         self._decoder = frames.Decoder()
         self._everything = False
         self._terminals: set[Place] = set()
@@ -29,11 +29,11 @@ class Subscriber(asyncio.Protocol):
         self._transport = cast(asyncio.Transport, transport)
 
     def connection_lost(self, exc: Exception | None) -> None:
-        self._hub.listeners.discard(self._on_event)
+        self._event_log.listeners.discard(self._on_event)
 
     def eof_received(self) -> bool:
         """A subscriber that has nothing more to say may go on listening."""
-        subscribed = self._on_event in self._hub.listeners
+        subscribed = self._on_event in self._event_log.listeners
         return subscribed and processes.peer_reads(self._transport.get_extra_info("socket"))
 
     def data_received(self, data: bytes) -> None:
@@ -61,7 +61,7 @@ class Subscriber(asyncio.Protocol):
 
     def _subscribe(self, request: frames.Subscribe) -> None:
         wanted = place(request.terminal)
-        known: set[Place] = {book.terminal for book in self._services.sessions.books.values()}
+        known: set[Place] = {live.terminal for live in self._services.sessions.by_id.values()}
         for each in self._services.hosts.mirrors():
             known.update(place(each.terminal(entry)) for entry in each.entries.values())
         if wanted is not None and wanted not in known:
@@ -80,7 +80,7 @@ class Subscriber(asyncio.Protocol):
         if wanted is not None:
             self._terminals.add(wanted)
         self._everything = wanted is None
-        self._hub.listeners.add(self._on_event)
+        self._event_log.listeners.add(self._on_event)
 
     def _catch_up(self, after: int | None) -> list[Encoded]:
         store = self._services.store
@@ -102,7 +102,7 @@ class Subscriber(asyncio.Protocol):
     def _open_asks(self, except_for: set[str | None]) -> list[Encoded]:
         asks, now = self._services.asks, time.time()
         found: list[tuple[Terminal | None, events.Asked]] = [
-            (asks.book_of(ask).terminal, show.asked(ask, now)) for ask in asks.live()
+            (asks.owner_of(ask).terminal, show.asked(ask, now)) for ask in asks.live()
         ]
         for each in self._services.hosts.mirrors():
             found += ((terminal, mirror.asked(ask)) for terminal, ask in each.asks())

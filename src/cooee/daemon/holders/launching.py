@@ -9,12 +9,12 @@ import socket
 
 from msgspec import Struct, convert, to_builtins
 
-from cooee.agents.adapter import Site
+from cooee.agents.adapter import LaunchContext
 from cooee.core import environment
 from cooee.core.errors import CooeeError
 from cooee.core.settings import Settings
 from cooee.daemon.holders import spawning
-from cooee.daemon.state.live import SessionBook
+from cooee.daemon.state.live import LiveSession
 from cooee.holder import FILES
 from cooee.system import processes, ssh_agent
 from cooee.system.paths import Paths, remove, write_private
@@ -53,7 +53,7 @@ def check_runnable(command: list[str], cwd: str, env: dict[str, str]) -> None:
 
 async def launch(
     paths: Paths,
-    book: SessionBook,
+    live: LiveSession,
     recipe: Recipe,
     settings: Settings,
     attached: bool = False,
@@ -62,7 +62,7 @@ async def launch(
     """`resumed` is run in place of the recipe's command.
 
     From before the first await, the session counts as the writer of its conversation."""
-    folder, token, routes = paths.session(book.id), secrets.token_hex(24), book.adapter.ROUTES
+    folder, token, routes = paths.session(live.id), secrets.token_hex(24), live.adapter.ROUTES
     try:
         paths.prepare()
         remove(os.path.join(folder, "exit.json"))
@@ -70,10 +70,10 @@ async def launch(
         write_private(os.path.join(folder, _RECIPE), json.dumps(kept).encode())
         with socket.create_server(("127.0.0.1", 0)) if routes else contextlib.nullcontext() as port:
             url = f"http://127.0.0.1:{port.getsockname()[1]}" if port else ""
-            with book.change():
-                if book.session.ended:
-                    book.revive()
-                site = Site(
+            with live.change():
+                if live.session.ended:
+                    live.revive()
+                context = LaunchContext(
                     command=resumed or recipe.command,
                     folder=folder,
                     env=recipe.env,
@@ -83,20 +83,20 @@ async def launch(
                     resumed=resumed is not None,
                     shared=paths.shared,
                 )
-                plan = book.adapter.launch(site)
-                book.session.resumable = book.adapter.resumed(recipe.command, None) is not None
-                book.session.hibernate_after = settings.hibernate_after_secs
+                plan = live.adapter.launch(context)
+                live.session.resumable = live.adapter.resumed(recipe.command, None) is not None
+                live.session.hibernate_after = settings.hibernate_after_secs
             for name, content in plan.files.items():
                 write_private(os.path.join(folder, name), content.encode())
             spec = {
                 "argv": plan.argv,
-                "cwd": book.session.cwd,
-                "env": recipe.env | plan.env | _identity(paths, book),
+                "cwd": live.session.cwd,
+                "env": recipe.env | plan.env | _identity(paths, live),
                 "size": recipe.size,
                 "attached": attached,
-                "socket": paths.holder_socket(book.id),
+                "socket": paths.holder_socket(live.id),
                 "grace": processes.STOP_GRACE,
-                "prompt": to_builtins(book.adapter.EMPTY_PROMPT),
+                "prompt": to_builtins(live.adapter.EMPTY_PROMPT),
                 "mailbox": {"token": token, "routes": to_builtins(routes | plan.routes)},
             }
             await spawning.spawn(folder, spec, port)
@@ -104,10 +104,10 @@ async def launch(
         raise CooeeError(f"cannot start a session: {error}") from None
 
 
-def _identity(paths: Paths, book: SessionBook) -> dict[str, str]:
-    identity = {environment.SESSION_VARIABLE: book.id, "PWD": book.session.cwd}
+def _identity(paths: Paths, live: LiveSession) -> dict[str, str]:
+    identity = {environment.SESSION_VARIABLE: live.id, "PWD": live.session.cwd}
     if paths.home:
         identity["COOEE_HOME"] = paths.home
-    if book.session.ssh_agent:
-        identity[ssh_agent.VARIABLE] = ssh_agent.link(paths, book.id, book.session.ssh_agent)
+    if live.session.ssh_agent:
+        identity[ssh_agent.VARIABLE] = ssh_agent.link(paths, live.id, live.session.ssh_agent)
     return identity

@@ -18,9 +18,9 @@ from cooee.core.session import lifecycle
 from cooee.core.session.ledger import SLEEP_TIMER
 from cooee.core.signals import Signal
 from cooee.daemon.holders import spawning
-from cooee.daemon.holders.membership import Census
-from cooee.daemon.state.event_log import Hub
-from cooee.daemon.state.live import STORE_RETRY, SessionBook
+from cooee.daemon.holders.membership import Membership
+from cooee.daemon.state.event_log import EventLog
+from cooee.daemon.state.live import STORE_RETRY, LiveSession
 from cooee.holder import PROTOCOL
 from cooee.system import processes
 from cooee.system.paths import Paths, remove
@@ -35,18 +35,18 @@ class Supervisor:
 
     def __init__(
         self,
-        book: SessionBook,
+        live: LiveSession,
         paths: Paths,
-        hub: Hub,
-        census: Census,
+        event_log: EventLog,
+        membership: Membership,
         on_input: Callable[[], None],
         fresh: bool,
     ) -> None:
-        self.book = book
-        self.folder, self.socket = paths.session(book.id), paths.holder_socket(book.id)
+        self.live = live
+        self.folder, self.socket = paths.session(live.id), paths.holder_socket(live.id)
         self.synced = False  # all that the holder had kept is stored
         self.start_error: str | None = None
-        self._hub, self._census, self._on_input = hub, census, on_input
+        self._event_log, self._membership, self._on_input = event_log, membership, on_input
         self._witness = fresh  # whether this daemon has known the holder alive
         self._foreign = False  # it speaks a later protocol
         self._writer: asyncio.StreamWriter | None = None
@@ -60,28 +60,28 @@ class Supervisor:
 
     async def run(self) -> None:
         """Returns when the holder has left."""
-        self.book.after_change.insert(0, self._act)
+        self.live.after_change.insert(0, self._act)
         complained = False
         try:
-            while not self.book.session.ended:
+            while not self.live.session.ended:
                 try:
                     await self._follow()
                     await self._conclude()
                 except sqlite3.Error as error:
                     # The holder keeps its journal until we acknowledge it, so nothing is lost.
                     if not complained:
-                        log.warning("cannot store the state of session %s: %s", self.book.id, error)
+                        log.warning("cannot store the state of session %s: %s", self.live.id, error)
                     complained = True
                     await asyncio.sleep(STORE_RETRY)
         finally:
-            self.book.after_change.remove(self._act)
+            self.live.after_change.remove(self._act)
 
     async def _follow(self) -> None:
         try:
             reader, writer = await asyncio.open_unix_connection(self.socket)
         except OSError:
             return
-        self._writer, self._sent, self._acknowledged = writer, set(), self.book.session.cursor
+        self._writer, self._sent, self._acknowledged = writer, set(), self.live.session.cursor
         try:
             partial = bytearray()
             while data := await reader.read(1 << 18):
@@ -99,27 +99,27 @@ class Supervisor:
 
     async def _conclude(self) -> None:
         """The connection has ended. Either the holder has left word, or it died."""
-        book, holder = self.book, self.book.session.holder
+        live, holder = self.live, self.live.session.holder
         if remains := spawning.remains(self.folder):
             self.start_error = remains.error
             self._apply([spawning.to_signal(each) for each in remains.signals])
-        elif not book.session.ended and holder and processes.alive(holder):
+        elif not live.session.ended and holder and processes.alive(holder):
             if not os.path.exists(self.socket):
                 processes.send(holder, spawning.LISTEN_AGAIN)
             with contextlib.suppress(TimeoutError):  # it is on its way out, or out of reach for now
                 async with asyncio.timeout(_REACH_AGAIN):
                     await processes.wait_for_exit(holder)
             return
-        if not book.session.ended:
+        if not live.session.ended:
             # Nobody could ever reach it again, and it must not go on writing its conversation.
-            await processes.end(filter(None, [book.session.process]))
-            with book.change():
-                if self.start_error and book.session.wake_at:
-                    lifecycle.fail_to_wake(book.ledger, f"cannot be resumed: {self.start_error}")
+            await processes.end(filter(None, [live.session.process]))
+            with live.change():
+                if self.start_error and live.session.wake_at:
+                    lifecycle.fail_to_wake(live.ledger, f"cannot be resumed: {self.start_error}")
                 else:
-                    lifecycle.exited(book.ledger, None, shutdown=not self._witness)
-                if book.session.over and not book.session.stopping and not book.session.restarts:
-                    book.session.note = self.start_error or "its holder was killed"
+                    lifecycle.exited(live.ledger, None, shutdown=not self._witness)
+                if live.session.over and not live.session.stopping and not live.session.restarts:
+                    live.session.note = self.start_error or "its holder was killed"
             remove(self.socket)
 
     def _receive(self, messages: list[dict[str, object]]) -> None:
@@ -133,33 +133,33 @@ class Supervisor:
                 case {"type": "synced"}:
                     self._apply(batch)
                     batch, self.synced = [], True
-                    with self.book.change():
+                    with self.live.change():
                         pass
                 case {"type": "input"}:
                     self._on_input()
                 case _:
                     news = spawning.to_signal(message)
                     if event := _passing_event(news):
-                        self._hub.flash(self.book.session.terminal, event)
-                    if news.seq or (isinstance(news, signals.Quiet) and self.book.adapter.ROUTES):
+                        self._event_log.flash(self.live.session.terminal, event)
+                    if news.seq or (isinstance(news, signals.Quiet) and self.live.adapter.ROUTES):
                         batch.append(news)
         self._apply(batch)
 
     def _greet(self, pid: int, holder: int) -> None:
-        session, self._witness = self.book.session, True
+        session, self._witness = self.live.session, True
         self._send({"op": "follow", "after": self._acknowledged})
-        if session.holder is None or session.foreign:
-            with self.book.change():
+        if session.holder is None or session.protocol_mismatch:
+            with self.live.change():
                 # The program may have ended already, and its exit is then on its way.
                 session.process = processes.identify(pid) or Process(pid, 0)
                 session.holder = processes.identify(holder)
-                session.born, session.wake_at, session.foreign = True, None, None
+                session.born, session.wake_at, session.protocol_mismatch = True, None, None
 
     def _refuse(self, protocol: int, version: str) -> None:
         """Its journal is left for the version that can read it."""
         self._foreign = self._witness = True
-        with self.book.change():
-            self.book.session.foreign = (
+        with self.live.change():
+            self.live.session.protocol_mismatch = (
                 f"its holder is from cooee {version} (protocol {protocol}), and this is cooee "
                 f"{__version__} (protocol {PROTOCOL}); upgrade cooee to reach it"
             )
@@ -168,7 +168,7 @@ class Supervisor:
         if not batch:
             return
         try:
-            with self.book.change():
+            with self.live.change():
                 for signal in batch:
                     self._take(signal)
         except sqlite3.Error:
@@ -180,13 +180,13 @@ class Supervisor:
                     self._apply([signal])
                 return
             log.exception(
-                "skipped a %s signal of session %s", type(batch[0]).__name__, self.book.id
+                "skipped a %s signal of session %s", type(batch[0]).__name__, self.live.id
             )
-            with self.book.change():
-                self.book.session.cursor = max(self.book.session.cursor, batch[0].seq)
+            with self.live.change():
+                self.live.session.cursor = max(self.live.session.cursor, batch[0].seq)
 
     def _take(self, signal: Signal) -> None:
-        session, ledger = self.book.session, self.book.ledger
+        session, ledger = self.live.session, self.live.ledger
         if session.ended or 0 < signal.seq <= session.cursor:
             return
         session.cursor, session.born = signal.seq or session.cursor, True
@@ -205,7 +205,7 @@ class Supervisor:
                     if signal.refused == "stale":
                         lifecycle.sleep(ledger)
                 elif not order.stop and not order.pressed:
-                    self.book.adapter.on_result(signal.op.partition("#")[0], signal)
+                    self.live.adapter.on_result(signal.op.partition("#")[0], signal)
                 return
             case signals.Exit():
                 # An agent that was killed while no daemon ran may have gone down with the machine.
@@ -220,15 +220,15 @@ class Supervisor:
                 ledger.seen()
         # What an agent reports as it is ended would replace the state that it sleeps in.
         if not session.sleeping or ledger.ordered("sleep"):
-            self.book.adapter.on_signal(signal)
+            self.live.adapter.on_signal(signal)
 
     def _same_boot(self) -> bool:
-        holder = self.book.session.holder
+        holder = self.live.session.holder
         return self._witness or not holder or processes.of_this_boot(holder)
 
     def _act(self) -> None:
         """A change is committed: tell the holder, and set the next timer."""
-        session = self.book.session
+        session = self.live.session
         if self._timer:
             self._timer.cancel()
         if not self.synced:
@@ -249,20 +249,20 @@ class Supervisor:
             self._timer = asyncio.get_running_loop().call_later(delay, self._ring)
 
     def _ring(self) -> None:
-        book = self.book
-        name = min(book.session.timers, key=book.session.timers.__getitem__)
+        live = self.live
+        name = min(live.session.timers, key=live.session.timers.__getitem__)
         try:
-            with book.change():
-                del book.session.timers[name]
-                book.ledger.rung = name
+            with live.change():
+                del live.session.timers[name]
+                live.ledger.fired_timer = name
                 if name != SLEEP_TIMER:
-                    book.adapter.on_timer(name)
-                elif not self._census.strays(book):
-                    book.adapter.sleep()
+                    live.adapter.on_timer(name)
+                elif not self._membership.strays(live):
+                    live.adapter.sleep()
         except Exception as error:
             if not isinstance(error, sqlite3.Error):
-                log.exception("timer %s of session %s failed", name, book.id)
-            book.session.timers[name] = time.time() + STORE_RETRY
+                log.exception("timer %s of session %s failed", name, live.id)
+            live.session.timers[name] = time.time() + STORE_RETRY
             self._act()
 
     def _send(self, message: dict[str, object]) -> None:

@@ -18,7 +18,7 @@ from cooee.core.errors import TIMED_OUT, UNAVAILABLE, CooeeError
 from cooee.daemon.hosts.link import Link, LinkError, invalid
 from cooee.daemon.hosts.mirror import Mirror
 from cooee.daemon.hosts.protocol import RELAYED, Relayed, Update
-from cooee.daemon.state.stored_dict import Shelf
+from cooee.daemon.state.stored_dict import StoredDict
 from cooee.daemon.state.watch import Watch
 
 CONNECT_WAIT = 30.0
@@ -55,7 +55,7 @@ class Host:
         mirror: Mirror,
         environment: Callable[[], Mapping[str, str]],
         on_input: Callable[[], None],
-        unsure: Shelf[Unsure],
+        unsure: StoredDict[Unsure],
     ) -> None:
         self.address, self.mirror, self.name = address, mirror, mirror.name
         self.error: str | None = None  # None until the first try has failed

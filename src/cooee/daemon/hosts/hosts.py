@@ -14,9 +14,9 @@ from cooee.daemon.hosts.host import CONNECT_WAIT, Address, Host, Unsure
 from cooee.daemon.hosts.link import Link, LinkError
 from cooee.daemon.hosts.mirror import Mirror
 from cooee.daemon.hosts.protocol import Update
-from cooee.daemon.state.event_log import Hub
+from cooee.daemon.state.event_log import EventLog
 from cooee.daemon.state.store import Store
-from cooee.daemon.state.stored_dict import Shelf
+from cooee.daemon.state.stored_dict import StoredDict
 from cooee.daemon.tasks import Tasks
 
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,31}")
@@ -24,12 +24,17 @@ _BORROWED = "PATH", "SSH_AUTH_SOCK"
 
 
 class Hosts:
-    def __init__(self, store: Store, hub: Hub, notifier: Notifier, tasks: Tasks) -> None:
+    def __init__(self, store: Store, event_log: EventLog, notifier: Notifier, tasks: Tasks) -> None:
         self.all: dict[str, Host] = {}
-        self._store, self._hub, self._notifier, self._tasks = store, hub, notifier, tasks
-        self._addresses = Shelf(store, "hosts", Address)
-        self._borrowed = Shelf(store, "ssh", str)
-        self._unsure = Shelf(store, "unsure", Unsure)
+        self._store, self._event_log, self._notifier, self._tasks = (
+            store,
+            event_log,
+            notifier,
+            tasks,
+        )
+        self._addresses = StoredDict(store, "hosts", Address)
+        self._borrowed = StoredDict(store, "ssh", str)
+        self._unsure = StoredDict(store, "unsure", Unsure)
         self._runs: dict[str, asyncio.Task[None]] = {}
         self._adding = asyncio.Lock()
         notifier.on_desk.append(self._mention_input)
@@ -54,7 +59,7 @@ class Hosts:
         return env
 
     def _host(self, name: str, address: Address) -> Host:
-        mirror = Mirror(name, self._store, self._hub, self._notifier)
+        mirror = Mirror(name, self._store, self._event_log, self._notifier)
         return Host(
             address,
             mirror,

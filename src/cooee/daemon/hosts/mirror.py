@@ -12,20 +12,25 @@ from cooee.core.text import shorten
 from cooee.daemon.alerts.notifier import Notifier
 from cooee.daemon.hosts.naming import Naming
 from cooee.daemon.hosts.protocol import Cursor, Entry, Update
-from cooee.daemon.state.event_log import Hub
+from cooee.daemon.state.event_log import EventLog
 from cooee.daemon.state.store import Store
 from cooee.wire import events, frames
 from cooee.wire.schema import Remote
 
 News = tuple[Remote, events.Event]
-_CURSOR = "cursor"  # every other key on the shelf has a slash
+_CURSOR = "cursor"  # every other key of the stored dict has a slash
 
 
 class Mirror:
-    def __init__(self, name: str, store: Store, hub: Hub, notifier: Notifier) -> None:
+    def __init__(self, name: str, store: Store, event_log: EventLog, notifier: Notifier) -> None:
         self.name, self.naming, self.reachable = name, Naming(name), False
-        self._store, self._hub, self._notifier, self._shelf = store, hub, notifier, f"host {name}"
-        stored = dict(store.shelf(self._shelf))
+        self._store, self._event_log, self._notifier, self._dict_name = (
+            store,
+            event_log,
+            notifier,
+            f"host {name}",
+        )
+        stored = dict(store.entries(self._dict_name))
         self.cursor = json.decode(stored.pop(_CURSOR, "{}"), type=Cursor)
         self.entries = {key: json.decode(data, type=Entry) for key, data in stored.items()}
         for key in self.entries.keys() & notifier.rows():
@@ -83,18 +88,18 @@ class Mirror:
             news = list(self._differences(fresh, gone))
         self._commit(fresh, gone, update.cursor, news, update.served)
         for terminal, event in moments:
-            self._hub.flash(terminal, event)
+            self._event_log.flash(terminal, event)
 
     def announce(self, reachable: bool) -> None:
         if reachable != self.reachable:
             self.reachable = reachable
             event = events.HostChanged(self.name, "reachable" if reachable else "unreachable")
-            self._hub.tell(Remote(self.name, 0), event)
+            self._event_log.tell(Remote(self.name, 0), event)
 
     def clear(self) -> None:
         gone = set(self.entries)
         self._commit({}, gone, Cursor(), list(self._differences({}, gone)), ())
-        self._store.unshelve(self._shelf, _CURSOR)
+        self._store.drop_entry(self._dict_name, _CURSOR)
 
     def _news(self, data: bytes) -> Iterator[News]:
         """What it relays from its own hosts is not passed on, so nothing can go round."""
@@ -129,15 +134,15 @@ class Mirror:
         if news or gone or (cursor.identity, cursor.seq) != (self.cursor.identity, self.cursor.seq):
             with store.transaction():
                 for key, entry in fresh.items():
-                    store.shelve(self._shelf, key, entry)
+                    store.put_entry(self._dict_name, key, entry)
                 for key in gone:
-                    store.unshelve(self._shelf, key)
-                store.shelve(self._shelf, _CURSOR, cursor)
+                    store.drop_entry(self._dict_name, key)
+                store.put_entry(self._dict_name, _CURSOR, cursor)
                 for terminal, event in news:
-                    recorded += self._hub.record(terminal, [event])
+                    recorded += self._event_log.record(terminal, [event])
         self.entries = {key: it for key, it in (self.entries | fresh).items() if key not in gone}
         is_first, self.cursor = not self.cursor.identity, cursor
-        self._hub.publish(recorded)
+        self._event_log.publish(recorded)
         for key in gone:
             self._notifier.forget(key)
         for key in fresh:

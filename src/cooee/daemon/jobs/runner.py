@@ -13,10 +13,10 @@ from cooee.core.errors import NOT_FOUND, CooeeError
 from cooee.core.model import Job, Process
 from cooee.core.session import endings
 from cooee.daemon.holders import spawning
-from cooee.daemon.state.live import SessionBook
+from cooee.daemon.state.live import LiveSession
 from cooee.daemon.state.store import Store
 from cooee.daemon.tasks import Tasks
-from cooee.system import job_files, marks, processes
+from cooee.system import job_files, process_tags, processes
 from cooee.system.paths import Paths
 
 _SHUTDOWN_WAIT = 3.0  # for the daemon to hear of one too
@@ -32,80 +32,80 @@ class Jobs:
         self._running: dict[str, set[str]] = {}
         self._busy: set[tuple[str, str]] = set()
 
-    def tend(self, book: SessionBook) -> None:
+    def tend(self, live: LiveSession) -> None:
         """Call after each change, and at start."""
-        if self._running.get(book.id, set()) - book.ledger.jobs.keys():
-            for old in self._store.forget_jobs(book.id, keep=_KEPT_ENDED):
-                shutil.rmtree(self.folder(book, old), ignore_errors=True)
-        self._running[book.id] = set(book.ledger.jobs)
-        if not book.ledger.jobs:
-            del self._running[book.id]
-        for job in book.ledger.jobs.values():
+        if self._running.get(live.id, set()) - live.ledger.jobs.keys():
+            for old in self._store.forget_jobs(live.id, keep=_KEPT_ENDED):
+                shutil.rmtree(self.folder(live, old), ignore_errors=True)
+        self._running[live.id] = set(live.ledger.jobs)
+        if not live.ledger.jobs:
+            del self._running[live.id]
+        for job in live.ledger.jobs.values():
             for work, due in ((self._keep, job.owner == "cooee"), (self._stop, job.stopping)):
                 if due and (key := (work.__name__, job.id)) not in self._busy:
                     self._busy.add(key)
-                    task = self._tasks.start(work(book, job.id))
+                    task = self._tasks.start(work(live, job.id))
                     task.add_done_callback(lambda _, key=key: self._busy.discard(key))  # type: ignore[misc]
 
-    def folder(self, book: SessionBook, job: str) -> str:
-        return job_files.folder(self._paths.session(book.id), job)
+    def folder(self, live: LiveSession, job: str) -> str:
+        return job_files.folder(self._paths.session(live.id), job)
 
-    async def _keep(self, book: SessionBook, job_id: str) -> None:
-        folder = self.folder(book, job_id)
-        if (keeper := book.ledger.jobs[job_id].keeper) is None:
+    async def _keep(self, live: LiveSession, job_id: str) -> None:
+        folder = self.folder(live, job_id)
+        if (keeper := live.ledger.jobs[job_id].keeper) is None:
             if os.path.exists(os.path.join(folder, "launch.json")):
                 await spawning.spawn_keeper(folder)
             keeper = processes.identify(job_files.read_number(folder, "pid") or 0)
-            await book.persist(lambda: setattr(book.ledger.change_job(job_id), "keeper", keeper))
+            await live.persist(lambda: setattr(live.ledger.change_job(job_id), "keeper", keeper))
         if keeper:
             await processes.wait_for_exit(keeper)
-        await book.persist(lambda: self._end(book, job_id, job_files.read_number(folder, "exit")))
+        await live.persist(lambda: self._end(live, job_id, job_files.read_number(folder, "exit")))
 
-    def _end(self, book: SessionBook, job_id: str, code: int | None) -> None:
-        job, session = book.ledger.jobs[job_id], book.session
-        book.ledger.end_job(job, "lost" if code is None else "exited", code)
+    def _end(self, live: LiveSession, job_id: str, code: int | None) -> None:
+        job, session = live.ledger.jobs[job_id], live.session
+        live.ledger.end_job(job, "lost" if code is None else "exited", code)
         if not job.tell or (session.ended and not session.asleep):
             return
-        notice, wake_at = job_tools.notice(self._paths.session(book.id), job), session.wake_at
+        notice, wake_at = job_tools.notice(self._paths.session(live.id), job), session.wake_at
         if not session.ended and not session.sleeping:
-            book.adapter.notify(job, notice)
+            live.adapter.notify(job, notice)
             return
-        book.adapter.enqueue_notice(job.id, notice)
+        live.adapter.enqueue_notice(job.id, notice)
         # A shutdown ends every job, and is no reason to start every agent.
         if code is None or (job.keeper and not processes.of_this_boot(job.keeper)):
             session.wake_at = wake_at
         elif code in endings.ASKED_TO_END and not job.stopping and session.wake_at != wake_at:
-            session.wake_at = book.ledger.now + _SHUTDOWN_WAIT
+            session.wake_at = live.ledger.now + _SHUTDOWN_WAIT
 
-    async def _stop(self, book: SessionBook, job_id: str) -> None:
+    async def _stop(self, live: LiveSession, job_id: str) -> None:
         def ended() -> bool:
-            return job_id not in book.ledger.jobs
+            return job_id not in live.ledger.jobs
 
-        if (job := book.ledger.jobs[job_id]).owner == "agent" and book.adapter.STOPS_JOBS:
-            with book.change():
-                book.adapter.stop_job(job)
+        if (job := live.ledger.jobs[job_id]).owner == "agent" and live.adapter.STOPS_JOBS:
+            with live.change():
+                live.adapter.stop_job(job)
         else:
-            await book.watch.until(
-                lambda: ended() or job.owner == "agent" or book.ledger.jobs[job_id].keeper
+            await live.watch.until(
+                lambda: ended() or job.owner == "agent" or live.ledger.jobs[job_id].keeper
             )
-            job = book.ledger.jobs.get(job_id, job)
+            job = live.ledger.jobs.get(job_id, job)
             shells: set[int] = set()
-            await processes.end_all(lambda: self._processes(book, job, shells))
-        await book.watch.until(ended)
+            await processes.end_all(lambda: self._processes(live, job, shells))
+        await live.watch.until(ended)
 
-    def _processes(self, book: SessionBook, job: Job, shells: set[int]) -> list[Process]:
+    def _processes(self, live: LiveSession, job: Job, shells: set[int]) -> list[Process]:
         if job.owner == "agent":
-            return processes.families(self._agents_own(book, job, shells), spare=self._ours())
+            return processes.families(self._agents_own(live, job, shells), spare=self._ours())
         # The keeper stays, to record the end.
         below = processes.children(job.keeper) if job.keeper else []
-        marked = processes.marked(marks.JOB, job.id)
+        marked = processes.marked(process_tags.JOB, job.id)
         return processes.families([*below, *marked], spare=self._ours())
 
-    def _agents_own(self, book: SessionBook, job: Job, shells: set[int]) -> list[Process]:
+    def _agents_own(self, live: LiveSession, job: Job, shells: set[int]) -> list[Process]:
         """The agent does not say which of its shells runs a job. That one writes to the job's file,
         or else alone evaluates its command.
         `shells` remembers it, for when it has gone."""
-        session = book.session
+        session = live.session
         found = processes.writing_to(job.output or "", under=session.holder)
         own = processes.children(session.process) if session.process else []
         same = [
@@ -118,38 +118,38 @@ class Jobs:
             shells.update(each.pid for each in found if each in own)
         return [
             *found,
-            *(each for pid in shells for each in processes.marked(marks.SHELL, str(pid))),
+            *(each for pid in shells for each in processes.marked(process_tags.SHELL, str(pid))),
         ]
 
-    async def stop(self, book: SessionBook, job: Job) -> None:
-        if job.id in book.ledger.jobs:
-            with book.change():
-                book.ledger.stop_job(book.ledger.jobs[job.id])
-        if not await book.watch.until(
-            lambda: job.id not in book.ledger.jobs, 3 * processes.STOP_GRACE
+    async def stop(self, live: LiveSession, job: Job) -> None:
+        if job.id in live.ledger.jobs:
+            with live.change():
+                live.ledger.stop_job(live.ledger.jobs[job.id])
+        if not await live.watch.until(
+            lambda: job.id not in live.ledger.jobs, 3 * processes.STOP_GRACE
         ):
             raise CooeeError(
                 f"job {job.id} has not ended yet; `cooee job ls` will show when it has"
             )
         if job.owner == "cooee":  # also what one that ended by itself has left behind
-            await processes.end_all(lambda: self._processes(book, job, set()))
+            await processes.end_all(lambda: self._processes(live, job, set()))
 
-    async def stop_all(self, book: SessionBook) -> None:
+    async def stop_all(self, live: LiveSession) -> None:
         async def stop(job: Job) -> None:
             with contextlib.suppress(CooeeError):
-                await self.stop(book, job)
+                await self.stop(live, job)
 
-        await asyncio.gather(*map(stop, list(book.ledger.jobs.values())))
+        await asyncio.gather(*map(stop, list(live.ledger.jobs.values())))
 
-    def listed(self, book: SessionBook) -> Iterator[Job]:
-        yield from book.ledger.jobs.values()
-        yield from reversed(book.ledger.ended_jobs())
+    def listed(self, live: LiveSession) -> Iterator[Job]:
+        yield from live.ledger.jobs.values()
+        yield from reversed(live.ledger.ended_jobs())
 
-    def find(self, books: list[SessionBook], wanted: str) -> tuple[SessionBook, Job]:
+    def find(self, among: list[LiveSession], wanted: str) -> tuple[LiveSession, Job]:
         found = [
-            (book, job)
-            for book in books
-            for job in self.listed(book)
+            (live, job)
+            for live in among
+            for job in self.listed(live)
             if wanted and job.id.startswith(wanted)
         ]
         if not found:
@@ -161,19 +161,19 @@ class Jobs:
             )
         return found[0]
 
-    def show(self, book: SessionBook, job: Job) -> records.Job:
+    def show(self, live: LiveSession, job: Job) -> records.Job:
         now, quiet = job.ended_at or time.time(), None
         output = (
             job.output
             if job.owner == "agent"
-            else job_files.newest_piece(self.folder(book, job.id))
+            else job_files.newest_piece(self.folder(live, job.id))
         )
         with contextlib.suppress(OSError):
             quiet = max(0, int(now - max(job.started_at, os.path.getmtime(output or ""))))
         return {
             "id": job.id,
-            "session": book.id,
-            "session_name": book.session.name,
+            "session": live.id,
+            "session_name": live.session.name,
             "command": job.command,
             "owner": job.owner,
             "origin": job.origin,

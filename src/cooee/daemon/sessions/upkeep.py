@@ -6,7 +6,7 @@ import sqlite3
 from cooee.core import limits
 from cooee.daemon import configuration
 from cooee.daemon.sessions.registry import Sessions
-from cooee.daemon.state.live import SessionBook
+from cooee.daemon.state.live import LiveSession
 from cooee.system import awake
 from cooee.system.paths import Paths
 
@@ -22,15 +22,15 @@ class Upkeep:
         self._release: asyncio.TimerHandle | None = None
         sessions.after_change.append(self._tend)
 
-    def _tend(self, book: SessionBook) -> None:
-        was_busy, session = bool(self._working), book.session
-        (self._working.add if session.state == "working" else self._working.discard)(book.id)
+    def _tend(self, live: LiveSession) -> None:
+        was_busy, session = bool(self._working), live.session
+        (self._working.add if session.state == "working" else self._working.discard)(live.id)
         if bool(self._working) != was_busy:
             self._keep_awake()
-        if not session.ended or book.removed:
-            self._ended.discard(book.id)
-        elif book.id not in self._ended:
-            self._ended.add(book.id)
+        if not session.ended or live.removed:
+            self._ended.discard(live.id)
+        elif live.id not in self._ended:
+            self._ended.add(live.id)
             if len(self._ended) > limits.ENDED_SESSIONS:
                 asyncio.get_running_loop().call_soon(self._prune)
 
@@ -49,16 +49,16 @@ class Upkeep:
 
     def _prune(self) -> None:
         """The oldest go, but none that holds anything of the person's."""
-        ended = [book for book in self._sessions.books.values() if book.session.ended]
+        ended = [live for live in self._sessions.by_id.values() if live.session.ended]
         spare = [
-            book
-            for book in ended
-            if not (book.session.pinned or book.session.worktree or book.session.wake_at)
-            and not (book.ledger.jobs or book.ledger.prompts or book.asks.live)
+            live
+            for live in ended
+            if not (live.session.pinned or live.session.worktree or live.session.wake_at)
+            and not (live.ledger.jobs or live.ledger.prompts or live.asks.live)
         ]
-        spare.sort(key=lambda book: book.session.ended_at)
+        spare.sort(key=lambda live: live.session.ended_at)
         try:
-            for book in spare[: max(0, len(ended) - limits.ENDED_SESSIONS)]:
-                self._sessions.discard(book)
+            for live in spare[: max(0, len(ended) - limits.ENDED_SESSIONS)]:
+                self._sessions.discard(live)
         except sqlite3.Error:  # the next session to end brings another try
             return

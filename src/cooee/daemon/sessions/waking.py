@@ -9,7 +9,7 @@ from cooee.core.session import endings, lifecycle
 from cooee.daemon import configuration
 from cooee.daemon.holders import launching
 from cooee.daemon.sessions.registry import Sessions
-from cooee.daemon.state.live import SessionBook
+from cooee.daemon.state.live import LiveSession
 from cooee.daemon.tasks import Tasks
 from cooee.system import processes
 from cooee.system.paths import Paths
@@ -26,72 +26,74 @@ class Waker:
         self._turns = asyncio.Semaphore(_AT_ONCE)
         sessions.after_change.append(self._tend)
 
-    async def resume(self, book: SessionBook) -> None:
+    async def resume(self, live: LiveSession) -> None:
         """Returns once it has a process."""
-        await book.watch.until(lambda: not book.session.sleeping, _START_WAIT)
-        if book.session.ended:
-            with book.change():
-                lifecycle.wake(book.ledger)
+        await live.watch.until(lambda: not live.session.sleeping, _START_WAIT)
+        if live.session.ended:
+            with live.change():
+                lifecycle.wake(live.ledger)
 
         def decided() -> bool:
-            return bool(book.session.process) or (book.session.ended and not book.session.wake_at)
+            return bool(live.session.process) or (live.session.ended and not live.session.wake_at)
 
-        await book.watch.until(decided, _START_WAIT)
-        if book.session.ended and book.session.wake_failure:
-            raise CooeeError(f"{book.session.name!r} {book.session.wake_failure}")
+        await live.watch.until(decided, _START_WAIT)
+        if live.session.ended and live.session.wake_failure:
+            raise CooeeError(f"{live.session.name!r} {live.session.wake_failure}")
 
     def on_shutdown(self) -> None:
         """What was killed a moment ago was killed by the shutdown, and did not fail."""
-        for book in self._sessions.books.values():
-            it = book.session
+        for live in self._sessions.by_id.values():
+            it = live.session
             just_killed = it.exit_code in endings.KILLED and it.ended_at > time.time() - _SHUTDOWN
             if it.ended and just_killed and not it.stopping and it.pause in (None, "crashed"):
-                with book.change():
-                    lifecycle.cut_off(book.ledger)
+                with live.change():
+                    lifecycle.cut_off(live.ledger)
             elif it.ended and it.wake_at and it.wake_at > time.time():  # for a job that it killed
-                with book.change():
+                with live.change():
                     it.wake_at = None
 
-    def _tend(self, book: SessionBook) -> None:
-        if book.session.ended and book.session.wake_at and book.id not in self._busy:
-            self._busy.add(book.id)
-            self._tasks.start(self._wake(book))
+    def _tend(self, live: LiveSession) -> None:
+        if live.session.ended and live.session.wake_at and live.id not in self._busy:
+            self._busy.add(live.id)
+            self._tasks.start(self._wake(live))
 
-    async def _wake(self, book: SessionBook) -> None:
+    async def _wake(self, live: LiveSession) -> None:
         try:
-            while (due := book.session.wake_at) and book.session.ended and not book.removed:
+            while (due := live.session.wake_at) and live.session.ended and not live.removed:
                 wait = min(due - time.time(), max(endings.BACK_OFF))
-                if not await book.watch.until(lambda due=due: book.session.wake_at != due, wait):  # type: ignore[misc]
-                    await self._try(book)
+                if not await live.watch.until(lambda due=due: live.session.wake_at != due, wait):  # type: ignore[misc]
+                    await self._try(live)
         finally:
-            self._busy.discard(book.id)
+            self._busy.discard(live.id)
 
-    async def _try(self, book: SessionBook) -> None:
-        await self._sessions.holder_gone(book)
+    async def _try(self, live: LiveSession) -> None:
+        await self._sessions.holder_gone(live)
         async with self._turns:
             try:
-                recipe = launching.recipe_of(self._paths, book.id)
-                await self._end_own_writer(book, recipe.env)
-                await book.persist(lambda: None)  # which waits until the disk has room
-                if book.session.wake_at and not book.removed:
-                    await self._relaunch(book, recipe)
+                recipe = launching.recipe_of(self._paths, live.id)
+                await self._end_own_writer(live, recipe.env)
+                await live.persist(lambda: None)  # which waits until the disk has room
+                if live.session.wake_at and not live.removed:
+                    await self._relaunch(live, recipe)
             except CooeeError as error:
                 reason = f"cannot be resumed: {error}"
-                await book.persist(lambda: lifecycle.fail_to_wake(book.ledger, reason))
+                await live.persist(lambda: lifecycle.fail_to_wake(live.ledger, reason))
 
-    async def _end_own_writer(self, book: SessionBook, env: dict[str, str]) -> None:
+    async def _end_own_writer(self, live: LiveSession, env: dict[str, str]) -> None:
         """An agent's helper may outlast it. All else that it left behind is the person's."""
-        archive, conversation = book.adapter.ARCHIVE, book.session.conversation
+        archive, conversation = live.adapter.ARCHIVE, live.session.conversation
         if archive and conversation and (pid := archive.writer(conversation, env)):
-            await processes.end(it for it in self._sessions.census.leftovers(book) if it.pid == pid)
+            await processes.end(
+                it for it in self._sessions.membership.leftovers(live) if it.pid == pid
+            )
 
-    async def _relaunch(self, book: SessionBook, recipe: launching.Recipe) -> None:
-        session, archive, resumed = book.session, book.adapter.ARCHIVE, None
+    async def _relaunch(self, live: LiveSession, recipe: launching.Recipe) -> None:
+        session, archive, resumed = live.session, live.adapter.ARCHIVE, None
         if not os.path.isdir(session.cwd):
             raise CooeeError(f"its folder {session.cwd} is gone; restore it, then `cooee resume`")
         launching.check_runnable(recipe.command, session.cwd, recipe.env)
         self._sessions.check_room()
-        if not session.resumable and book.adapter.resumed(recipe.command, None):
+        if not session.resumable and live.adapter.resumed(recipe.command, None):
             raise CooeeError("its conversation is not known; find it with `cooee adopt`")
         if session.resumable:
             saved = session.conversation
@@ -99,10 +101,10 @@ class Waker:
                 if saved == session.saved:
                     raise CooeeError(f"the agent no longer has its conversation, {saved}")
                 saved = None
-                with book.change():
-                    lifecycle.start_over(book.ledger)
-            self._sessions.check_writer(book.adapter, saved, recipe.env)
-            resumed = book.adapter.resumed(recipe.command, saved)
+                with live.change():
+                    lifecycle.start_over(live.ledger)
+            self._sessions.check_writer(live.adapter, saved, recipe.env)
+            resumed = live.adapter.resumed(recipe.command, saved)
         settings = configuration.load(self._paths, session.cwd, recipe.env, session.agent)
-        await launching.launch(self._paths, book, recipe, settings, resumed=resumed)
-        self._sessions.supervise(book)
+        await launching.launch(self._paths, live, recipe, settings, resumed=resumed)
+        self._sessions.supervise(live)

@@ -20,7 +20,7 @@ def place(terminal: Terminal | None) -> Place:
     return f"{terminal.host}/{terminal.number}" if isinstance(terminal, Remote) else terminal
 
 
-class Hub:
+class EventLog:
     def __init__(self, store: Store) -> None:
         self.listeners: set[Callable[[Place, bytes], None]] = set()
         self.watch = Watch()

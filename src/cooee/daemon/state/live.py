@@ -13,12 +13,12 @@ from msgspec import DecodeError, Raw, json
 
 from cooee.agents import ADAPTERS
 from cooee.agents.adapter import Adapter
-from cooee.core.asks.ledger import AskBook
+from cooee.core.asks.ledger import AskLedger
 from cooee.core.model import Session
 from cooee.core.session import lifecycle, names
 from cooee.core.session.ledger import Ledger
 from cooee.daemon.state import salvage, show
-from cooee.daemon.state.event_log import Hub
+from cooee.daemon.state.event_log import EventLog
 from cooee.daemon.state.store import Store
 from cooee.daemon.state.watch import Watch
 from cooee.wire import events
@@ -28,17 +28,17 @@ STORE_RETRY = 2.0
 _JUMP = 2.0
 
 
-class Book(ABC):
+class AskOwner(ABC):
     """Something that asks belong to."""
 
-    asks: AskBook
+    asks: AskLedger
     terminal: int | None = None
     removed = False
 
-    def __init__(self, store: Store, hub: Hub) -> None:
+    def __init__(self, store: Store, event_log: EventLog) -> None:
         self.watch = Watch()
         self.after_change: list[Callable[[], None]] = []
-        self._store, self._hub = store, hub
+        self._store, self._event_log = store, event_log
 
     @contextmanager
     def change(self) -> Iterator[None]:
@@ -48,11 +48,11 @@ class Book(ABC):
         try:
             yield
             with self._store.transaction():
-                frames = self._hub.record(self.terminal, self._save())
+                frames = self._event_log.record(self.terminal, self._save())
         except BaseException:
             self._load()
             raise
-        self._hub.publish(frames)
+        self._event_log.publish(frames)
         for react in self.after_change:
             react()
         self.watch.notify()
@@ -85,33 +85,33 @@ class Book(ABC):
     def _save(self) -> list[events.Event]: ...
 
 
-class LooseBook(Book):
+class ScriptAsks(AskOwner):
     """The asks of scripts that run in no session."""
 
-    def __init__(self, store: Store, hub: Hub) -> None:
-        super().__init__(store, hub)
+    def __init__(self, store: Store, event_log: EventLog) -> None:
+        super().__init__(store, event_log)
         self._load()
 
     def _load(self) -> None:
-        self.asks = AskBook(None, self._store.live_asks(None), self._store.ask)
+        self.asks = AskLedger(None, self._store.live_asks(None), self._store.ask)
 
     def _save(self) -> list[events.Event]:
         return self._save_asks()
 
 
-class SessionBook(Book):
+class LiveSession(AskOwner):
     ledger: Ledger
     adapter: Adapter[Any]
 
     def __init__(
         self,
         store: Store,
-        hub: Hub,
+        event_log: EventLog,
         session_id: str,
         folder: str,
         other_names: Callable[[str], Container[str]],
     ) -> None:
-        super().__init__(store, hub)
+        super().__init__(store, event_log)
         self.id = session_id
         self._folder, self._offset = folder, time.time() - time.monotonic()
         self._other_names = other_names
@@ -137,13 +137,13 @@ class SessionBook(Book):
 
     def _keep_copy(self) -> None:
         ledger, memory = self.ledger, Raw(json.encode(self.adapter.memory))
-        live = list(self.asks.live.values()), ledger.prompts, list(ledger.jobs.values())
-        salvage.keep(self._folder, salvage.Copy(self.session, memory, ledger.turn, *live))
+        pending = list(self.asks.live.values()), ledger.prompts, list(ledger.jobs.values())
+        salvage.keep(self._folder, salvage.Copy(self.session, memory, ledger.turn, *pending))
 
     def _load(self) -> None:
         store = self._store
         session, memory = store.session(self.id)
-        self.asks = AskBook(self.id, store.live_asks(self.id), store.ask)
+        self.asks = AskLedger(self.id, store.live_asks(self.id), store.ask)
         turn = next(iter(store.turns(self.id, last=1)), None)
         prompts, jobs = store.live_prompts(self.id), store.jobs(self.id, live=True)
         self.ledger = Ledger(
@@ -169,7 +169,7 @@ class SessionBook(Book):
         ledger, session, shown = self.ledger, self.session, self._shown
         if session.process and not session.sleeping:
             self.adapter.advance()
-        ledger.rung = None
+        ledger.fired_timer = None
         ledger.refresh()
         if session.name != shown["name"]:
             session.name = names.unique(session.name, self._other_names(self.id))

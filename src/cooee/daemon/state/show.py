@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from cooee.core import limits, records
-from cooee.core.asks.ledger import AskBook
+from cooee.core.asks.ledger import AskLedger
 from cooee.core.model import Ask, Question, Turn, Worktree
 from cooee.core.session.ledger import Ledger, headline
 from cooee.core.text import shorten
@@ -29,19 +29,19 @@ def session(ledger: Ledger) -> records.Session:
         "reachable": True,
         "command": it.command,
         "summary": ledger.summary(),
-        "note": it.foreign or it.note,
+        "note": it.protocol_mismatch or it.note,
         "queued": len(ledger.prompts),
         "jobs": len(ledger.jobs),
         "pinned": it.pinned,
         "repository": it.repository,
-        "worktree": _worktree(it.worktree, it.change) if it.worktree else None,
+        "worktree": _worktree(it.worktree, it.diff_size) if it.worktree else None,
         "created_at": it.created_at,
         "changed_at": it.changed_at,
     }
 
 
-def _worktree(it: Worktree, change: tuple[int, int, int] | None) -> records.Worktree:
-    files, added, removed = change or (None, None, None)
+def _worktree(it: Worktree, size: tuple[int, int, int] | None) -> records.Worktree:
+    files, added, removed = size or (None, None, None)
     return {
         "path": it.path,
         "branch": it.branch,
@@ -112,12 +112,12 @@ def asked(it: Ask, now: float) -> events.Asked:
     )
 
 
-def ask_events(book: AskBook) -> Iterator[events.Event]:
-    """What has happened to the book's asks since it was last stored."""
-    for it in book.changed.values():
-        was = book.was[it.id]
+def ask_events(asks: AskLedger) -> Iterator[events.Event]:
+    """What has happened to these asks since they were last stored."""
+    for it in asks.changed.values():
+        was = asks.was[it.id]
         if was is None:
-            yield asked(it, book.now)
+            yield asked(it, asks.now)
         if was is None and it.state == "open":
             continue
         settles = not it.live and was in (None, "open", "delivering")

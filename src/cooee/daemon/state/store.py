@@ -259,20 +259,20 @@ class Store:
             "DELETE FROM durations WHERE rowid <= ?", ((row.lastrowid or 0) - KEPT_DURATIONS,)
         )
 
-    # Shelves
+    # Stored dicts, which the schema calls shelves
 
-    def shelf(self, name: str) -> list[tuple[str, str]]:
+    def entries(self, name: str) -> list[tuple[str, str]]:
         query = "SELECT key, data FROM shelves WHERE shelf = ? ORDER BY rowid"
         return self._db.execute(query, (name,)).fetchall()
 
-    def shelve(self, name: str, key: str, record: object) -> None:
+    def put_entry(self, name: str, key: str, record: object) -> None:
         self._db.execute(
             "INSERT INTO shelves VALUES (?1, ?2, ?3) "
             "ON CONFLICT (shelf, key) DO UPDATE SET data = ?3",
             (name, key, _text(record)),
         )
 
-    def unshelve(self, name: str, key: str) -> None:
+    def drop_entry(self, name: str, key: str) -> None:
         self._db.execute("DELETE FROM shelves WHERE shelf = ? AND key = ?", (name, key))
 
     # The event journal

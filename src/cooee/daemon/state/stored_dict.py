@@ -10,12 +10,12 @@ from cooee.daemon.state.store import Store
 T = TypeVar("T")
 
 
-class Shelf(Mapping[str, T]):
+class StoredDict(Mapping[str, T]):
     """Records are frozen, so memory never gets ahead of the store."""
 
     def __init__(self, store: Store, name: str, kind: type[T]) -> None:
         self._store, self._name = store, name
-        self._records = {key: json.decode(data, type=kind) for key, data in store.shelf(name)}
+        self._records = {key: json.decode(data, type=kind) for key, data in store.entries(name)}
 
     def __getitem__(self, key: str) -> T:
         return self._records[key]
@@ -28,11 +28,11 @@ class Shelf(Mapping[str, T]):
 
     def put(self, key: str, record: T) -> T:
         if self._records.get(key) != record:
-            self._store.shelve(self._name, key, record)
+            self._store.put_entry(self._name, key, record)
             self._records[key] = record
         return record
 
     def drop(self, key: str) -> None:
         if key in self._records:
-            self._store.unshelve(self._name, key)
+            self._store.drop_entry(self._name, key)
             del self._records[key]

@@ -12,7 +12,7 @@ from cooee.core import limits
 from cooee.core.errors import LOCKED, NOT_FOUND, TOO_LARGE, CooeeError
 from cooee.core.text import one_line
 from cooee.daemon.state.store import Store
-from cooee.daemon.state.stored_dict import Shelf
+from cooee.daemon.state.stored_dict import StoredDict
 
 PAIRING_SECONDS = 600
 WRONG_TRIES = 10
@@ -53,8 +53,8 @@ def _as_code(typed: str) -> str:
 
 class Devices:
     def __init__(self, store: Store, clock: Callable[[], float] = time.time) -> None:
-        self.all = Shelf(store, "devices", Device)
-        self._pairings = Shelf(store, "pairings", Pairing)
+        self.all = StoredDict(store, "devices", Device)
+        self._pairings = StoredDict(store, "pairings", Pairing)
         self._clock = clock
 
     def invite(self, view_only: bool) -> tuple[str, str, float]:

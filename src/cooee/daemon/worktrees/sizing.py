@@ -8,7 +8,7 @@ import time
 from cooee.core.errors import CooeeError
 from cooee.core.model import Worktree
 from cooee.daemon.holders import launching
-from cooee.daemon.state.live import SessionBook
+from cooee.daemon.state.live import LiveSession
 from cooee.daemon.tasks import Tasks
 from cooee.system.git import Git
 from cooee.system.paths import Paths
@@ -24,35 +24,37 @@ class Sizer:
         self._states: dict[str, object] = {}
         self._turns = asyncio.Semaphore(2)
 
-    def tend(self, book: SessionBook) -> None:
+    def tend(self, live: LiveSession) -> None:
         """Call after each change. Between a session's changes, a listing asks with `refresh`."""
-        if book.removed or not book.session.worktree:
-            self._states.pop(book.id, None)
-        elif self._states.get(book.id) != (now := (book.session.state, book.session.doing)):
-            self._states[book.id] = now
-            self.refresh(book)
+        if live.removed or not live.session.worktree:
+            self._states.pop(live.id, None)
+        elif self._states.get(live.id) != (now := (live.session.state, live.session.doing)):
+            self._states[live.id] = now
+            self.refresh(live)
 
-    def refresh(self, book: SessionBook) -> None:
-        if book.id in self._due:
-            self._due[book.id] = True
-        elif book.session.worktree:
-            self._due[book.id] = True
-            self._tasks.start(self._follow(book))
+    def refresh(self, live: LiveSession) -> None:
+        if live.id in self._due:
+            self._due[live.id] = True
+        elif live.session.worktree:
+            self._due[live.id] = True
+            self._tasks.start(self._follow(live))
 
-    async def _follow(self, book: SessionBook) -> None:
+    async def _follow(self, live: LiveSession) -> None:
         try:
-            while self._due[book.id] and (tree := book.session.worktree) and not book.removed:
-                self._due[book.id], took = False, 0.0
+            while self._due[live.id] and (tree := live.session.worktree) and not live.removed:
+                self._due[live.id], took = False, 0.0
                 with contextlib.suppress(CooeeError):
                     async with self._turns:
                         began = time.monotonic()
-                        size = await measure(tree, launching.recipe_of(self._paths, book.id).env)
+                        size = await measure(tree, launching.recipe_of(self._paths, live.id).env)
                         took = time.monotonic() - began
-                    if size != book.session.change:
-                        await book.persist(lambda size=size: setattr(book.session, "change", size))  # type: ignore[misc]
+                    if size != live.session.diff_size:
+                        await live.persist(
+                            lambda size=size: setattr(live.session, "diff_size", size)
+                        )  # type: ignore[misc]
                 await asyncio.sleep(max(_REST, 10 * took))
         finally:
-            del self._due[book.id]
+            del self._due[live.id]
 
 
 async def measure(tree: Worktree, env: dict[str, str]) -> tuple[int, int, int]:

@@ -102,8 +102,8 @@ async def dismiss(call: Call, params: One) -> records.Ask:
         raise CooeeError(f"only a next step can be dismissed, and this is a {ask.kind}; answer it")
     if ask.state != "open":
         raise too_late(ask)
-    with (book := asks.book_of(ask)).change():
-        book.asks.withdraw(ask.id)
+    with (live := asks.owner_of(ask)).change():
+        live.asks.withdraw(ask.id)
     return asks.show(ask)
 
 
@@ -140,7 +140,7 @@ async def create(call: Call, params: Create) -> records.Ask:
         asker,
         None if params.timeout is None else time.time() + params.timeout,
     )
-    return asks.show(asks.open_for_script(call.caller.inside or asks.loose, ask))
+    return asks.show(asks.open_for_script(call.caller.inside or asks.of_scripts, ask))
 
 
 class Wait(One):
@@ -152,7 +152,7 @@ async def wait(call: Call, params: Wait) -> records.Ask:
     """Returns once the ask is no longer open, or the time is up."""
     asks = call.services.asks
     ask = asks.find(params.ask)
-    await asks.book_of(ask).watch.until(lambda: asks.current(ask).state != "open", params.timeout)
+    await asks.owner_of(ask).watch.until(lambda: asks.current(ask).state != "open", params.timeout)
     return asks.show(asks.current(ask))
 
 
@@ -166,6 +166,6 @@ async def close(call: Call, params: Close) -> None:
     ask = call.services.asks.find(params.ask)
     if not ask.asker or ask.asker.pid != call.caller.pid:
         raise CooeeError("only the process that asked can close an ask")
-    book = call.services.asks.book_of(ask)
-    with book.change():
-        (book.asks.confirm if params.received else book.asks.withdraw)(ask.id)
+    live = call.services.asks.owner_of(ask)
+    with live.change():
+        (live.asks.confirm if params.received else live.asks.withdraw)(ask.id)

@@ -21,27 +21,27 @@ class Attach(One):
 
 @method("session/attach", public=False)
 async def attach(call: Call, params: Attach) -> records.Attachment:
-    book = (running if params.read_only else reachable)(call, params.session)
+    live = (running if params.read_only else reachable)(call, params.session)
     if not params.read_only:
         call.caller.require_person("attach, except with --read-only")
-    if call.caller.inside is book:
+    if call.caller.inside is live:
         raise CooeeError("a session cannot attach to itself; use another terminal")
     paths, env = call.services.paths, processes.environment(call.caller.pid)
-    settings = configuration.load(paths, book.session.cwd, env)
-    woken = book.session.ended or book.session.sleeping
+    settings = configuration.load(paths, live.session.cwd, env)
+    woken = live.session.ended or live.session.sleeping
     if not params.read_only:
-        await call.services.waker.resume(book)
-        if book.session.ssh_agent and (target := ssh_agent.of(paths, env)):
-            with contextlib.suppress(OSError, sqlite3.Error), book.change():
-                book.session.ssh_agent = target
-                ssh_agent.link(paths, book.id, target)
-    await restore_socket(call, book)
+        await call.services.waker.resume(live)
+        if live.session.ssh_agent and (target := ssh_agent.of(paths, env)):
+            with contextlib.suppress(OSError, sqlite3.Error), live.change():
+                live.session.ssh_agent = target
+                ssh_agent.link(paths, live.id, target)
+    await restore_socket(call, live)
     return {
-        "session": show.session(book.ledger),
+        "session": show.session(live.ledger),
         "woken": woken,
         "ssh": [],
         "cwd": "",
-        "socket": call.services.paths.holder_socket(book.id),
+        "socket": call.services.paths.holder_socket(live.id),
         "detach_key": settings.detach_key.lower()[-1],
         "left_arrow": settings.left_arrow_opens_agents,
         "seq": call.services.store.last_event(),
@@ -59,14 +59,14 @@ class Fate(One):
 @method("session/fate", public=False)
 async def fate(call: Call, params: Fate) -> dict[str, object]:
     """For an attach whose process has ended: whether the session is on its way back."""
-    if not (book := call.services.sessions.books.get(params.session)):
+    if not (live := call.services.sessions.by_id.get(params.session)):
         return {"returns": False, "note": None}
 
     def known() -> bool:
-        return not book.session.process or book.session.process.pid != params.pid
+        return not live.session.process or live.session.process.pid != params.pid
 
-    await book.watch.until(known, _EXIT_WAIT)
-    it = book.session
+    await live.watch.until(known, _EXIT_WAIT)
+    it = live.session
     return {
         "returns": known() and (it.pause in ("crashed", "hibernated") or not it.ended),
         "note": it.note,

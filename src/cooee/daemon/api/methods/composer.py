@@ -30,8 +30,8 @@ async def offer(call: Call, params: Offer) -> None:
 @method("view/launchers", public=False)
 async def launchers(call: Call, params: Params) -> dict[str, list[str]]:
     home = os.path.expanduser("~")
-    books = reversed(call.services.sessions.books.values())
-    recent = filter(os.path.isdir, dict.fromkeys(_folder(book.session) for book in books))
+    among = reversed(call.services.sessions.by_id.values())
+    recent = filter(os.path.isdir, dict.fromkeys(_folder(live.session) for live in among))
     if not (found := list(call.services.offered)):
         path = (await login.environment(home)).get("PATH", "")
         known = [name for name, adapter in agents.ADAPTERS.items() if name in adapter.PROGRAMS]

@@ -20,7 +20,7 @@ async def recent(call: Call, params: Recent) -> list[records.Conversation]:
     process's."""
     cwd = call.caller.folder(params.cwd or None)
     env = await call.caller.environment(params.env, cwd)
-    ours = {it.session.conversation: it.id for it in call.services.sessions.books.values()}
+    ours = {it.session.conversation: it.id for it in call.services.sessions.by_id.values()}
     found: list[records.Conversation] = [
         {
             "agent": adapter.NAME,

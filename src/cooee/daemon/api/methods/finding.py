@@ -5,7 +5,7 @@ import os
 
 from cooee.core.errors import CooeeError
 from cooee.daemon.api.methods.table import Call, Params
-from cooee.daemon.state.live import SessionBook
+from cooee.daemon.state.live import LiveSession
 
 
 class One(Params):
@@ -19,27 +19,27 @@ def ended(name: str, session: str) -> CooeeError:
     )
 
 
-def reachable(call: Call, wanted: str) -> SessionBook:
+def reachable(call: Call, wanted: str) -> LiveSession:
     """One that has a process, or gets one when it is needed."""
-    book = call.services.sessions.find(wanted)
-    if (it := book.session).foreign:
-        raise CooeeError(f"{it.name!r}: {it.foreign}")
+    live = call.services.sessions.find(wanted)
+    if (it := live.session).protocol_mismatch:
+        raise CooeeError(f"{it.name!r}: {it.protocol_mismatch}")
     if it.ended and not (it.asleep or it.wake_at):
-        raise ended(it.name, book.id)
-    return book
+        raise ended(it.name, live.id)
+    return live
 
 
-def running(call: Call, wanted: str) -> SessionBook:
-    book = reachable(call, wanted)
-    if book.session.ended:
-        raise CooeeError(f"{book.session.name!r} is asleep; a prompt or an attach wakes it")
-    return book
+def running(call: Call, wanted: str) -> LiveSession:
+    live = reachable(call, wanted)
+    if live.session.ended:
+        raise CooeeError(f"{live.session.name!r} is asleep; a prompt or an attach wakes it")
+    return live
 
 
-async def restore_socket(call: Call, book: SessionBook) -> None:
+async def restore_socket(call: Call, live: LiveSession) -> None:
     """A holder that is asked to make its socket anew gives no sign that it has."""
     for _ in range(100):
-        if not book.session.holder or os.path.exists(call.services.paths.holder_socket(book.id)):
+        if not live.session.holder or os.path.exists(call.services.paths.holder_socket(live.id)):
             return
         call.services.sessions.restore_sockets()
         await asyncio.sleep(0.02)

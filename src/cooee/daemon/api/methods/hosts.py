@@ -12,7 +12,7 @@ from cooee.daemon import rows
 from cooee.daemon.api.methods.table import Call, Caller, Params, Services, method
 from cooee.daemon.hosts.host import Address
 from cooee.daemon.hosts.protocol import RELAYED, Cursor, Entry, Relayed, Update
-from cooee.daemon.state.live import SessionBook
+from cooee.daemon.state.live import LiveSession
 
 _LIST_WAIT = 2.0
 
@@ -70,37 +70,39 @@ class Follow(Params, forbid_unknown_fields=False):
 async def follow(call: Call, params: Follow) -> Update:
     """Waits for news, unless all is wanted."""
     services, since = call.services, params.cursor
-    hub, identity = services.hub, services.store.identity.hex()
+    event_log, identity = services.event_log, services.store.identity.hex()
 
     def now() -> Cursor:
-        return Cursor(identity, services.store.last_event(), hub.moment, services.notifier.inputs)
+        return Cursor(
+            identity, services.store.last_event(), event_log.moment, services.notifier.inputs
+        )
 
     if not params.whole:
-        await hub.watch.until(lambda: now() != since)
+        await event_log.watch.until(lambda: now() != since)
     cursor, first = now(), services.store.event_range()[0]
     follows_on = since.identity == identity and first - 1 <= since.seq <= cursor.seq
     missed = services.store.events_after(since.seq) if follows_on else []
     own = [(terminal, frame) for terminal, frame in missed if not isinstance(terminal, str)]
     changed, whole = {terminal for terminal, _ in own}, params.whole or not follows_on
-    books = (it for it in services.sessions.books.values() if whole or it.terminal in changed)
+    among = (it for it in services.sessions.by_id.values() if whole or it.terminal in changed)
     scripts = (Entry(row, [ask]) for row in rows.of_scripts(services.asks) if (ask := row["ask"]))
     return Update(
         cursor=cursor,
         whole=whole,
-        entries=[*(_entry(services, book) for book in books), *scripts],
+        entries=[*(_entry(services, live) for live in among), *scripts],
         frames=b"".join(frame for _, frame in own) if follows_on else None,
-        moments=b"" if params.whole else hub.moments_after(since.moment),
+        moments=b"" if params.whole else event_log.moments_after(since.moment),
         served=services.notifier.targets.served(),
         at_desk=not params.whole and cursor.inputs != since.inputs,
     )
 
 
-def _entry(services: Services, book: SessionBook) -> Entry:
+def _entry(services: Services, live: LiveSession) -> Entry:
     return Entry(
-        rows.of_session(services.asks, book),
-        [services.asks.show(ask) for ask in book.asks.live.values()],
-        [services.sessions.jobs.show(book, job) for job in book.ledger.jobs.values()],
-        rows.listed_until(book),
+        rows.of_session(services.asks, live),
+        [services.asks.show(ask) for ask in live.asks.live.values()],
+        [services.sessions.jobs.show(live, job) for job in live.ledger.jobs.values()],
+        rows.listed_until(live),
     )
 
 

@@ -14,16 +14,16 @@ from cooee.daemon import configuration
 from cooee.daemon.api.methods.finding import One, running
 from cooee.daemon.api.methods.table import Call, Params, method
 from cooee.daemon.holders.launching import check_runnable
-from cooee.daemon.state.live import SessionBook
+from cooee.daemon.state.live import LiveSession
 from cooee.system import job_files
 
 _MOVE_WAIT = 8.0  # Claude moves no call in its first 3 s
 _FRESH_WAIT = 0.3  # for a host's own list, before what is known of it will do
 
 
-def _find(call: Call, wanted: str) -> tuple[SessionBook, Job]:
+def _find(call: Call, wanted: str) -> tuple[LiveSession, Job]:
     sessions = call.services.sessions
-    return sessions.jobs.find(list(sessions.books.values()), wanted)
+    return sessions.jobs.find(list(sessions.by_id.values()), wanted)
 
 
 class List(Params):
@@ -35,8 +35,8 @@ async def list_jobs(call: Call, params: List) -> list[records.Job]:
     """Jobs, the agents' and cooee's, running ones first. `quiet_seconds` is the time since the
     last output, and `deadline` is when it times out or the agent may stop it."""
     sessions = call.services.sessions
-    books = sessions.books.values() if params.session is None else [sessions.find(params.session)]
-    jobs = [sessions.jobs.show(book, job) for book in books for job in sessions.jobs.listed(book)]
+    among = sessions.by_id.values() if params.session is None else [sessions.find(params.session)]
+    jobs = [sessions.jobs.show(live, job) for live in among for job in sessions.jobs.listed(live)]
     if params.session is None and call.mirrors:
         fresh = await call.services.hosts.ask_each("process/list", {}, _FRESH_WAIT)
         for mirror, theirs in fresh.items():
@@ -56,35 +56,35 @@ async def start(call: Call, params: Start) -> records.Job:
     """Starts a job that outlives the agent and the daemon. `session`, `cwd` and `env` default to
     the calling process's."""
     sessions = call.services.sessions
-    book = call.caller.inside if params.session is None else sessions.find(params.session)
-    if book is None:
+    live = call.caller.inside if params.session is None else sessions.find(params.session)
+    if live is None:
         raise CooeeError("a job belongs to a session; name one with --session")
     job_id = call.key[:8]
-    if not any(job.id == job_id for job in sessions.jobs.listed(book)):
-        cwd = call.caller.folder(params.cwd or (None if call.caller.pid else book.session.cwd))
+    if not any(job.id == job_id for job in sessions.jobs.listed(live)):
+        cwd = call.caller.folder(params.cwd or (None if call.caller.pid else live.session.cwd))
         given = await call.caller.environment(params.env, cwd)
         settings = configuration.load(call.services.paths, cwd, given)
         env = environment.for_session(given, settings.env_allow, settings.env_deny)
         check_runnable(params.command, cwd, env)
-        env[environment.SESSION_VARIABLE] = book.id
-        with book.change():
-            book.ledger.own_job(well_formed(shlex.join(params.command)), job_id)
-            job_files.prepare(sessions.jobs.folder(book, job_id), params.command, cwd, env)
+        env[environment.SESSION_VARIABLE] = live.id
+        with live.change():
+            live.ledger.own_job(well_formed(shlex.join(params.command)), job_id)
+            job_files.prepare(sessions.jobs.folder(live, job_id), params.command, cwd, env)
     return sessions.jobs.show(*_find(call, job_id))
 
 
 @method("process/background", changes=True)
 async def background(call: Call, params: One) -> list[records.Job]:
     """Moves the session's running shell command to the background now, as Ctrl-B does."""
-    book, jobs = running(call, params.session), call.services.sessions.jobs
-    before = {job.id for job in jobs.listed(book)}
-    with book.change():
-        book.adapter.background()
-    if not await book.watch.until(
-        lambda: book.ledger.jobs.keys() - before or not book.ledger.in_turn, _MOVE_WAIT
+    live, jobs = running(call, params.session), call.services.sessions.jobs
+    before = {job.id for job in jobs.listed(live)}
+    with live.change():
+        live.adapter.background()
+    if not await live.watch.until(
+        lambda: live.ledger.jobs.keys() - before or not live.ledger.in_turn, _MOVE_WAIT
     ):
-        raise CooeeError(f"the command has not moved; look with `cooee peek {book.id}`")
-    if not (moved := [jobs.show(book, job) for job in jobs.listed(book) if job.id not in before]):
+        raise CooeeError(f"the command has not moved; look with `cooee peek {live.id}`")
+    if not (moved := [jobs.show(live, job) for job in jobs.listed(live) if job.id not in before]):
         raise CooeeError("the command ended before it could move")
     return moved
 
@@ -99,9 +99,9 @@ class Tail(Params):
 async def tail(call: Call, params: Tail) -> records.Output:
     """The last `bytes` of a job's output, or so many from `offset`, as plain text. The newest
     8 MiB are kept. The result's `offset` is where to go on."""
-    book, job = _find(call, params.job)
+    live, job = _find(call, params.job)
     data, offset = job_tools.read_output(
-        call.services.paths.session(book.id), job, params.offset, params.bytes
+        call.services.paths.session(live.id), job, params.offset, params.bytes
     )
     if len(data) == params.bytes and params.offset is not None and (cut := data.rfind(b"\n") + 1):
         data, offset = data[:cut], offset - (len(data) - cut)  # so that no character is split
@@ -115,6 +115,6 @@ class Kill(Params):
 @method("process/kill", changes=True)
 async def kill(call: Call, params: Kill) -> records.Job:
     """Ends a job and everything that it started: SIGTERM, then SIGKILL after 5 s."""
-    book, job = _find(call, params.job)
-    await call.services.sessions.jobs.stop(book, job)
+    live, job = _find(call, params.job)
+    await call.services.sessions.jobs.stop(live, job)
     return call.services.sessions.jobs.show(*_find(call, job.id))

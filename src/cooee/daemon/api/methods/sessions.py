@@ -42,11 +42,11 @@ async def list_sessions(call: Call, params: List) -> list[records.Session]:
     """Sessions, those that wait first. Without `all`, none that ended over a day ago, or has slept
     for 14 days."""
     sessions = call.services.sessions
-    books = [book for book in sessions.books.values() if params.all or is_listed(book)]
-    for book in books:
-        if not book.session.ended:
-            sessions.sizer.refresh(book)
-    found = [show.session(book.ledger) for book in books]
+    among = [live for live in sessions.by_id.values() if params.all or is_listed(live)]
+    for live in among:
+        if not live.session.ended:
+            sessions.sizer.refresh(live)
+    found = [show.session(live.ledger) for live in among]
     for mirror in call.mirrors:
         found += (
             mirror.session(it) for each in mirror.listed(params.all) if (it := each.row["session"])
@@ -73,26 +73,26 @@ class Send(One):
 @method("session/send", changes=True)
 async def send(call: Call, params: Send) -> records.Sent:
     """Sends a prompt. `note` says why it is queued, or how the agent changed its text."""
-    store, book = call.services.store, call.services.sessions.find(params.session)
+    store, live = call.services.store, call.services.sessions.find(params.session)
     if store.prompt(call.key) is None:
-        reachable(call, book.id)
+        reachable(call, live.id)
         prompt = Prompt(
             id=call.key, text=clean(params.text), origin=call.caller.origin, raw=params.raw
         )
         if params.raw:
             call.caller.require_person("send with --raw")
         check_prompt(prompt.text)
-        book.adapter.check_prompt(prompt)
-        with book.change():
-            book.ledger.enqueue(prompt)
+        live.adapter.check_prompt(prompt)
+        with live.change():
+            live.ledger.enqueue(prompt)
 
-    waking = book.session.ended
+    waking = live.session.ended
 
     def decided() -> bool:
-        waiting = next((each for each in book.ledger.prompts if each.id == call.key), None)
+        waiting = next((each for each in live.ledger.prompts if each.id == call.key), None)
         return waiting is None or typist.is_held_up(waiting, waking)
 
-    await book.watch.until(decided, _SEND_WAIT)
+    await live.watch.until(decided, _SEND_WAIT)
     sent = store.prompt(call.key)
     if sent is None or sent.state == "failed":
         raise CooeeError(f"not sent: {sent.note if sent else 'the session was removed'}")
@@ -112,22 +112,22 @@ async def wait(call: Call, params: Wait) -> records.Session:
     """Returns when the session is in one of `states` with no sent prompt outstanding; a prompt
     that is queued behind an ask does not count. With `jobs`, no job may be running either.
     Fails if it ends in another state."""
-    book = call.services.sessions.find(params.session)
+    live = call.services.sessions.find(params.session)
     reached: list[records.Session] = []
 
     def over() -> bool:
-        state, is_parked = book.session.state, book.session.ended and not book.session.wake_at
-        if params.jobs and (book.ledger.jobs or book.ledger.owes_notice):
+        state, is_parked = live.session.state, live.session.ended and not live.session.wake_at
+        if params.jobs and (live.ledger.jobs or live.ledger.owes_notice):
             return False
-        if state in params.states and (state == "waiting" or not book.ledger.prompts or is_parked):
-            reached.append(show.session(book.ledger))
-        return bool(reached) or book.session.over
+        if state in params.states and (state == "waiting" or not live.ledger.prompts or is_parked):
+            reached.append(show.session(live.ledger))
+        return bool(reached) or live.session.over
 
-    if not await book.watch.until(over, params.timeout):
-        raise CooeeError(f"timed out: {book.session.name!r} is {book.session.state}", TIMED_OUT)
+    if not await live.watch.until(over, params.timeout):
+        raise CooeeError(f"timed out: {live.session.name!r} is {live.session.state}", TIMED_OUT)
     if not reached:
         raise CooeeError(
-            f"{book.session.name!r} has ended, as {book.session.state}; see `cooee peek {book.id}`"
+            f"{live.session.name!r} has ended, as {live.session.state}; see `cooee peek {live.id}`"
         )
     return reached[0]
 
@@ -140,10 +140,10 @@ class Log(One):
 async def turns(call: Call, params: Log) -> list[records.Turn]:
     """The session's turns, oldest first; with `last`, only so many. `card` is the turn's next
     step, and `prose` its answer without that."""
-    book = call.services.sessions.find(params.session)
+    live = call.services.sessions.find(params.session)
     return [
         call.services.asks.show_turn(turn)
-        for turn in call.services.store.turns(book.id, params.last)
+        for turn in call.services.store.turns(live.id, params.last)
     ]
 
 
@@ -154,11 +154,11 @@ class Peek(One):
 @method("session/peek")
 async def peek(call: Call, params: Peek) -> records.Screen:
     """The screen as text, also after the process has ended. `lines` reaches into scrollback."""
-    await restore_socket(call, book := call.services.sessions.find(params.session))
-    picture = await spawning.screen(call.services.paths, book.id, scrollback=bool(params.lines))
+    await restore_socket(call, live := call.services.sessions.find(params.session))
+    picture = await spawning.screen(call.services.paths, live.id, scrollback=bool(params.lines))
     if picture is None:
         raise CooeeError(
-            f"no screen of {book.session.name!r} was kept: {book.session.note}", NOT_FOUND
+            f"no screen of {live.session.name!r} was kept: {live.session.note}", NOT_FOUND
         )
     return {"text": "\n".join(picture["text"].split("\n")[-(params.lines or 0) :])}
 
@@ -166,34 +166,34 @@ async def peek(call: Call, params: Peek) -> records.Screen:
 @method("session/interrupt", changes=True)
 async def interrupt(call: Call, params: One) -> records.Session:
     """Ends the running turn, if there is one. A plain program gets Ctrl-C."""
-    book = running(call, params.session)
-    turn = book.ledger.turn
-    with book.change():
-        book.adapter.interrupt()
+    live = running(call, params.session)
+    turn = live.ledger.turn
+    with live.change():
+        live.adapter.interrupt()
 
     def ended() -> bool:
-        running = book.ledger.in_turn and book.ledger.turn == turn
-        return not running and not book.ledger.ordered("interrupt")
+        running = live.ledger.in_turn and live.ledger.turn == turn
+        return not running and not live.ledger.ordered("interrupt")
 
-    if not await book.watch.until(ended, _INTERRUPT_WAIT):
-        raise CooeeError(f"the turn has not ended yet; look with `cooee peek {book.id}`", TIMED_OUT)
-    return show.session(book.ledger)
+    if not await live.watch.until(ended, _INTERRUPT_WAIT):
+        raise CooeeError(f"the turn has not ended yet; look with `cooee peek {live.id}`", TIMED_OUT)
+    return show.session(live.ledger)
 
 
 @method("session/stop", changes=True)
 async def stop(call: Call, params: One) -> records.Session:
     """Ends the process: SIGTERM, then SIGKILL after 5 s. The session stays listed."""
-    book = call.services.sessions.find(params.session)
-    await call.services.sessions.stop(book)
-    return show.session(book.ledger)
+    live = call.services.sessions.find(params.session)
+    await call.services.sessions.stop(live)
+    return show.session(live.ledger)
 
 
 @method("session/resume", changes=True)
 async def resume(call: Call, params: One) -> records.Session:
     """Gives a session that has no process a new one, with the same flags, folder and environment.
     An agent goes on with its conversation; a plain command is run again."""
-    await call.services.waker.resume(book := call.services.sessions.find(params.session))
-    return show.session(book.ledger)
+    await call.services.waker.resume(live := call.services.sessions.find(params.session))
+    return show.session(live.ledger)
 
 
 @method("session/remove", changes=True)
@@ -212,10 +212,10 @@ class Rename(One):
 @method("session/rename", changes=True)
 async def rename(call: Call, params: Rename) -> records.Session:
     """Renames the session. A name that is taken gets a number."""
-    book, name = call.services.sessions.find(params.session), names.checked(params.name)
-    with book.change():
-        book.session.name, book.session.named = name, True
-    return show.session(book.ledger)
+    live, name = call.services.sessions.find(params.session), names.checked(params.name)
+    with live.change():
+        live.session.name, live.session.named = name, True
+    return show.session(live.ledger)
 
 
 class Pin(One):
@@ -225,16 +225,16 @@ class Pin(One):
 @method("session/pin", changes=True)
 async def pin(call: Call, params: Pin) -> records.Session:
     """Keeps the session at the top of the agent view, and listed after it has ended."""
-    book = call.services.sessions.find(params.session)
-    with book.change():
-        book.session.pinned = params.pinned
-    return show.session(book.ledger)
+    live = call.services.sessions.find(params.session)
+    with live.change():
+        live.session.pinned = params.pinned
+    return show.session(live.ledger)
 
 
 @method("session/counts")
 async def counts(call: Call, params: Params) -> dict[str, int]:
     """How many listed sessions are in each state. An ask from outside any counts as `waiting`."""
     counted = Counter(each["state"] for each in await list_sessions(call, List()))
-    counted["waiting"] += len(call.services.asks.loose.asks.live)
+    counted["waiting"] += len(call.services.asks.of_scripts.asks.live)
     counted["waiting"] += sum(not ask["session"] for it in call.mirrors for _, ask in it.asks())
     return {state: counted[state] for state in _ORDER}

@@ -50,9 +50,9 @@ async def launch(call: Call, params: StartParams, adopted: str | None = None) ->
         call.caller.require_person("attach")
     if params.prompt is not None:
         prompt = Prompt(id=call.key, text=clean(params.prompt), origin=call.caller.origin)
-    if (begun := sessions.books.get(session_id)) and begun.session.ended and not begun.session.born:
+    if (begun := sessions.by_id.get(session_id)) and begun.session.ended and not begun.session.born:
         sessions.discard(begun)  # the daemon died while it was carrying out this very request
-    book = sessions.books.get(session_id) or await sessions.start(
+    live = sessions.by_id.get(session_id) or await sessions.start(
         Start(
             id=session_id,
             command=params.command,
@@ -68,4 +68,4 @@ async def launch(call: Call, params: StartParams, adopted: str | None = None) ->
             adopted=adopted,
         )
     )
-    return {**show.session(book.ledger), "warnings": settings.warnings}
+    return {**show.session(live.ledger), "warnings": settings.warnings}

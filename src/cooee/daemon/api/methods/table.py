@@ -17,8 +17,8 @@ from cooee.daemon.hosts.hosts import Hosts
 from cooee.daemon.hosts.mirror import Mirror
 from cooee.daemon.sessions.registry import Sessions
 from cooee.daemon.sessions.waking import Waker
-from cooee.daemon.state.event_log import Hub
-from cooee.daemon.state.live import SessionBook
+from cooee.daemon.state.event_log import EventLog
+from cooee.daemon.state.live import LiveSession
 from cooee.daemon.state.store import Store
 from cooee.daemon.web.devices import Device, Devices
 from cooee.daemon.web.switch import Web
@@ -42,7 +42,7 @@ class Services(Struct):
     web: Web
     notifier: Notifier
     hosts: Hosts
-    hub: Hub
+    event_log: EventLog
     shutdown: asyncio.Event
     dispatch: Callable[[str, Any, "Caller"], Awaitable[Any]]  # calls a method
     offered: dict[str, list[str]] = {}  # agents for the composer, in place of those installed
@@ -59,8 +59,8 @@ class Caller:
         self._sessions = sessions
 
     @cached_property
-    def inside(self) -> SessionBook | None:
-        return self._sessions.census.around(self.pid) if self.pid else None
+    def inside(self) -> LiveSession | None:
+        return self._sessions.membership.around(self.pid) if self.pid else None
 
     @cached_property
     def origin(self) -> Origin:

@@ -26,27 +26,27 @@ class Rows(Params):
 async def rows(call: Call, params: Rows) -> list[records.Row]:
     """The rows of these terminals and hosts, or of all; and always those of local scripts."""
     wanted = None if params.terminals is None else set(params.terminals)
-    books = call.services.sessions.books.values()
+    among = call.services.sessions.by_id.values()
     listed = (
-        book for book in books if (wanted is None or book.terminal in wanted) and is_listed(book)
+        live for live in among if (wanted is None or live.terminal in wanted) and is_listed(live)
     )
     asks = call.services.asks
     mirrors = (it for it in call.mirrors if wanted is None or it.name in params.hosts)
     remote = (mirror.row(entry) for mirror in mirrors for entry in mirror.listed())
-    return [*(of_session(asks, book) for book in listed), *of_scripts(asks), *remote]
+    return [*(of_session(asks, live) for live in listed), *of_scripts(asks), *remote]
 
 
 @method("view/detail", public=False)
 async def detail(call: Call, params: One) -> records.Detail:
     """The recap steps aside for a next step, which says what matters."""
     store, asks = call.services.store, call.services.asks
-    book = call.services.sessions.find(params.session)
-    ask, lines = shown_ask(book), []
-    if not book.ledger.next_step:
-        turns = store.outcomes_since(book.id, book.session.seen_at)
-        lines = recap(book.session, turns, store.jobs(book.id, live=False))
+    live = call.services.sessions.find(params.session)
+    ask, lines = shown_ask(live), []
+    if not live.ledger.next_step:
+        turns = store.outcomes_since(live.id, live.session.seen_at)
+        lines = recap(live.session, turns, store.jobs(live.id, live=False))
     return {
-        "turns": [asks.show_turn(turn) for turn in store.turns(book.id, last=2)],
+        "turns": [asks.show_turn(turn) for turn in store.turns(live.id, last=2)],
         "recap": lines,
         "ask": asks.show(ask, whole=True) if ask else None,
     }
@@ -54,16 +54,16 @@ async def detail(call: Call, params: One) -> records.Detail:
 
 @method("view/screen", public=False)
 async def screen(call: Call, params: One) -> records.Picture:
-    book = call.services.sessions.find(params.session)
-    picture = await spawning.screen(call.services.paths, book.id, styled=True)
+    live = call.services.sessions.find(params.session)
+    picture = await spawning.screen(call.services.paths, live.id, styled=True)
     return picture or {"text": "", "changing": False}
 
 
 @method("view/seen", public=False)
 async def seen(call: Call, params: One) -> None:
-    book = call.services.sessions.find(params.session)
-    with book.change():
-        book.ledger.seen()
+    live = call.services.sessions.find(params.session)
+    with live.change():
+        live.ledger.seen()
 
 
 class Texts(Params):
@@ -87,7 +87,7 @@ class Key(One):
 async def press(call: Call, params: Key) -> None:
     """As if the person had pressed it at a terminal."""
     call.caller.require_person("type raw keys")
-    book, purpose = running(call, params.session), f"key:{call.key}"
-    with book.change():
-        book.ledger.order(purpose, Order(keys=_KEYS[params.key], pressed=True))
-    await book.watch.until(lambda: not book.ledger.ordered(purpose), _KEY_WAIT)
+    live, purpose = running(call, params.session), f"key:{call.key}"
+    with live.change():
+        live.ledger.order(purpose, Order(keys=_KEYS[params.key], pressed=True))
+    await live.watch.until(lambda: not live.ledger.ordered(purpose), _KEY_WAIT)

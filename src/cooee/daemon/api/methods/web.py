@@ -32,7 +32,7 @@ async def start(call: Call, params: Start) -> records.Pairing:
     given = {name: value for name, value in structs.asdict(params).items() if value is not None}
     if not all(os.path.isabs(path) for path in (params.cert, params.key) if path):
         raise CooeeError("give cert and key as absolute paths")
-    await call.services.web.start(structs.replace(call.services.web.site, on=True, **given))
+    await call.services.web.start(structs.replace(call.services.web.address, on=True, **given))
     return await pair(call, Pair())
 
 
@@ -46,13 +46,13 @@ async def pair(call: Call, params: Pair) -> records.Pairing:
     call.caller.require_desk("pair a device")
     web = call.services.web
     async with web.switching:
-        if web.trouble or not web.site.on:
+        if web.trouble or not web.address.on:
             raise CooeeError(web.trouble or "the web page is off; run `cooee web start`")
     secret, code, expires_at = call.services.devices.invite(params.view_only)
     return {
-        "url": f"{web.site.link}#pair={secret}",
+        "url": f"{web.address.link}#pair={secret}",
         "code": code,
-        "page": web.site.link,
+        "page": web.address.link,
         "view_only": params.view_only,
         "expires_at": expires_at,
     }
@@ -61,7 +61,7 @@ async def pair(call: Call, params: Pair) -> records.Pairing:
 @method("web/status", public=False)
 async def status(call: Call, params: Params) -> dict[str, str | None]:
     async with (web := call.services.web).switching:
-        return {"page": web.site.link if web.site.on else None, "trouble": web.trouble}
+        return {"page": web.address.link if web.address.on else None, "trouble": web.trouble}
 
 
 @method("web/stop", changes=True)

@@ -17,7 +17,7 @@ PURPOSE = "line"
 ROUTES = {"/news": Route(), "/next": Route(hold=HOLD_SECONDS, default="[]")}
 
 
-class Line(Struct):
+class Outbox(Struct):
     request: int | None = None  # set this to the `seq` of each post to /next
     waiting: list[Any] = []
     sent: list[Any] = []  # in a reply that has no result yet

@@ -3,7 +3,7 @@
 import pytest
 from textual import events
 
-from cooee.view import reports
+from cooee.view import key_filter
 
 LATE = [
     "\x1b[?1;2c",
@@ -22,7 +22,7 @@ LATE = [
 
 
 def read(*pieces):
-    parser = reports.Parser()
+    parser = key_filter.Parser()
     return [message for piece in pieces if piece for message in parser.feed(piece)]
 
 

@@ -7,7 +7,7 @@ from msgspec import Struct
 from cooee.core.records import Outcome
 
 
-class News(Struct):
+class Message(Struct):
     event: str
     id: str = ""
     text: str = ""

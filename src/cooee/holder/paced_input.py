@@ -19,7 +19,7 @@ _KILL_LINE = b"\x15"
 _BEFORE_LAST = 0.05
 
 
-class Feeding:
+class PacedInput:
     def __init__(
         self, loop: Loop, program: Program, pieces: list[bytes], done: Callable[[str | None], None]
     ) -> None:
