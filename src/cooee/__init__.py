@@ -3,7 +3,7 @@
 The names in `__all__` are the public Python interface. Every submodule is private.
 """
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = ["Ask", "Client", "CooeeError", "Sent", "Session", "Turn", "__version__"]
 
 # Here and wherever start-up time or a holder's memory counts, `typing` is not imported.

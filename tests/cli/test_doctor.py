@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from cooee.agents import ADAPTERS
+from cooee.agents import REAL
 from cooee.system import service
 
 
@@ -20,14 +20,12 @@ def program(cooee, name, script):
 
 def test_the_tested_versions_are_the_pinned_ones():
     pinned = json.loads((Path(__file__).parents[1] / "real/package.json").read_text())
-    assert {each.TESTED for each in ADAPTERS.values()} - {""} <= set(
-        pinned["dependencies"].values()
-    )
+    assert {each.tested for each in REAL.values()} <= set(pinned["dependencies"].values())
 
 
 def test_it_names_each_fault_and_what_to_do(cooee, inbox):
     program(cooee, "claude", "echo '1.0.0 (Claude Code)'")
-    program(cooee, "codex", f"echo codex-cli {ADAPTERS['codex'].TESTED}")
+    program(cooee, "codex", f"echo codex-cli {REAL['codex'].tested}")
     program(cooee, "pi", "exit 1")
     cooee.configure(f'notify.urls = ["{inbox.url}"]\nkeep_awak = true')
     inbox.statuses = [500]
@@ -46,7 +44,7 @@ def test_it_names_each_fault_and_what_to_do(cooee, inbox):
 
 def test_the_self_test_passes_and_leaves_nothing(cooee):
     for name in ("claude", "codex", "pi"):
-        program(cooee, name, f"echo {ADAPTERS[name].TESTED}")
+        program(cooee, name, f"echo {REAL[name].tested}")
     (temp := cooee.folder / "temp").mkdir()
     found = json.loads(cooee("doctor", "--self-test", "--json", env={"TMPDIR": str(temp)}))
     assert [each["verdict"] for each in found if each["check"] == "self-test"] == ["ok"] * 3

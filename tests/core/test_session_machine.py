@@ -91,47 +91,48 @@ class Machine(RuleBasedStateMachine):
     @precondition(lambda self: SLEEP_TIMER in self.it.timers)
     @rule()
     def it_has_rested(self):
-        lifecycle.sleep(self.ledger)
+        endings.sleep(self.ledger)
 
     @precondition(lambda self: not self.it.ended)
     @rule(code=st.sampled_from([0, 1, 130, 137, 143, None]), shutdown=st.booleans())
     def the_process_ends(self, code, shutdown):
         step, queued = self.ledger.next_step, list(self.ledger.prompts)
-        lifecycle.exited(self.ledger, code, shutdown)
+        endings.exited(self.ledger, code, shutdown)
         self.ledger.refresh()
         if self.it.pause:
             assert all(each.state == "queued" or each.text == endings.CONTINUE for each in queued)
             assert not step or step.live
-        if shutdown and code in endings.KILLED:
+        if shutdown and code in (None, 137, 143):
             assert self.it.state != "failed"
 
     @precondition(lambda self: self.it.ended and self.it.pause == "crashed")
     @rule()
     def the_daemon_dies_as_it_restarts_it(self):
         queued = list(self.ledger.prompts)
-        lifecycle.revive(self.ledger)
-        lifecycle.exited(self.ledger, None, shutdown=True)
+        lifecycle.launch(self.it)
+        endings.exited(self.ledger, None, shutdown=True)
         assert self.ledger.prompts == queued and self.it.wake_at is not None
 
+    @precondition(lambda self: not self.it.over)
     @rule()
     def the_person_stops_it(self):
-        lifecycle.stop(self.ledger)
+        endings.stop(self.ledger)
         self.stopped = True
 
     @precondition(lambda self: self.it.ended)
     @rule()
     def the_person_resumes_it(self):
-        lifecycle.wake(self.ledger)
+        lifecycle.wake(self.it, self.ledger.now)
         self.stopped = False
 
     @precondition(lambda self: self.it.ended and self.it.wake_at is not None)
     @rule(works=st.booleans())
     def it_is_woken(self, works):
         if works:
-            lifecycle.revive(self.ledger)
-            self.it.process, self.it.wake_at = Process(1, 0), None
+            lifecycle.launch(self.it)
+            lifecycle.connect(self.it, Process(1, 0), None)
         else:
-            lifecycle.fail_to_wake(self.ledger, "no folder")
+            endings.fail_to_wake(self.ledger, "no folder")
 
     @invariant()
     def the_rules_hold(self):
@@ -149,7 +150,7 @@ class Machine(RuleBasedStateMachine):
         assert len(set(self.taken)) == len(self.taken)
         assert (it.state == "waiting") == bool(self.asks.blocking())
         assert len(self.asks.live) - len(self.asks.blocking()) <= 1
-        assert it.restarts <= len(endings.BACK_OFF)
+        assert it.restarts <= len(lifecycle.BACK_OFF)
         if it.ended:
             assert not (
                 ledger.in_turn or self.asks.blocking() or it.orders or it.state == "working"

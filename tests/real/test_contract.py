@@ -6,7 +6,7 @@ import threading
 
 import pytest
 
-from cooee.agents import ADAPTERS
+from cooee.agents import REAL
 from cooee.client import events
 from cooee.system import processes
 from tests.support.home import wait_for_exit
@@ -220,4 +220,4 @@ def test_a_worktree_of_a_trusted_repository_asks_nothing(cooee, agent, model):
 
 
 def test_with_no_terminal_a_use_that_is_no_conversation_goes_to_the_agent(cooee, agent):
-    assert ADAPTERS[agent.name].TESTED in cooee(agent.name, "--version")
+    assert REAL[agent.name].tested in cooee(agent.name, "--version")

@@ -1,26 +1,23 @@
-"""One adapter for each agent. To add an agent, add its folder and name it in `ADAPTERS`."""
+"""One folder for each agent. To add an agent, add its folder and name it in `AGENTS`."""
 
 import os
-from typing import Any
 
-from cooee.agents.adapter import Adapter
-from cooee.agents.claude.adapter import Claude
-from cooee.agents.codex.adapter import Codex
-from cooee.agents.demo.adapter import Demo
-from cooee.agents.pi.adapter import Pi
-from cooee.agents.plain import Plain
+from cooee.agents import claude, codex, demo, pi
+from cooee.agents.description import Description
 from cooee.core.errors import CooeeError
 
-ADAPTERS: dict[str, type[Adapter[Any]]] = {
-    each.NAME: each for each in (Claude, Codex, Pi, Demo, Plain)
-}
+PLAIN = Description("plain", "plain:Plain")
+AGENTS = {each.name: each for each in (claude.AGENT, codex.AGENT, pi.AGENT, demo.AGENT, PLAIN)}
+# Those that people install, and start by name.
+REAL = {name: each for name, each in AGENTS.items() if each.programs}
+IN_SHELL = [name for name, each in REAL.items() if each.in_shell]
+EXAMPLE = next(iter(REAL))  # for messages that show how to start one
 
 
-def choose(command: list[str], name: str | None) -> type[Adapter[Any]]:
+def choose(command: list[str], name: str | None) -> Description:
     if name is None:
         program = os.path.basename(command[0])
-        return next((each for each in ADAPTERS.values() if program in each.PROGRAMS), Plain)
-    if name not in ADAPTERS:
-        real = ", ".join(each for each in ADAPTERS if each != Demo.NAME)
-        raise CooeeError(f"no agent {name!r}; choose from {real}")
-    return ADAPTERS[name]
+        return next((each for each in REAL.values() if program in each.programs), PLAIN)
+    if name not in AGENTS:
+        raise CooeeError(f"no agent {name!r}; choose from {', '.join([*REAL, PLAIN.name])}")
+    return AGENTS[name]

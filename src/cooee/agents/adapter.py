@@ -1,6 +1,5 @@
 """The interface between the daemon and an agent."""
 
-import contextlib
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from typing import ClassVar, Generic, Protocol, TypeVar
@@ -10,12 +9,12 @@ from msgspec import Struct
 from cooee.core.asks import next_step
 from cooee.core.errors import CooeeError
 from cooee.core.model import Answer, Ask, Job, Prompt
-from cooee.core.session import lifecycle
+from cooee.core.session import endings
 from cooee.core.session.ledger import Ledger
 from cooee.core.settings import Settings
 from cooee.core.signals import Result, Signal
 
-M = TypeVar("M", bound=Struct)
+M = TypeVar("M")
 
 # As long as a timer in JavaScript can run.
 HOLD_SECONDS = 2_000_000
@@ -91,9 +90,6 @@ class Adapter(ABC, Generic[M]):
     All that it has to remember goes in `memory`, which is stored with each change.
     """
 
-    NAME: ClassVar[str]
-    PROGRAMS: ClassVar[tuple[str, ...]] = ()
-    TESTED: ClassVar[str] = ""  # the version that the tests run
     ROUTES: ClassVar[dict[str, Route]] = {}
     EMPTY_PROMPT: ClassVar[EmptyPrompt | None] = None
     STOPS_JOBS: ClassVar[bool] = False  # else the daemon ends what writes to the job's output
@@ -135,7 +131,7 @@ class Adapter(ABC, Generic[M]):
 
     def sleep(self) -> None:
         """Begin to hibernate. The holder looks for a draft by `EMPTY_PROMPT`."""
-        lifecycle.sleep(self.ledger)
+        endings.sleep(self.ledger)
 
     def check_prompt(self, prompt: Prompt) -> None:
         """Raise if this agent could not take `prompt` as text."""
@@ -152,9 +148,4 @@ class Adapter(ABC, Generic[M]):
 
     def notify(self, job: Job, notice: str) -> None:
         """Tell the agent, once, that one of cooee's jobs has ended."""
-        self.enqueue_notice(job.id, notice)
-
-    def enqueue_notice(self, job_id: str, notice: str) -> None:
-        prompt = Prompt(id=f"job:{job_id}", text=notice, origin="job")
-        with contextlib.suppress(CooeeError):  # its queue is full
-            self.ledger.enqueue(prompt)
+        self.ledger.enqueue_notice(job.id, notice)

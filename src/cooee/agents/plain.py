@@ -2,13 +2,13 @@
 
 from msgspec import Struct
 
-from cooee.agents import typist
+from cooee.agents import delivery
 from cooee.agents.adapter import Adapter, Launch, LaunchContext
 from cooee.core import limits
 from cooee.core.errors import CooeeError
 from cooee.core.model import Answer, Ask, Job, Question
 from cooee.core.records import AskKind
-from cooee.core.signals import Entered, Foreground, Guard, Marker, Order, Result, Signal, Status
+from cooee.core.signals import Entered, Foreground, Marker, Order, Result, Signal, Status
 from cooee.core.terminal import osc7501, title_marker
 from cooee.core.text import first_control
 from cooee.system import foreground
@@ -29,11 +29,10 @@ class Memory(Struct):
 
 
 class Plain(Adapter[Memory]):
-    NAME = "plain"
     MEMORY = Memory
 
     def launch(self, context: LaunchContext) -> Launch:
-        self.ledger.session.named = True  # what is sent later may be a command, or any input
+        self.ledger.keep_name()  # what is sent later may be a command, or any input
         return Launch(context.command)
 
     def on_signal(self, signal: Signal) -> None:
@@ -52,7 +51,7 @@ class Plain(Adapter[Memory]):
             case Foreground():
                 self._close()
                 self.memory = Memory()
-                if self.ledger.session.activity == "working":
+                if self.ledger.facts.activity == "working":
                     self.ledger.report("unknown")
 
     def _on_marker(self, found: title_marker.Marker | None, group: int) -> None:
@@ -78,7 +77,7 @@ class Plain(Adapter[Memory]):
         if memory.blocked and not memory.has_marker:
             memory.ask, memory.group = None, group
         self.ledger.report("unknown" if blocked else report.state)
-        self.ledger.session.doing = "" if blocked else report.message
+        self.ledger.report_doing("" if blocked else report.message)
 
     def _close(self) -> None:
         """The dialog is gone. An answer that is being typed is settled by its result."""
@@ -96,17 +95,16 @@ class Plain(Adapter[Memory]):
         ask = ledger.asks.live.get(memory.ask or "")
         if ask and ask.given and not ledger.ordered(f"answer:{ask.id}"):
             self._type_answer(ask, ask.given)
-        hold = typist.DIALOG if ledger.asks.blocking() else None
-        typist.advance(ledger, hold, lambda prompt: [prompt.text])
+        delivery.advance(ledger, delivery.reason_to_hold(ledger))
 
     def _type_answer(self, ask: Ask, answer: Answer) -> None:
-        session, group = self.ledger.session, self.memory.group
-        assert session.process
-        danger, has_shell = foreground.inspect(session.process.pid, group)
+        process, group = self.ledger.facts.process, self.memory.group
+        assert process
+        danger, has_shell = foreground.inspect(process.pid, group)
         if danger:
             self.ledger.asks.reopen(ask.id, f"{danger}; attach to answer it")
             return
-        guard = Guard(since=session.cursor, draft=False, group=group)
+        guard = self.ledger.guard(draft=False, group=group)
         order = Order(
             guard=guard, pastes=[answer.text], keys="\r", must_read=True, by_key=has_shell
         )
@@ -115,11 +113,11 @@ class Plain(Adapter[Memory]):
     def on_result(self, purpose: str, result: Result) -> None:
         asks = self.ledger.asks
         kind, _, ask = purpose.partition(":")
-        if kind == typist.PURPOSE and (prompt := typist.on_result(self.ledger, result)):
+        if kind == delivery.PURPOSE and (prompt := delivery.on_result(self.ledger, result)):
             # A program with no adapter confirms nothing, and tells of no answer.
             self.ledger.start_turn(prompt.text, sent=prompt)
             self.ledger.end_turn("unknown")
-            if self.ledger.session.activity != "working":
+            if self.ledger.facts.activity != "working":
                 self.ledger.report("unknown")
         elif kind != "answer":
             return

@@ -1,6 +1,5 @@
 """The ask for whatever only an agent's terminal can answer."""
 
-from cooee.core.model import Ask, Question
 from cooee.core.session.ledger import Ledger
 
 _TIMER = "screen_ask"
@@ -9,7 +8,7 @@ _WAIT = 2.0  # the agent's own channel may be about to tell of the same dialog
 
 def keep(ledger: Ledger, question: str | None, source: str = "screen") -> None:
     """Call after every change, with what the agent waits for now, if anything."""
-    standing = ledger.asks.live.get(ledger.session.screen_ask or "")
+    standing = ledger.screen_ask
     if standing and standing.questions[0].question == question:
         return
     if standing:
@@ -17,7 +16,6 @@ def keep(ledger: Ledger, question: str | None, source: str = "screen") -> None:
     if question is None:
         ledger.cancel_timer(_TIMER)
     elif ledger.fired_timer == _TIMER:
-        ask = Ask(kind="screen", source=source, questions=[Question(question)])
-        ledger.session.screen_ask = ledger.asks.open(ask).id
+        ledger.open_screen_ask(question, source)
     else:
         ledger.set_timer(_TIMER, _WAIT)

@@ -9,7 +9,6 @@ from cooee.core.session.ledger import Ledger
 from cooee.core.slow_commands.reader import trigger_words, why_slow
 
 _QUICK = 10.0
-_REMEMBERED = 100
 
 
 def _key(folder: str, command: str) -> str:
@@ -18,12 +17,12 @@ def _key(folder: str, command: str) -> str:
 
 def triggers(ledger: Ledger) -> list[str]:
     """A command that holds none of these need not wait to be judged."""
-    rules = ledger.session.shells
+    rules = ledger.facts.shells
     return [] if rules.action == "off" else trigger_words(rules.add)
 
 
 def _reason(ledger: Ledger, command: str) -> str | None:
-    rules = ledger.session.shells
+    rules = ledger.facts.shells
     return None if rules.action == "off" else why_slow(command, rules.add, rules.ignore)
 
 
@@ -31,14 +30,14 @@ def judge(
     ledger: Ledger, command: str, folder: str
 ) -> tuple[Literal["run", "background", "turn_away"], str]:
     """What to do with it, and why."""
-    session, key = ledger.session, _key(folder, command)
-    if not (reason := _reason(ledger, command)) or key in session.turned_away:
+    key = _key(folder, command)
+    if not (reason := _reason(ledger, command)) or ledger.was_turned_away(key):
         return "run", ""
     if (took := ledger.duration(key)) is not None and took < _QUICK:
         return "run", ""
-    if session.shells.action == "background":
+    if ledger.facts.shells.action == "background":
         return "background", reason
-    session.turned_away = [*session.turned_away[1 - _REMEMBERED :], key]
+    ledger.turn_away(key)
     return "turn_away", reason
 
 
@@ -53,4 +52,4 @@ def refusal(reason: str, tool: str, arguments: Mapping[str, object]) -> str:
 def note_duration(ledger: Ledger, command: str, folder: str, seconds: float | None) -> None:
     """None: it went to the background, so nobody knows."""
     if _reason(ledger, command):
-        ledger.changed_durations[_key(folder, command)] = _QUICK if seconds is None else seconds
+        ledger.note_duration(_key(folder, command), _QUICK if seconds is None else seconds)

@@ -7,6 +7,8 @@ import os
 import sys
 from collections.abc import Iterator
 
+from cooee.agents import EXAMPLE
+from cooee.agents.demo import AGENT
 from cooee.agents.demo.stories import STORIES
 from cooee.cli.asks import describe
 from cooee.cli.output import BOLD, DIM, style
@@ -22,7 +24,7 @@ if TYPE_CHECKING:
 
 _STEP_WAIT = 60
 _PROGRAM = sys.executable, "-P", "-m", "cooee.agents.demo.program"
-_AGENTS = {"demo": [*_PROGRAM, ""]}
+_AGENTS = {AGENT.name: [*_PROGRAM, ""]}
 
 
 def demo(parser: Parser) -> Action:
@@ -59,7 +61,7 @@ def cast(pace: float) -> Iterator[str]:
         os.mkdir(project := os.path.join(home, "shop"))
         for name, (prompt, _) in STORIES.items():
             command = [*_PROGRAM, name, str(pace)]
-            Client(home).start(command, cwd=project, name=name, prompt=prompt, agent="demo")
+            Client(home).start(command, cwd=project, name=name, prompt=prompt, agent=AGENT.name)
         yield home
 
 
@@ -90,7 +92,7 @@ def _play(client: Client) -> None:
     for name in STORIES:
         _command(f"cooee log '{name}'")
         print(transcript(client.turns(name)))
-    print(style("\nThat is all of the demo. For a real agent, run `cooee claude`.", DIM))
+    print(style(f"\nThat is all of the demo. For a real agent, run `cooee {EXAMPLE}`.", DIM))
 
 
 def _answer(client: Client, ask: Ask) -> None:

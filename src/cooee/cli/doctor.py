@@ -11,8 +11,7 @@ import time
 from collections.abc import Callable, Iterator
 from typing import Literal, TypedDict
 
-from cooee import __version__
-from cooee.agents import ADAPTERS
+from cooee import __version__, agents
 from cooee.cli import host, self_test
 from cooee.cli.output import GREEN, RED, YELLOW, print_json, style
 from cooee.cli.parsing import Arguments, Parser
@@ -97,7 +96,7 @@ def _settings() -> Findings:
 
 
 def _agents() -> Findings:
-    tested = {name: adapter.TESTED for name, adapter in ADAPTERS.items() if adapter.TESTED}
+    tested = {name: agent.tested for name, agent in agents.REAL.items()}
     for name in (installed := list(filter(shutil.which, tested))):
         try:
             done = subprocess.run(

@@ -6,7 +6,7 @@ import os
 import sys
 from importlib import import_module
 
-from cooee import __version__
+from cooee import __version__, agents
 from cooee.cli.output import warn
 from cooee.cli.parsing import Parser, UsageError
 from cooee.core.errors import TIMED_OUT, CooeeError
@@ -15,11 +15,13 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from cooee.cli.parsing import Action
 
-# Each command's module and summary. Only the one that is run gets imported.
+# Each command's module and summary. Only the one that is run gets imported. Its function has the
+# command's name, unless another follows a colon.
 COMMANDS = {
-    "claude": ("start", "Start Claude Code here, attached, with its own arguments untouched"),
-    "codex": ("start", "The same for Codex"),
-    "pi": ("start", "The same for pi"),
+    **{
+        name: ("start:agent", f"Start {it.title} here, attached, with its own arguments untouched")
+        for name, it in agents.REAL.items()
+    },
     "run": ("start", "Start any program in the background, and print the session's id"),
     "adopt": ("adopt", "Continue a conversation that was started outside cooee"),
     "attach": ("start", "Use a session's terminal as if it ran here"),
@@ -47,7 +49,7 @@ COMMANDS = {
     "events": ("events", "Follow the event stream"),
     "explain": ("explain", "Show how a shell command or an answer is read"),
     "demo": ("demo", "Try cooee on three scripted agents, with no account"),
-    "setup": ("setup", "Put cooee into pi or your shell, or start it at login"),
+    "setup": ("setup", "Put cooee into an agent or your shell, or start it at login"),
     "doctor": ("doctor", "Check the install, the agents, the daemon and alerts"),
     "completion": ("completion", "Print a script that has your shell complete cooee's commands"),
     "daemon": ("daemon", "Show, start, stop or restart the daemon; sessions run on"),
@@ -65,7 +67,11 @@ _OTHER_NAMES = {
 # What cooee's own scripts and other machines call. Each release must go on answering them.
 _PLUMBING = {
     "wrap": ("plumbing", "Used by `cooee setup shell`"),
-    "pi-context": ("plumbing", "Used by pi's extension"),
+    **{
+        it.context_command: ("plumbing:context", f"Used by what `cooee setup {name}` installs")
+        for name, it in agents.REAL.items()
+        if it.context_command
+    },
     "complete": ("completion", "Used by `cooee completion`"),
     "bridge": ("bridge", "Used by another machine, over ssh"),
     "bridge-attach": ("bridge", "Used by another machine, over ssh"),
@@ -73,9 +79,12 @@ _PLUMBING = {
 
 
 def build(name: str) -> tuple[Parser, Action]:
-    module, summary = (COMMANDS | _PLUMBING)[name]
+    place, summary = (COMMANDS | _PLUMBING)[name]
+    module, _, function = place.partition(":")
     parser = Parser(prog=f"cooee {name}", description=summary + ".", allow_abbrev=False)
-    return parser, getattr(import_module(f"cooee.cli.{module}"), name.replace("-", "_"))(parser)
+    return parser, getattr(
+        import_module(f"cooee.cli.{module}"), function or name.replace("-", "_")
+    )(parser)
 
 
 def overview() -> str:
@@ -89,7 +98,7 @@ def overview() -> str:
 
 
 def _run(argv: list[str]) -> int:
-    moved = argv[1] if len(argv) == 2 and argv[0] == "--moved" else None  # from pi's extension
+    moved = argv[1] if len(argv) == 2 and argv[0] == "--moved" else None  # from an extension
     if moved or argv in ([], ["--read-only"]):
         if os.isatty(0) and os.isatty(1):
             from cooee.view.launch import open_view

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 
+from cooee import agents
 from cooee.cli.direct import run_directly, run_unless_interactive
 from cooee.cli.output import print_json
 from cooee.cli.parsing import Arguments, Parser, UsageError
@@ -14,17 +15,15 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from cooee.cli.parsing import Action
 
-_WRAPPED = "claude", "codex"
-
 
 def wrap(parser: Parser) -> Action:
     parser.untouched = True
 
     def action(args: Arguments) -> int:
-        if not args.arguments or args.arguments[0] not in _WRAPPED:
+        if not args.arguments or args.arguments[0] not in agents.IN_SHELL:
             raise UsageError(
-                "usage: cooee wrap claude|codex [ARGS]; it starts an interactive use under cooee, "
-                "and runs any other directly"
+                f"usage: cooee wrap {'|'.join(agents.IN_SHELL)} [ARGS]; it starts an interactive "
+                "use under cooee, and runs any other directly"
             )
         if not (os.isatty(0) and os.isatty(1)) or "COOEE_SESSION" in os.environ:
             run_directly(args.arguments)
@@ -34,7 +33,7 @@ def wrap(parser: Parser) -> Action:
     return action
 
 
-def pi_context(parser: Parser) -> Action:
+def context(parser: Parser) -> Action:
     def action(args: Arguments) -> None:
         from cooee.daemon import configuration
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import sys
 import time
 
+from cooee import agents
 from cooee.cli import output
 from cooee.cli.output import BOLD, CYAN, DIM, GREEN, RED, YELLOW, print_json, style, warn
 from cooee.cli.parsing import Arguments, Parser, positive, text_or_stdin
@@ -44,7 +45,7 @@ def ls(parser: Parser) -> Action:
         elif sessions:
             print(table(sessions))
         else:
-            print("No sessions. Start one with `cooee claude`, or try `cooee demo`.")
+            print(f"No sessions. Start one with `cooee {agents.EXAMPLE}`, or try `cooee demo`.")
 
     return action
 

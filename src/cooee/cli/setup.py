@@ -7,9 +7,9 @@ import re
 import shutil
 from pathlib import Path
 
-from cooee.agents.pi import conversations, installing
+from cooee import agents
 from cooee.cli.output import indent
-from cooee.cli.parsing import Arguments, Parser
+from cooee.cli.parsing import Parser
 from cooee.core.errors import CooeeError
 from cooee.system import service
 from cooee.system.paths import Paths
@@ -29,34 +29,18 @@ _FISH = "function {0}; if command -q cooee; cooee wrap {0} $argv; else; command 
 
 
 def setup(parser: Parser) -> Action:
+    parts = {
+        **{name: (it.run_set_up, it.set_up) for name, it in agents.REAL.items() if it.set_up},
+        "shell": (_shell, f"a typed {' or '.join(agents.IN_SHELL)} starts under cooee"),
+        "service": (_service, "the daemon starts at login"),
+    }
     parser.add_argument(
         "what",
-        choices=("pi", "shell", "service"),
-        help="pi: add ←, /bg and the writer lock to every pi. "
-        "shell: a typed claude or codex starts under cooee. "
-        "service: the daemon starts at login",
+        choices=list(parts),
+        help=". ".join(f"{name}: {effect}" for name, (_, effect) in parts.items()),
     )
     parser.add_argument("--undo", action="store_true", help="take it out again")
-
-    def action(args: Arguments) -> None:
-        print({"pi": _pi, "shell": _shell, "service": _service}[args.what](args.undo))
-
-    return action
-
-
-def _pi(undo: bool) -> str:
-    folder = conversations.agent_folder(os.environ) / "extensions" / "cooee"
-    if folder.exists() and not (folder / "config.json").exists():
-        raise CooeeError(f"{folder} is not cooee's; move it away first")
-    if existed := folder.exists():
-        shutil.rmtree(folder)
-    if undo:
-        return f"Removed {folder}" if existed else "The extension is not installed."
-    folder.mkdir(parents=True)
-    for name, text in {**installing.sources(), "config.json": installing.config()}.items():
-        (folder / name).write_text(text, encoding="utf-8")
-    after_note = "Restart pi, or /reload. `cooee setup pi --undo` removes it."
-    return f"Copied the extension to {folder}\n{after_note}"
+    return lambda args: print(parts[args.what][0](args.undo))
 
 
 def _service(undo: bool) -> str:
@@ -77,16 +61,14 @@ def _shell(undo: bool) -> str:
     if name not in files:
         raise CooeeError(
             f"SHELL is {name or 'not set'}, not bash, zsh or fish; "
-            "alias claude to `cooee wrap claude` yourself"
+            f"alias {agents.EXAMPLE} to `cooee wrap {agents.EXAMPLE}` yourself"
         )
     path = files[name].resolve()  # it may be a link into a repository of dotfiles
     before = path.read_bytes().decode(errors="surrogateescape") if path.exists() else ""
     after = _BLOCK.sub("", before)
     if undo and after == before:
         return f"{path} has nothing of cooee's."
-    functions = (
-        (_FISH if name == "fish" else _POSIX).format(agent) for agent in ("claude", "codex")
-    )
+    functions = ((_FISH if name == "fish" else _POSIX).format(agent) for agent in agents.IN_SHELL)
     block = "\n".join([_BEGIN, *functions, _END])
     path.parent.mkdir(parents=True, exist_ok=True)
     fresh = path.with_name(path.name + ".cooee")

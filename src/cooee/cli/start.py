@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 import os
 
+from cooee import agents
 from cooee.cli.direct import run_unless_interactive
 from cooee.cli.output import DIM, Slow, print_json, style, warn
 from cooee.cli.parsing import Arguments, Parser, text_or_stdin
@@ -81,7 +82,7 @@ def _attach(session: str, read_only: bool = False, started: bool = False) -> int
     return parting.code or 0
 
 
-def _agent(parser: Parser) -> Action:
+def agent(parser: Parser) -> Action:
     name, parser.untouched = parser.prog.split()[-1], True
     parser.add_argument("arguments", nargs="*", metavar="ARGS", help=f"passed to {name}")
 
@@ -93,9 +94,6 @@ def _agent(parser: Parser) -> Action:
     return action
 
 
-claude = codex = pi = _agent
-
-
 def run(parser: Parser) -> Action:
     parser.usage = "%(prog)s [OPTIONS] -- COMMAND..."
     parser.add_argument(
@@ -104,7 +102,8 @@ def run(parser: Parser) -> Action:
     parser.add_argument("--cwd", default=".", metavar="DIR", help="the folder to run in")
     parser.add_argument("--prompt", metavar="TEXT", help="the first prompt; - reads stdin")
     parser.add_argument(
-        "--agent", help="claude, codex, pi or plain; by default the command's file name decides"
+        "--agent",
+        help=f"{', '.join(agents.REAL)} or plain; by default the command's file name decides",
     )
     parser.add_argument(
         "--worktree", action="store_true", help="in a git worktree and branch of its own"
@@ -119,7 +118,7 @@ def run(parser: Parser) -> Action:
     def action(args: Arguments) -> int:
         command = args.command[1:] if args.command[:1] == ["--"] else args.command
         if not command:
-            parser.error("give a command, as in `cooee run -- claude`")
+            parser.error(f"give a command, as in `cooee run -- {agents.EXAMPLE}`")
         prompt = None if args.prompt is None else text_or_stdin(args.prompt, "the prompt")
         params = {
             "command": command,

@@ -110,7 +110,7 @@ class Job(Struct, kw_only=True):
     output: str | None = None  # the file that the agent's own writes to
     keeper: Process | None = None
     deadline: float | None = None  # when it times out, or the agent may stop it
-    stopping: bool = False
+    stop_requested: bool = field(default=False, name="stopping")
     tell: bool = True  # whether the agent is to hear of its end
     started_at: float
     ended_at: float | None = None
@@ -156,11 +156,6 @@ class Session(Struct, kw_only=True):
     doing: str = ""
     note: str | None = None
     conversation: str | None = None
-    process: Process | None = None
-    holder: Process | None = None
-    ended: bool = False
-    exit_code: int | None = None
-    stopping: bool = False
     attached: int = 0  # clients that can type
     cursor: int = 0  # the last signal of the holder's journal that is stored
     orders: dict[str, Order] = {}  # sent to the holder, with no result yet
@@ -170,20 +165,27 @@ class Session(Struct, kw_only=True):
     # Of that worktree: files, added lines and removed lines.
     diff_size: tuple[int, int, int] | None = field(default=None, name="change")
     ssh_agent: str | None = None
-    # Why this version cannot talk to its holder.
-    protocol_mismatch: str | None = field(default=None, name="foreign")
     resumable: bool = False  # an agent that keeps a conversation, rather than a plain command
     saved: str | None = None  # the last conversation that the agent is known to have saved
     hibernate_after: float = 0
+
+    # Its life. Only `session/lifecycle.py` writes these, and its `phase` says what they add up to.
+    process: Process | None = None
+    holder: Process | None = None
+    born: bool = False  # it has had a process
+    ended: bool = False  # it has none now
+    ended_at: float = 0
+    exit_code: int | None = None
+    stopping: bool = False  # someone has asked for its end, which may have come by now
+    removing: bool = False
     sleeping: bool = False  # its process is being ended for hibernation
     broken: bool = False  # or because it cannot go on
-    ended_at: float = 0
     pause: Pause | None = None
     wake_at: float | None = None  # when to give it a process; kept until it has one
     wake_failure: str | None = None
     restarts: int = 0  # since it last finished a turn
-
-    born: bool = False  # it has had a process
+    # Why this version cannot talk to its holder.
+    protocol_mismatch: str | None = field(default=None, name="foreign")
 
     @property
     def over(self) -> bool:

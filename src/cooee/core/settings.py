@@ -63,6 +63,14 @@ class Settings(Struct):
         self.warnings.append(f"{path}: {problem}")
 
 
+class Borrowed(Struct, kw_only=True):
+    """Settings of ours that an agent's own files can give."""
+
+    left_arrow_of_user: bool | None = None
+    left_arrow_of_project: bool | None = None
+    env_allow: list[str] | None = None  # for that agent's sessions alone
+
+
 class _Key(Struct):
     fits: Callable[[Any], object]
     expected: str

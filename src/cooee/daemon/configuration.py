@@ -1,33 +1,32 @@
 """Finding the settings that apply in a folder. They are read afresh at each use."""
 
-import json
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from cooee.agents.pi.conversations import agent_folder
-from cooee.core import limits
+from cooee import agents
 from cooee.core.settings import Settings, apply
 from cooee.system.paths import Paths
+from cooee.system.settings_files import contents
 
 PROJECT_FILE = ".cooee.toml"
-_LIMIT = 64 * limits.KIB
 
 
 def load(paths: Paths, cwd: str, env: Mapping[str, str], agent: str = "") -> Settings:
-    """`env` says where pi-roost's settings are, which ours outrank."""
-    settings, roost = Settings(), _read_roost(agent_folder(env) / "roost.json")
-    _apply_left_arrow(settings, roost)
+    """`env` says where the agents keep their own files. Ours outrank what is borrowed from those,
+    and a project's outrank the user's."""
+    settings = Settings()
+    borrowed = {
+        name: found for name, it in agents.REAL.items() if (found := it.borrowed_settings(cwd, env))
+    }
+    _borrow_left_arrow(settings, (each.left_arrow_of_user for each in borrowed.values()))
     _read(settings, paths.config, project=False)
-    _apply_left_arrow(settings, _read_roost(Path(cwd, ".pi", "roost.json")))
+    _borrow_left_arrow(settings, (each.left_arrow_of_project for each in borrowed.values()))
     if project := _project_file(cwd):
         _read(settings, project, project=True)
-    if (
-        agent == "pi"
-        and settings.env_allow != []
-        and isinstance(allowed := roost.get("envAllowList"), list)
-    ):
-        settings.env_allow = [*(settings.env_allow or []), *map(str, allowed), "PI_*"]
+    # An empty list is also what a slip in our own file leaves, and nothing may widen that.
+    if (own := borrowed.get(agent)) and own.env_allow and settings.env_allow != []:
+        settings.env_allow = [*(settings.env_allow or []), *own.env_allow]
     return settings
 
 
@@ -37,17 +36,10 @@ def of_user(paths: Paths) -> Settings:
     return settings
 
 
-def _read_roost(path: Path) -> dict[str, object]:
-    try:
-        found = json.loads(_contents(str(path)))
-    except (OSError, ValueError, RecursionError):  # another program's file, and its to complain of
-        return {}
-    return found if isinstance(found, dict) else {}
-
-
-def _apply_left_arrow(settings: Settings, roost: dict[str, object]) -> None:
-    if isinstance(value := roost.get("leftArrowOpensAgents"), bool):
-        settings.left_arrow_opens_agents = value
+def _borrow_left_arrow(settings: Settings, values: Iterable[bool | None]) -> None:
+    for value in values:
+        if value is not None:
+            settings.left_arrow_opens_agents = value
 
 
 def _up_to_repository(folder: str) -> list[Path]:
@@ -70,19 +62,9 @@ def _project_file(folder: str) -> str | None:
     return next(filter(os.path.lexists, candidates), None)
 
 
-def _contents(path: str) -> bytes:
-    if not os.path.isfile(path):  # a pipe or a device would block the daemon
-        raise OSError(0, "not a file")
-    with open(path, "rb") as file:
-        data = file.read(_LIMIT + 1)
-    if len(data) > _LIMIT:
-        raise OSError(0, f"over the limit of {limits.describe(_LIMIT)}")
-    return data
-
-
 def _read(settings: Settings, path: str, project: bool) -> None:
     try:
         if os.path.lexists(path):
-            apply(settings, path, _contents(path), project=project)
+            apply(settings, path, contents(path), project=project)
     except OSError as error:
         settings.warn(path, f"ignored: {error.strerror}", about_env=not project)

@@ -22,6 +22,7 @@ from cooee.daemon.api.methods.table import Services
 from cooee.daemon.api.sockets import Opener, Sockets
 from cooee.daemon.api.subscribers import Subscriber
 from cooee.daemon.asks.registry import Asks
+from cooee.daemon.asks.scripts import Scripts
 from cooee.daemon.hosts.hosts import Hosts
 from cooee.daemon.sessions.registry import Sessions
 from cooee.daemon.sessions.upkeep import Upkeep
@@ -61,12 +62,13 @@ def assemble(paths: Paths, store: Store, tasks: Tasks) -> tuple[Services, rpc.Di
     notifier = Notifier(store, Targets(paths, store, devices, web), tasks)
     sessions.on_input = notifier.saw_input
     notifier.on_desk.append(event_log.watch.notify)
+    asks = Asks(store, sessions, ScriptAsks(store, event_log))
     services = Services(
         paths=paths,
         store=store,
         sessions=sessions,
-        waker=Waker(paths, sessions, tasks),
-        asks=Asks(store, sessions, ScriptAsks(store, event_log), tasks),
+        asks=asks,
+        scripts=Scripts(asks, tasks),
         devices=devices,
         web=web,
         notifier=notifier,
@@ -84,19 +86,19 @@ async def serve(paths: Paths, store: Store) -> None:
     loop, tasks = asyncio.get_running_loop(), Tasks()
     services, dispatcher = assemble(paths, store, tasks)
     sessions = services.sessions
-    upkeep = Upkeep(paths, sessions)
+    waker, upkeep = Waker(sessions, tasks), Upkeep(paths, sessions)
 
     def on_signal() -> None:
         services.shutdown.set()
         with contextlib.suppress(sqlite3.Error):
-            services.waker.on_shutdown()
+            waker.on_shutdown()
 
     for number in (signal.SIGTERM, signal.SIGINT):
         loop.add_signal_handler(number, on_signal)
     # As a crash would, so that the next daemon starts, and sets the store aside.
     store.on_damage = lambda: loop.call_later(0.1, os._exit, 1)
     await sessions.recover()
-    services.asks.recover()
+    services.scripts.recover()
     services.hosts.recover()
     AlertWatcher(sessions, services.asks, services.notifier)
     with contextlib.suppress(OSError):

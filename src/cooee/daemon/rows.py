@@ -1,6 +1,5 @@
 """The rows of every front end's list. They are decided here, so that no two can disagree."""
 
-import time
 from collections.abc import Iterator
 from typing import Literal
 
@@ -22,7 +21,7 @@ def listed_until(live: LiveSession) -> float | None:
 
 
 def is_listed(live: LiveSession) -> bool:
-    return (until := listed_until(live)) is None or until >= time.time()
+    return (until := listed_until(live)) is None or until >= live.clock.time()
 
 
 def shown_ask(live: LiveSession) -> Ask | None:
@@ -66,7 +65,7 @@ def of_session(asks: Asks, live: LiveSession) -> records.Row:
 
 def of_scripts(asks: Asks) -> Iterator[records.Row]:
     """One for each ask from outside any session."""
-    for ask in asks.of_scripts.asks.live.values():
+    for ask in asks.outside_sessions():
         yield {
             "key": f"ask:{ask.id}",
             "group": "needs_input",

@@ -11,6 +11,7 @@ from textual.screen import Screen
 from textual.timer import Timer
 from textual.widgets import Input, Static
 
+from cooee import agents
 from cooee.core.records import Detail, Row
 from cooee.core.text import one_line
 from cooee.view import rows
@@ -192,7 +193,7 @@ class Home(Screen[None]):
                 "Press ",
                 ("n", f"bold {look.accent}"),
                 " and type a task, or run ",
-                ("cooee\xa0claude", "bold"),
+                (f"cooee\xa0{agents.EXAMPLE}", "bold"),
                 ".\n",
             ),
             ("To look around first: cooee\xa0demo", look.muted),

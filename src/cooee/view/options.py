@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
+from cooee import agents
 from cooee.system.paths import Paths
 from cooee.view.look import Look
 
@@ -13,7 +14,7 @@ from cooee.view.look import Look
 def _installed_agents() -> dict[str, list[str]]:
     """Each choice for a new session, with its command. With none, the task is the command."""
     return {
-        **{name: [name] for name in ("claude", "codex", "pi") if shutil.which(name)},
+        **{name: [name] for name in agents.REAL if shutil.which(name)},
         "command": [],
     }
 

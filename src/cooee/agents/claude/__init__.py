@@ -1,1 +1,15 @@
 """Claude Code, through its hooks and OSC 7501."""
+
+from cooee.agents.description import Description
+
+AGENT = Description(
+    "claude",
+    "claude.adapter:Claude",
+    title="Claude Code",
+    programs="claude claude.exe",
+    tested="2.1.358",
+    direct_flags="-p --print -v --version -h --help --bg --background",
+    direct_subcommands="agents attach auth auto-mode config doctor install logs mcp plugin plugins "
+    "respawn rm setup-token stop update upgrade",
+    in_shell=True,
+)

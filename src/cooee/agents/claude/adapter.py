@@ -27,9 +27,6 @@ _NOTICE_WAIT = 10.0  # after which one that no hook has taken is typed
 
 
 class Claude(Adapter[Memory]):
-    NAME = "claude"
-    PROGRAMS = ("claude", "claude.exe")
-    TESTED = "2.1.358"
     ROUTES = hooks.ROUTES
     # The rule below the row tells it from the first line of a longer draft.
     EMPTY_PROMPT = EmptyPrompt(column=2, pattern="❯\xa0?\n─")
@@ -55,7 +52,7 @@ class Claude(Adapter[Memory]):
                 self.ledger.mark(prompt, "typed")
         # Claude's own ← would fork the conversation into a daemon of its own.
         env = {"CLAUDE_CODE_DISABLE_AGENT_VIEW": "1"}
-        if wait := self.ledger.session.shells.wait:
+        if wait := self.ledger.facts.shells.wait:
             env[shells.VARIABLE] = str(round(wait * 1000))
         routes = hooks.bash_route(slow_shells.triggers(self.ledger))
         return Launch(argv, env, hooks.plugin_files(context, context.instruction), routes)
@@ -125,7 +122,7 @@ class Claude(Adapter[Memory]):
         if name.startswith(NOTICE_TIMER):
             job = name.removeprefix(NOTICE_TIMER)
             if notice := notices.take_back(self.memory.folder, job):
-                self.enqueue_notice(job, notice)
+                self.ledger.enqueue_notice(job, notice)
         for part in (self._turns, self._keyboard, self._dialogs):
             part.on_timer(name)
         self._shells.on_timer(name, self._in_dialog())

@@ -188,8 +188,8 @@ class Dialogs:
         for dialog in self.open_ones():
             ask = self._asks.live.get(dialog.ask)
             if ask and ask.given and dialog.sent is None:
-                busy = ledger.ordered(f"answer:{ask.id}") or ledger.session.obstacle == "typing"
-                if not busy and f"cancelled:{ask.id}" not in ledger.session.timers:
+                busy = ledger.ordered(f"answer:{ask.id}") or ledger.facts.obstacle == "typing"
+                if not busy and not ledger.has_timer(f"cancelled:{ask.id}"):
                     self._deliver(dialog, ask, ask.given)
             elif self._is_hidden(dialog):
                 ledger.set_timer(f"reveal:{dialog.ask}", _SETTLE)
@@ -208,15 +208,14 @@ class Dialogs:
 
     def _deliver(self, dialog: Dialog, ask: Ask, answer: Answer) -> None:
         # A key pressed just now may have answered it, with the report still on its way.
-        since = self._ledger.session.cursor
         if dialog.held:
             body = requests.to_reply(ask, answer, dialog.echo, dialog.grants)
-            guard = Guard(since=since, still=True) if dialog.stacked else Guard()
+            guard = self._ledger.guard(still=True) if dialog.stacked else Guard()
             order = Order(guard=guard, request=dialog.request, body=body)
-        elif {"fresh", f"released:{ask.id}"} & self._ledger.session.timers.keys():
+        elif self._ledger.has_timer("fresh") or self._ledger.has_timer(f"released:{ask.id}"):
             return  # a dialog takes a moment to show, and ignores keys for 0.25 s more
         elif dialog is self._top() and self._is_alone(dialog):
-            guard = Guard(since=since, still=True, screen=_UNTOUCHED_DIALOG)
+            guard = self._ledger.guard(still=True, screen=_UNTOUCHED_DIALOG)
             order = Order(guard=guard, keys="1" if requests.allows(ask, answer) else "\x1b")
         else:
             self._asks.reopen(
@@ -237,7 +236,7 @@ class Dialogs:
         """A background subagent shows no dialog while its hook is held, even to a person there."""
         ask = self._asks.live.get(dialog.ask)
         waits = ask is not None and ask.state == "open" and dialog.held and not dialog.stacked
-        return waits and bool(dialog.agent_id) and self._ledger.session.attached > 0
+        return waits and bool(dialog.agent_id) and self._ledger.facts.attached > 0
 
     # Bookkeeping
 

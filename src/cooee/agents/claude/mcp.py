@@ -2,7 +2,6 @@
 
 import json
 import os
-import time
 from typing import Any
 
 from msgspec import Struct
@@ -32,9 +31,9 @@ class Server:
         self._config = os.path.dirname(registry)
 
     def _guarded(self, *more_folders: str) -> bool:
-        session = self._ledger.session
+        facts = self._ledger.facts
         return self._memory.prefixed or guards.exist(
-            session.command, self._config, [session.cwd, *more_folders]
+            facts.command, self._config, [facts.cwd, *more_folders]
         )
 
     def start_tool(self, hook: Hook) -> str | None:
@@ -46,7 +45,7 @@ class Server:
         """The reply to PreToolUse for a tool of ours, which Claude's Bash rules do not cover."""
         if hook.tool_name != START_TOOL:
             return decision("allow", "It acts only on this session's own jobs")
-        folder = hook.cwd or self._ledger.session.cwd
+        folder = hook.cwd or self._ledger.facts.cwd
         if not self.start_tool(hook) or self._guarded(folder):
             return decision("deny", _WITHHELD)
         self._memory.cleared = dict(
@@ -99,7 +98,7 @@ class Server:
         name, arguments = params.get("name"), params.get("arguments") or {}
         if name not in (tool["name"] for tool in job_tools.TOOLS):
             raise CooeeError(f"no tool {name!r}")
-        if time.time() - self._ledger.now > _STALE:
+        if self._ledger.delay > _STALE:
             raise CooeeError("the call has lapsed")  # Claude has long been told that it failed
         if name != "bg_start":
             return job_tools.call(self._ledger, self._folder, str(name), arguments)

@@ -14,7 +14,7 @@ from cooee.core.errors import CooeeError
 from cooee.core.model import Job
 from cooee.core.records import JobOrigin
 from cooee.core.session.ledger import Ledger
-from cooee.core.signals import Guard, Order, Result
+from cooee.core.signals import Order, Result
 
 # The most exact way to move a call, but undocumented, so our own timer stands behind it.
 VARIABLE = "CLAUDE_CODE_AUTO_BACKGROUND_TIMEOUT_MS"
@@ -165,10 +165,8 @@ class Shells:
     def advance(self) -> None:
         ledger = self._ledger
         due = any(call.due for call in self._calls.running.values())
-        if due and not ledger.ordered("move") and ledger.session.obstacle != "typing":
-            ledger.order(
-                "move", Order(guard=Guard(since=ledger.session.cursor, still=True), keys=_CHORD)
-            )
+        if due and not ledger.ordered("move") and ledger.facts.obstacle != "typing":
+            ledger.order("move", Order(guard=ledger.guard(still=True), keys=_CHORD))
 
     def on_result(self, result: Result) -> None:
         """The chord moves every call that is running."""
@@ -183,7 +181,7 @@ class Shells:
 
     def _start_timer(self, key: str) -> None:
         self._ledger.cancel_timer(f"shell:{key}")
-        if wait := self._ledger.session.shells.wait:
+        if wait := self._ledger.facts.shells.wait:
             self._ledger.set_timer(f"shell:{key}", wait + _BEHIND)
 
     def _forget(self, key: str) -> None:

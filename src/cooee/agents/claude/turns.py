@@ -2,7 +2,7 @@
 
 import re
 
-from cooee.agents import typist
+from cooee.agents import delivery
 from cooee.agents.claude import (
     notices,
     prompts,
@@ -35,8 +35,10 @@ class Turns:
     def on_hook(self, hook: Hook, seq: int) -> None:
         ledger, memory = self.ledger, self.memory
         memory.heard = memory.started = True
-        memory.silent, memory.menu, ledger.session.note = False, None, None
-        ledger.open_conversation(hook.session_id or ledger.session.conversation)
+        memory.silent, memory.menu = False, None
+        ledger.set_note(None)
+        if hook.session_id:
+            ledger.open_conversation(hook.session_id)
         if hook.permission_mode and not hook.agent_id:
             memory.mode, memory.mode_in_doubt = hook.permission_mode, False
         memory.heard_since = True
@@ -54,7 +56,7 @@ class Turns:
                 self._on_prompt(hook.prompt)
             case "PreToolUse":
                 memory.calls[hook.tool_use_id] = hook.call()
-                ledger.session.doing = f"{hook.tool_name} {requests.subject(hook)[:200]}".strip()
+                ledger.report_doing(f"{hook.tool_name} {requests.subject(hook)[:200]}".strip())
                 ledger.cancel_timer("dialog")
                 ledger.set_timer("dialog", _DIALOG_WAIT)
             case "PermissionRequest":
@@ -83,7 +85,7 @@ class Turns:
         memory.joined = memory.queued_notice = None
 
     def _on_prompt(self, text: str) -> None:
-        ledger, memory, sent = self.ledger, self.memory, typist.typed(self.ledger)
+        ledger, memory, sent = self.ledger, self.memory, delivery.unconfirmed(self.ledger)
         memory.only_shells = memory.own_interrupt = memory.restores = False
         running = ledger.turn if ledger.in_turn else None
         if not running:
@@ -160,7 +162,7 @@ class Turns:
     def _follow_reports(self) -> None:
         """With no hooks, the reports alone confirm a prompt and end its turn."""
         ledger, memory = self.ledger, self.memory
-        if memory.worked and (sent := typist.typed(ledger)):
+        if memory.worked and (sent := delivery.unconfirmed(ledger)):
             ledger.start_turn(sent.text, sent=sent)
         if ledger.in_turn and memory.reported not in ("working", "waiting", None):
             self._lose_turn()
@@ -175,12 +177,12 @@ class Turns:
             self._end_turn(_OUTCOMES.get(self.memory.reported or "unknown", "unknown"))
 
     def on_quiet(self, quiet: Quiet) -> None:
-        session, memory = self.ledger.session, self.memory
-        entry = registry.read(memory.registry, session.process.pid) if session.process else None
+        process, memory = self.ledger.facts.process, self.memory
+        entry = registry.read(memory.registry, process.pid) if process else None
         memory.started = memory.started or quiet.prompt_empty
         memory.menu = None
         if entry and entry.session_id and not memory.heard:
-            session.conversation = entry.session_id
+            self.ledger.name_conversation(entry.session_id)
         if not memory.started and not quiet.blank:
             memory.menu = "a start-up screen"
         elif entry and entry.status == "waiting" and not quiet.prompt_empty:
@@ -206,5 +208,6 @@ class Turns:
             self._lose_turn()
 
     def fall_back(self) -> None:
-        self.memory.heard, self.memory.silent, self.ledger.session.note = False, True, SILENT
+        self.memory.heard, self.memory.silent = False, True
+        self.ledger.set_note(SILENT)
         self._follow_reports()

@@ -3,19 +3,18 @@
 import msgspec
 from msgspec import Struct, field
 
-from cooee.agents import outbox, typist
+from cooee.agents import delivery, outbox
 from cooee.agents.adapter import Adapter, EmptyPrompt, Launch, LaunchContext
 from cooee.agents.codex import client, flags, plan, prompts, reports, rollouts
 from cooee.agents.codex.protocol import Message
 from cooee.core.errors import CooeeError
 from cooee.core.model import Job, Prompt
-from cooee.core.session import lifecycle
+from cooee.core.session import endings
 from cooee.core.session.ledger import Ledger
-from cooee.core.signals import Guard, Order, Post, Quiet, Result, Signal, Status
+from cooee.core.signals import Order, Post, Quiet, Result, Signal, Status
 from cooee.core.terminal import osc7501
 from cooee.core.text import one_line, well_formed
 
-_MID_TURN = "it is in the middle of a turn"
 _COMMAND = "command"  # a timer: a typed command, such as /new, takes a moment to show its effect
 _COMMAND_WAIT = 1.0
 
@@ -29,9 +28,6 @@ class Memory(Struct):
 
 
 class Codex(Adapter[Memory]):
-    NAME = "codex"
-    PROGRAMS = ("codex",)
-    TESTED = "0.177.3"
     ROUTES = outbox.ROUTES
     # The row below tells it from the first line of a longer draft. It is blank, or a rule where the
     # terminal has not told its colours.
@@ -46,9 +42,10 @@ class Codex(Adapter[Memory]):
         self._reports = reports.Reports(ledger, memory.terminal)
 
     def launch(self, context: LaunchContext) -> Launch:
-        session, found = self.ledger.session, flags.read(context.command[1:])
+        session, found = self.ledger.facts, flags.read(context.command[1:])
         self.memory.server.spool = f"{context.folder}/{plan.SPOOL}"
-        session.conversation = found.resumed or session.conversation
+        if found.resumed:
+            self.ledger.name_conversation(found.resumed)
         self.memory.terminal.interactive = found.is_interactive
         try:
             split = flags.split(found, session.cwd, context.resumed)
@@ -78,7 +75,7 @@ class Codex(Adapter[Memory]):
 
     def _fall_back(self, why: str) -> None:
         self.memory.plain = True
-        self.ledger.session.note = (
+        self.ledger.set_note(
             f"{one_line(well_formed(why))[:300]}, so this is plain Codex: "
             "only its state is known; attach to answer it"
         )
@@ -121,7 +118,7 @@ class Codex(Adapter[Memory]):
             case "cooee/plain":
                 self._fall_back(f"the app-server did not start ({message.params['reason']})")
             case "cooee/lost":  # the terminal UI would try to reconnect for ever
-                lifecycle.abort(self.ledger)
+                endings.abort(self.ledger)
             case _:
                 self._client.on_message(message)
                 if self._client.threads.unreachable:
@@ -149,7 +146,7 @@ class Codex(Adapter[Memory]):
             self.memory.server.outbox.on_result(result)
         elif purpose == "interrupt":
             self.memory.interrupting = result.refused == "stale"
-        elif (prompt := typist.on_result(self.ledger, result)) and prompts.is_command(prompt):
+        elif (prompt := delivery.on_result(self.ledger, result)) and prompts.is_command(prompt):
             self.ledger.mark(prompt, "submitted")
             self.ledger.set_timer(_COMMAND, _COMMAND_WAIT)
 
@@ -157,7 +154,8 @@ class Codex(Adapter[Memory]):
         if name.startswith("look:"):
             self._client.dialogs.on_timer(name)
         self._client.queue.on_timer(name)
-        self._reports.on_timer(name)
+        if self.memory.plain:
+            self._reports.on_timer(name)
 
     # Delivery
 
@@ -166,24 +164,24 @@ class Codex(Adapter[Memory]):
         self._reports.advance_ask(explained=bool(memory.server.dialog.open))
         self._advance_interrupt()
         hold = self._hold()
-        ready = hold or _COMMAND not in ledger.session.timers
+        not_yet = ledger.has_timer(_COMMAND)
         if memory.plain:
-            if ready:
-                self._reports.type_prompts(hold)
+            self._reports.type_prompts(hold, not_yet)
             return
         self._client.threads.advance()
         self._client.dialogs.advance()
-        if ready:
-            self._client.queue.advance(memory.server.thread.current, hold)
+        self._client.queue.advance(memory.server.thread.current, hold, not_yet)
         memory.server.outbox.advance(ledger)
 
     def _hold(self) -> str | None:
         memory = self.memory
-        if self.ledger.asks.blocking() or memory.terminal.state == "waiting":
-            return typist.DIALOG
-        if not (memory.terminal.started and (memory.plain or self._client.threads.current)):
-            return typist.STARTING
-        return _MID_TURN if self._busy else None
+        started = memory.terminal.started and (memory.plain or self._client.threads.current)
+        return delivery.reason_to_hold(
+            self.ledger,
+            in_dialog=memory.terminal.state == "waiting",
+            starting=None if started else delivery.STARTING,
+            busy=delivery.MID_TURN if self._busy else None,
+        )
 
     def _advance_interrupt(self) -> None:
         ledger, memory = self.ledger, self.memory
@@ -192,4 +190,4 @@ class Codex(Adapter[Memory]):
         elif not memory.plain:
             memory.interrupting = not self._client.interrupt()
         elif not ledger.ordered("interrupt"):
-            ledger.order("interrupt", Order(guard=Guard(since=ledger.session.cursor), keys="\x1b"))
+            ledger.order("interrupt", Order(guard=ledger.guard(), keys="\x1b"))

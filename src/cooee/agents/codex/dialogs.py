@@ -52,7 +52,7 @@ class Dialogs:
         memory = self._memory
         if any(each.id == message.id for each in memory.open.values()):
             return  # each new subscription repeats it
-        found = requests.read(message, memory.diffs, self._ledger.session.cwd)
+        found = requests.read(message, memory.diffs, self._ledger.facts.cwd)
         # The terminal UI keeps a subagent's dialog open after another client has answered it.
         if found and found[0].thread == self._threads.current:
             memory.open[self._ledger.asks.open(found[1]).id] = found[0]
@@ -162,7 +162,7 @@ class Dialogs:
                 try:
                     self._ledger.enqueue(prompt)
                 except CooeeError as error:
-                    self._ledger.session.note = f"a denial's reason did not reach Codex: {error}"
+                    self._ledger.set_note(f"a denial's reason did not reach Codex: {error}")
 
     def on_lost(self) -> None:
         for ask_id in list(self._memory.open):

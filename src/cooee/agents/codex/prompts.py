@@ -5,7 +5,7 @@
 
 from msgspec import Struct
 
-from cooee.agents import typist
+from cooee.agents import delivery
 from cooee.agents.codex import protocol
 from cooee.agents.codex.protocol import Message
 from cooee.agents.outbox import Outbox
@@ -13,9 +13,8 @@ from cooee.core.model import Prompt
 from cooee.core.session.ledger import Ledger
 
 ADD = "thread/queue/add"
-NUDGE, CONFIRM = "nudge", "confirm"  # timers
+NUDGE = "nudge"  # a timer
 _NUDGE_WAIT = 0.3
-CONFIRM_WAIT = 15.0
 
 
 class Memory(Struct):
@@ -45,28 +44,31 @@ class Queue:
 
     @property
     def _sent(self) -> Prompt | None:
-        return next((each for each in self._ledger.prompts if each.id == self._memory.prompt), None)
+        return self._ledger.prompt(self._memory.prompt)
 
-    def advance(self, thread: str, hold: str | None) -> None:
+    def advance(self, thread: str, hold: str | None, not_yet: bool) -> None:
         ledger, memory = self._ledger, self._memory
         if hold or not self._sent:
             memory.nudged = False
             ledger.cancel_timer(NUDGE)
-            ledger.cancel_timer(CONFIRM)
-        elif memory.submission:
-            ledger.set_timer(CONFIRM, CONFIRM_WAIT)
-            if not memory.nudged:
-                ledger.set_timer(NUDGE, _NUDGE_WAIT)
-        if not ledger.prompts:
-            return
-        first = ledger.prompts[0]
-        if not hold and first.state == "queued" and not is_command(first):
-            memory.prompt, memory.thread, memory.submission = first.id, thread, None
-            params = {"clientUserMessageId": first.id, "input": protocol.text_input(first.text)}
-            protocol.call(self._outbox, ADD, first.id, threadId=thread, **params)
-            ledger.mark(first, "typed")
-        if hold or is_command(first):
-            typist.advance(ledger, hold, pastes)
+        elif memory.submission and not memory.nudged:
+            ledger.set_timer(NUDGE, _NUDGE_WAIT)
+        by_keys = any(map(is_command, ledger.prompts[:1]))
+        delivery.advance(
+            ledger,
+            hold,
+            pastes=pastes,
+            post=None if by_keys else lambda prompt: self._add(prompt, thread),
+            not_yet=not_yet,
+            # Until Codex has named it, it could not be taken back, and might run after it failed.
+            patience=lambda _: delivery.CONFIRM_WAIT if memory.submission else None,
+        )
+
+    def _add(self, prompt: Prompt, thread: str) -> None:
+        memory = self._memory
+        memory.prompt, memory.thread, memory.submission = prompt.id, thread, None
+        params = {"clientUserMessageId": prompt.id, "input": protocol.text_input(prompt.text)}
+        protocol.call(self._outbox, ADD, prompt.id, threadId=thread, **params)
 
     def on_added(self, prompt: str, reply: Message) -> None:
         if not (sent := self._sent) or sent.id != prompt:
@@ -80,13 +82,13 @@ class Queue:
         if name == NUDGE:  # after an interrupt, the queue stands still until it is told to go on
             self._memory.nudged = True
             self._call("thread/queue/start")
-        elif name == CONFIRM:
+        elif delivery.overdue(self._ledger, name):
             self.give_up("Codex has not taken it; a hook may have blocked it")
 
     def give_up(self, reason: str) -> None:
         if sent := self._sent:
             self._call("thread/queue/delete")
-            self._ledger.mark(sent, "failed", f"{reason}; look with `cooee peek`")
+            delivery.give_up(self._ledger, sent, reason)
 
     def _call(self, method: str) -> None:
         memory = self._memory

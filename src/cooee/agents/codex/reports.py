@@ -2,14 +2,13 @@
 
 from msgspec import Struct
 
-from cooee.agents import screen_ask, typist
+from cooee.agents import delivery, screen_ask
 from cooee.agents.codex import prompts
 from cooee.core.records import Outcome, State
 from cooee.core.session.ledger import Ledger
 from cooee.core.signals import Quiet
 from cooee.core.terminal import osc7501
 
-CONFIRM = "confirm_typed"  # a timer
 NOT_AS_TEXT = "plain Codex would run this as a command; reword it, or send it with --raw"
 _OUTCOMES: dict[State, Outcome] = {"done": "completed", "failed": "failed", "idle": "interrupted"}
 
@@ -61,27 +60,21 @@ class Reports:
         screen_ask.keep(self._ledger, self._question(explained), source)
 
     def on_timer(self, name: str) -> None:
-        ledger = self._ledger
-        if name == CONFIRM and (sent := typist.typed(ledger)):
-            reason = "it was typed, but Codex has not taken it; look with `cooee peek`"
-            ledger.mark(sent, "failed", reason)
+        if sent := delivery.overdue(self._ledger, name):
+            delivery.give_up(self._ledger, sent, "it was typed, but Codex has not taken it")
 
     # With no app-server, the reports alone confirm a prompt and end its turn.
 
     def follow(self) -> None:
         ledger = self._ledger
-        if self.busy and (sent := typist.typed(ledger)):
+        if self.busy and (sent := delivery.unconfirmed(ledger)):
             ledger.start_turn(sent.text, sent=sent)
         elif ledger.in_turn and not self.busy:
             ledger.end_turn(_OUTCOMES.get(self._memory.state, "unknown"))
 
-    def type_prompts(self, hold: str | None) -> None:
+    def type_prompts(self, hold: str | None, not_yet: bool) -> None:
         ledger = self._ledger
         for prompt in list(ledger.prompts):
             if prompts.looks_like_command(prompt) and not prompt.raw:
                 ledger.mark(prompt, "failed", NOT_AS_TEXT)
-        typist.advance(ledger, hold, prompts.pastes)
-        if typist.typed(ledger):
-            ledger.set_timer(CONFIRM, prompts.CONFIRM_WAIT)
-        else:
-            ledger.cancel_timer(CONFIRM)
+        delivery.advance(ledger, hold, pastes=prompts.pastes, not_yet=not_yet)

@@ -101,7 +101,7 @@ class Threads:
         known, thread = self.current, self._memory.current
         if not known or known.subscribed or known.subscribing:
             return
-        if RETRY not in self._ledger.session.timers and (known.behind or not known.failures):
+        if not self._ledger.has_timer(RETRY) and (known.behind or not known.failures):
             known.subscribing = True
             page = {"limit": _CAUGHT_UP_TURNS, "sortDirection": "desc", "itemsView": "full"}
             params = {"threadId": thread, "excludeTurns": True, "initialTurnsPage": page}

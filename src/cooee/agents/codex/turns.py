@@ -51,12 +51,12 @@ class Turns:
     def on_item_started(self, item: Item) -> None:
         paths = " ".join(change.path for change in item.changes)
         if doing := protocol.script(item.command) or item.tool or (paths and f"Edit {paths}"):
-            self._ledger.session.doing = doing[:200]
+            self._ledger.report_doing(doing[:200])
 
     def on_item(self, item: Item) -> None:
         ledger = self._ledger
         if item.type == "userMessage" and self._is_new(item.id):
-            sent = next((each for each in ledger.prompts if each.id == item.client_id), None)
+            sent = ledger.prompt(item.client_id)
             ledger.start_turn(item.prompt(), sent=sent)
             self._memory.answer = None
         elif item.type in ("agentMessage", "plan") and item.text and self._memory.running:

@@ -1,1 +1,5 @@
 """The scripted agents of `cooee demo`. They call no model and run no command."""
+
+from cooee.agents.description import Description
+
+AGENT = Description("demo", "demo.adapter:Demo")

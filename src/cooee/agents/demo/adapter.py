@@ -3,7 +3,7 @@
 import msgspec
 from msgspec import Struct
 
-from cooee.agents import typist
+from cooee.agents import delivery
 from cooee.agents.adapter import HOLD_SECONDS, Adapter, EmptyPrompt, Launch, LaunchContext, Route
 from cooee.agents.demo.stories import STORIES
 from cooee.core.model import Ask, Question
@@ -29,14 +29,13 @@ class Memory(Struct):
 
 
 class Demo(Adapter[Memory]):
-    NAME = "demo"
     ROUTES = {"/news": Route(), "/ask": Route(hold=HOLD_SECONDS)}
     EMPTY_PROMPT = EmptyPrompt(column=2, pattern=r"❯(\n|\Z)")
     MEMORY = Memory
 
     def launch(self, context: LaunchContext) -> Launch:
         env = {"COOEE_MAILBOX": context.mailbox, "COOEE_MAILBOX_TOKEN": context.token}
-        self.ledger.session.conversation = self.ledger.session.id
+        self.ledger.name_conversation(self.ledger.facts.id)
         return Launch(context.command, env)
 
     def resumed(self, command: list[str], conversation: str | None) -> list[str] | None:
@@ -51,10 +50,10 @@ class Demo(Adapter[Memory]):
                 memory.started = True
                 ledger.report("idle")
             case Message(event="prompt"):
-                ledger.start_turn(message.text, sent=typist.typed(ledger))
+                ledger.start_turn(message.text, sent=delivery.unconfirmed(ledger))
                 ledger.report("working")
             case Message(event="tool"):
-                ledger.session.doing = message.text
+                ledger.report_doing(message.text)
             case Message(event="ask"):
                 ask = Ask(
                     kind=message.kind,
@@ -78,14 +77,16 @@ class Demo(Adapter[Memory]):
             body = msgspec.json.encode({"answer": ask.given.text}).decode()
             ledger.order("answer", Order(request=memory.request, body=body))
             memory.request = None
-        hold = None if memory.started else typist.STARTING
-        if ledger.in_turn:
-            hold = typist.DIALOG if ledger.asks.blocking() else "it is in the middle of a turn"
-        typist.advance(ledger, hold, lambda prompt: [prompt.text])
+        hold = delivery.reason_to_hold(
+            ledger,
+            starting=None if memory.started else delivery.STARTING,
+            busy=delivery.MID_TURN if ledger.in_turn else None,
+        )
+        delivery.advance(ledger, hold, patience=lambda _: None)  # it takes every prompt
 
     def on_result(self, purpose: str, result: Result) -> None:
-        if purpose == typist.PURPOSE:
-            typist.on_result(self.ledger, result)
+        if purpose == delivery.PURPOSE:
+            delivery.on_result(self.ledger, result)
 
     def interrupt(self) -> None:
         if self.ledger.in_turn:

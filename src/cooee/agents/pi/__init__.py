@@ -1,1 +1,16 @@
 """pi, through our extension and OSC 7501."""
+
+from cooee.agents.description import Description
+
+AGENT = Description(
+    "pi",
+    "pi.adapter:Pi",
+    title="pi",
+    programs="pi",
+    tested="1.10.0",
+    direct_flags="-p --print -v --version -h --help --list-models --export",
+    direct_subcommands="install remove uninstall update list config auth mcp",
+    set_up="add ←, /bg and the writer lock to every pi",
+    context_command="pi-context",
+    borrowed_settings="pi.roost:read",
+)

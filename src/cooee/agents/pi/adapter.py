@@ -5,7 +5,7 @@ import contextlib
 import msgspec
 from msgspec import Struct, field
 
-from cooee.agents import outbox, screen_ask, typist
+from cooee.agents import delivery, outbox, screen_ask
 from cooee.agents.adapter import Adapter, Launch, LaunchContext, Route
 from cooee.agents.outbox import Outbox
 from cooee.agents.pi import conversations, installing, resuming, shells
@@ -20,7 +20,6 @@ from cooee.core.terminal import osc7501
 SILENT = "cooee's extension is silent, so only pi's state is known; attach to use it"
 _YES_NO = ["Yes", "No"]
 _SILENCE = 5.0
-_TAKE_WAIT = 15.0
 _EVIDENCE_WAIT = 5.0
 _BUSY_WAIT = 1.0
 _RESTS: dict[Outcome, State] = {"completed": "done", "failed": "failed"}
@@ -42,9 +41,6 @@ class Memory(Struct):
 
 
 class Pi(Adapter[Memory]):
-    NAME = "pi"
-    PROGRAMS = ("pi",)
-    TESTED = "1.10.0"
     ROUTES = outbox.ROUTES | {"/ask": Route(hold=2, brief=True)}
     ARCHIVE = conversations
     MEMORY = Memory
@@ -90,17 +86,17 @@ class Pi(Adapter[Memory]):
                 )
                 if not memory.started and report.state != "waiting":
                     memory.reported = report.state
-                    ledger.set_timer("silence", 0 if ledger.session.note else _SILENCE)
+                    ledger.set_timer("silence", 0 if ledger.facts.note else _SILENCE)
             case Quiet(blank=False) if not memory.started and memory.reported is None:
                 memory.blocked = memory.blocked or "a start-up screen"
 
     def _on_message(self, message: Message) -> None:
         ledger, memory = self.ledger, self.memory
-        sent = next((each for each in ledger.prompts if each.id == message.id), None)
+        sent = ledger.prompt(message.id)
         match message.event:
             case "ready":
                 memory.started, memory.running, memory.blocked = True, False, None
-                ledger.session.note = None
+                ledger.set_note(None)
                 ledger.open_conversation(message.text or None)
                 ledger.report("idle")
             case "no_draft":
@@ -118,9 +114,9 @@ class Pi(Adapter[Memory]):
             case "job" | "took":
                 shells.on_message(ledger, message)
             case "bash" if not message.ours:
-                ledger.session.note = shells.NOT_OURS
+                ledger.set_note(shells.NOT_OURS)
             case "tool":
-                ledger.session.doing = message.text
+                ledger.report_doing(message.text)
             case "answer":
                 ledger.end_turn("completed", message.text)
             case "settled":
@@ -167,12 +163,12 @@ class Pi(Adapter[Memory]):
         ledger = self.ledger
         kind, _, subject = name.partition(":")
         if kind == "silence" and not self.memory.started:
-            ledger.session.note = SILENT
+            ledger.set_note(SILENT)
             ledger.report(self.memory.reported or "unknown")
         elif kind == "evidence":
             ledger.asks.abandon(subject)
-        elif kind == "take" and (sent := typist.typed(ledger)) and sent.id == subject:
-            ledger.mark(sent, "failed", "pi has not taken it; look with `cooee peek`")
+        elif sent := delivery.overdue(ledger, name):
+            delivery.give_up(ledger, sent, "pi has not taken it")
 
     def advance(self) -> None:
         ledger, memory = self.ledger, self.memory
@@ -197,40 +193,28 @@ class Pi(Adapter[Memory]):
 
     def _advance_prompts(self) -> None:
         """Not into a running turn: Esc would put it into the person's editor."""
-        ledger, memory, hold = self.ledger, self.memory, None
-        if ledger.asks.blocking():
-            hold = typist.DIALOG
-        elif not memory.started:
-            hold = ledger.session.note or typist.STARTING
-        elif memory.running or "busy" in ledger.session.timers:
-            hold = "it is in the middle of a turn"
-        for prompt in ledger.prompts:
-            if prompt.state == "queued":
-                ledger.mark(prompt, "queued", hold)
-            elif hold:  # a dialog may stand between a prompt and its turn
-                ledger.cancel_timer(f"take:{prompt.id}")
-        if hold or not ledger.prompts:
-            return
-        if (first := ledger.prompts[0]).state == "queued":
-            memory.outbox.send(
-                {
-                    "type": "prompt",
-                    "id": first.id,
-                    "text": first.text,
-                    "command": _is_command(first),
-                    "notice": first.origin == "job",
-                }
-            )
-            ledger.mark(first, "typed")
-            ledger.cancel_timer(f"take:{first.id}")
-        ledger.set_timer(f"take:{first.id}", _TAKE_WAIT)
+        ledger, memory = self.ledger, self.memory
+        hold = delivery.reason_to_hold(
+            ledger,
+            starting=None if memory.started else ledger.facts.note or delivery.STARTING,
+            busy=delivery.MID_TURN if memory.running or ledger.has_timer("busy") else None,
+        )
+        delivery.advance(ledger, hold, post=self._post)
+
+    def _post(self, prompt: Prompt) -> None:
+        self.memory.outbox.send(
+            {
+                "type": "prompt",
+                "id": prompt.id,
+                "text": prompt.text,
+                "command": _is_command(prompt),
+                "notice": prompt.origin == "job",
+            }
+        )
 
     def background(self) -> None:
-        session = self.ledger.session
-        if session.note or not self.memory.running:
-            raise CooeeError(
-                session.note or "no shell command is running; `cooee job ls` lists the jobs"
-            )
+        if (note := self.ledger.facts.note) or not self.memory.running:
+            raise CooeeError(note or "no shell command is running; `cooee job ls` lists the jobs")
         self.memory.outbox.send({"type": "background"})
 
     def interrupt(self) -> None:
@@ -238,7 +222,7 @@ class Pi(Adapter[Memory]):
             for key in self.memory.dialogs:  # the turn cannot end while it waits for one
                 self.memory.outbox.send({"type": "cancel", "id": key})
             self.memory.outbox.send({"type": "abort"})
-        elif self.ledger.session.activity == "working":
+        elif self.ledger.facts.activity == "working":
             self.ledger.order("interrupt", Order(keys="\x1b"))
 
     def check_answer(self, ask: Ask, answer: Answer) -> None:

@@ -12,17 +12,11 @@ from pathlib import Path
 
 from cooee.agents import transcripts
 from cooee.agents.adapter import Conversation
+from cooee.agents.pi.folders import agent_folder
 from cooee.core.text import well_formed
 from cooee.system import processes
 
 _UNREADABLE_GRACE = 2.0  # it may still be being written
-
-
-def agent_folder(env: Mapping[str, str]) -> Path:
-    home = env.get("HOME") or os.path.expanduser("~")
-    return Path(
-        re.sub(r"^~(?=/|$)", lambda _: home, env.get("PI_CODING_AGENT_DIR") or "~/.pi/agent")
-    )
 
 
 def _read(path: Path) -> Conversation | None:

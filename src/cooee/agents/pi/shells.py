@@ -20,7 +20,7 @@ _ORIGINS: dict[str, JobOrigin] = {
 
 def config(ledger: Ledger, folder: str) -> dict[str, Any]:
     return {
-        "wait": ledger.session.shells.wait,
+        "wait": ledger.facts.shells.wait,
         "triggers": slow_shells.triggers(ledger),
         "tools": job_tools.TOOLS,
         "folder": job_files.folder(folder, ""),

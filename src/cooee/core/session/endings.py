@@ -1,43 +1,132 @@
-"""What the end of a session's process means: that it is over, or only paused."""
+"""What the end of a process does to a session's turn, prompts, asks and jobs.
 
-import signal
+`lifecycle.py` decides which phase follows. These functions tell it of the event, and then bring the
+rest of the ledger into line.
+"""
 
-from cooee.core.model import Pause, Session
+import secrets
 
-BACK_OFF = 1.0, 3.0, 9.0  # before each restart of an agent that crashed in a turn
+from cooee.core.model import Prompt
+from cooee.core.session import lifecycle
+from cooee.core.session.ledger import CONTINUE_ID, NOTICE_TIMER, Ledger
+from cooee.core.signals import Order
+
 CONTINUE = "Continue where you left off."
-CONTINUE_ID = "continue:"  # begins the id of that prompt
-
-_BY_THE_PERSON = 0, 128 + signal.SIGINT
-ASKED_TO_END = 128 + signal.SIGTERM, 128 + signal.SIGHUP
-KILLED = None, 128 + signal.SIGKILL, *ASKED_TO_END
 
 
-def pause(session: Session, code: int | None, busy: bool, shutdown: bool) -> Pause | None:
-    """`busy`: it had a turn or a prompt. `shutdown`: everything around it was ended too."""
-    if session.stopping:
-        return None
-    if session.sleeping:
-        return "hibernated"
-    if shutdown and code in KILLED:
-        return "cut_off"
-    if not session.resumable or code in _BY_THE_PERSON:
-        return None
-    if busy and (session.broken or code not in ASKED_TO_END):
-        return "crashed" if session.restarts < len(BACK_OFF) else None
-    return "cut_off" if code in KILLED else None
+def exited(ledger: Ledger, code: int | None, shutdown: bool = False) -> None:
+    """The process is gone. None: its holder died too, and took the exit status along."""
+    it, in_turn = ledger.session, ledger.in_turn
+    it.resumable = ledger.can_resume
+    # A first prompt alone does not make it busy: an agent that fails at its first start, as on a
+    # wrong flag, would only fail again.
+    busy = (
+        in_turn
+        or ledger.owes_notice
+        or bool(ledger.prompts and (it.restarts or it.activity != "unknown"))
+    )
+    unstarted = shutdown and it.wake_at  # the daemon died while it was waking this one
+    never_began = it.activity == "unknown" and not in_turn
+    lifecycle.lose_process(it, code, ledger.now, busy, shutdown)
+    it.seen = it.seen if it.pause else it.attached > 0
+    it.attached, it.doing, it.obstacle = 0, "", None
+    it.orders.clear()
+    it.timers = {name: at for name, at in it.timers.items() if name.startswith(NOTICE_TIMER)}
+    _end_work(ledger, on_purpose=it.stopping or code == 0)
+    if it.asleep:
+        _keep_prompts(ledger, certain=code is not None or never_began)
+    else:
+        _drop_pending(ledger)
+    if it.pause == "crashed" and in_turn:
+        _continue_first(ledger)
+    if it.asleep and (unstarted or (it.pause == "hibernated" and ledger.prompts)):
+        lifecycle.wake(it, ledger.now)
+    elif it.pause == "cut_off":
+        _rest_after_cut_off(ledger)
 
 
-def note(session: Session) -> str | None:
-    if session.pause == "crashed":
-        return f"it crashed, and is being resumed (try {session.restarts} of {len(BACK_OFF)})"
-    if session.pause == "cut_off":
-        way_back = (
-            "a prompt or an attach resumes it" if session.resumable else "it is not run again"
-        )
-        return f"it was ended from outside, as by a shutdown; {way_back}"
-    if not session.pause and not session.stopping and session.restarts and session.exit_code != 0:
-        return (
-            f"it crashed again after {session.restarts} restarts; `cooee peek` has its last screen"
-        )
-    return session.note
+def _end_work(ledger: Ledger, on_purpose: bool) -> None:
+    if ledger.in_turn:
+        interrupted = on_purpose or ledger.session.pause == "cut_off"
+        ledger.end_turn("interrupted" if interrupted else "failed")
+    for job in list(ledger.jobs.values()):
+        if job.owner == "agent":
+            ledger.end_job(job, "killed" if on_purpose else "lost")
+    for ask in ledger.asks.blocking():
+        if not ask.asker:  # a script's ask lives as long as the script
+            ledger.asks.abandon(ask.id)
+
+
+def _keep_prompts(ledger: Ledger, certain: bool) -> None:
+    """An agent reports a prompt before it acts on it, so one that it has not reported is safe to
+    send again. That is not `certain` if the holder died, since the report may have died with it."""
+    for prompt in list(ledger.prompts):
+        if certain or prompt.state == "queued":
+            ledger.mark(prompt, "queued")
+        else:
+            ledger.mark(prompt, "failed", "the session was ended, and may not have taken it")
+
+
+def _drop_pending(ledger: Ledger) -> None:
+    for prompt in list(ledger.prompts):
+        ledger.mark(prompt, "failed", "the session ended before it took the prompt")
+    ledger.drop_next_step()
+    ledger.session.timers.clear()
+
+
+def _continue_first(ledger: Ledger) -> None:
+    if not any(each.id.startswith(CONTINUE_ID) for each in ledger.prompts):
+        prompt = Prompt(id=CONTINUE_ID + secrets.token_hex(8), text=CONTINUE, origin="agent")
+        ledger.prompts.insert(0, prompt)
+        ledger.changed_prompts[prompt.id] = prompt
+
+
+def _rest_after_cut_off(ledger: Ledger) -> None:
+    lifecycle.rest_after_cut_off(ledger.session)
+    for prompt in list(ledger.prompts):
+        if prompt.id.startswith(CONTINUE_ID):
+            ledger.mark(prompt, "failed", "the session was ended")
+
+
+def shut_down(ledger: Ledger) -> None:
+    if lifecycle.shut_down(ledger.session, ledger.now):
+        _rest_after_cut_off(ledger)
+
+
+def start_over(ledger: Ledger) -> None:
+    """The agent had saved nothing, so there is nothing to continue: it needs the request itself."""
+    for prompt in ledger.prompts[:1]:
+        if prompt.text == CONTINUE and prompt.id.startswith(CONTINUE_ID) and ledger.turn:
+            prompt.text, prompt.origin = ledger.turn.prompt, ledger.turn.origin
+            ledger.changed_prompts[prompt.id] = prompt
+
+
+def stop(ledger: Ledger, to_remove: bool = False) -> None:
+    """If it has a process, the supervisor has the holder end that, and `exited` follows."""
+    lifecycle.stop(ledger.session, to_remove)
+    if ledger.session.ended:
+        _drop_pending(ledger)
+
+
+def sleep(ledger: Ledger) -> None:
+    """The holder ends the process, unless it has news, a viewer or a draft."""
+    if ledger.may_sleep and lifecycle.sleep(ledger.session):
+        ledger.order("sleep", Order(guard=ledger.guard(), stop=True))
+
+
+def abort(ledger: Ledger) -> None:
+    """The agent cannot go on, though its process has not ended. That counts as a crash."""
+    lifecycle.abort(ledger.session)
+    ledger.order("abort", Order(stop=True, urgent=True))
+
+
+def fail_to_wake(ledger: Ledger, reason: str) -> None:
+    """It is not tried again until the next prompt or attach."""
+    if not ledger.session.ended:
+        exited(ledger, None, shutdown=True)
+    if lifecycle.fail_to_wake(ledger.session, reason):
+        ledger.report("failed")
+        # The sender that woke it still waits, and is told. Any other was told "queued", so its
+        # prompt has to stay.
+        for prompt in list(ledger.prompts):
+            ledger.mark(prompt, "failed" if prompt.wakes else "queued", reason)

@@ -1,21 +1,56 @@
-"""One session's state and the rules that change it. Adapters write here; the daemon stores it."""
+"""One session's state and the rules that change it.
+
+The daemon stores it. An adapter changes it through these methods and reads `facts`, and never
+touches `session` itself.
+"""
 
 import secrets
+import time
 from collections.abc import Callable, Iterable
+
+from msgspec import Struct
 
 from cooee.core import limits
 from cooee.core.asks import next_step
 from cooee.core.asks.ledger import TERMINAL, AskLedger
+from cooee.core.clock import Clock
 from cooee.core.errors import TOO_LARGE, CooeeError
-from cooee.core.model import Ask, Job, Prompt, PromptState, Question, Session, Turn
+from cooee.core.model import (
+    Ask,
+    Job,
+    Process,
+    Prompt,
+    PromptState,
+    Question,
+    Session,
+    ShellRules,
+    Turn,
+    Worktree,
+)
 from cooee.core.records import JobState, Origin, Outcome, State
-from cooee.core.session import names
-from cooee.core.session.endings import CONTINUE_ID
-from cooee.core.signals import Order
-from cooee.core.text import first_control, one_line
+from cooee.core.session import lifecycle, names
+from cooee.core.signals import Guard, Order
+from cooee.core.text import first_control
 
 NOTICE_TIMER = "notice:"  # with a job's id, while its notice is on its way
 SLEEP_TIMER = "hibernate"
+CONTINUE_ID = "continue:"  # begins the id of the prompt that takes a turn up again after a crash
+_TURNED_AWAY = 100  # commands that are remembered
+
+
+class Facts(Struct, frozen=True):
+    """What an adapter may know of its session. `model.Session` explains each."""
+
+    id: str
+    command: list[str]
+    cwd: str
+    worktree: Worktree | None
+    shells: ShellRules
+    process: Process | None
+    activity: State
+    note: str | None
+    attached: int
+    obstacle: str | None
 
 
 class Ledger:
@@ -28,8 +63,11 @@ class Ledger:
         jobs: Iterable[Job] = (),
         ended_jobs: Callable[[], list[Job]] = list,
         duration: Callable[[str], float | None] = lambda _: None,
+        clock: Clock = time,
     ) -> None:
         self.session = session
+        self.unsupported: str | None = None  # why no adapter can serve it. This is not stored
+        self._clock = clock
         self.asks = asks
         self.turn = turn  # the latest
         # Not yet submitted: oldest first, after any that continues a turn.
@@ -45,7 +83,17 @@ class Ledger:
 
     @property
     def now(self) -> float:
+        """When what is being recorded happened. For a signal, that is when the holder saw it."""
         return self.asks.now
+
+    @property
+    def delay(self) -> float:
+        """How long ago that was. It is large for a signal that came while no daemon ran."""
+        return self._clock.time() - self.now
+
+    @property
+    def facts(self) -> Facts:
+        return Facts(*(getattr(self.session, name) for name in Facts.__struct_fields__))
 
     @property
     def in_turn(self) -> bool:
@@ -60,6 +108,14 @@ class Ledger:
             session.activity, session.seen = activity, False
         if activity != "working":
             session.doing = ""
+
+    def report_doing(self, text: str) -> None:
+        """The tool that it is running."""
+        self.session.doing = text
+
+    def set_note(self, note: str | None) -> None:
+        """What the person should know of a limit on this session. It keeps the session awake."""
+        self.session.note = note
 
     def seen(self) -> None:
         self.session.seen, self.session.seen_at = True, self.now
@@ -88,37 +144,27 @@ class Ledger:
 
     @property
     def can_resume(self) -> bool:
-        """An agent whose channel is silent never says which conversation it has."""
+        """An agent whose channel is silent never says which conversation it has. Once it has had a
+        turn, a resume would begin another and lose that one."""
         session = self.session
         return session.resumable and bool(session.conversation or not (self.turn or session.note))
 
     @property
     def may_sleep(self) -> bool:
-        """Only the holder knows of a draft. A note means that not all is known of the agent."""
+        """A session with a note stays awake: its channel may be silent, so it may only seem to
+        rest. A draft keeps it awake too, but only the holder can see one, and then refuses."""
         it = self.session
         if not (it.hibernate_after and it.process and it.activity in ("done", "idle", "failed")):
             return False
-        in_use = it.attached or it.pinned or it.stopping or it.note or not self.can_resume
+        in_use = it.attached or it.pinned or it.stopping or it.note or self.unsupported
         busy = self.asks.blocking() or self.prompts or self.in_turn or self.owes_notice
-        return not (in_use or busy or any(job.owner == "agent" for job in self.jobs.values()))
+        has_jobs = any(job.owner == "agent" for job in self.jobs.values())
+        return self.can_resume and not (in_use or busy or has_jobs)
 
     @property
     def owes_notice(self) -> bool:
         """The agent has yet to hear that a job has ended."""
-        return any(name.startswith(NOTICE_TIMER) for name in self.session.timers)
-
-    def summary(self) -> str:
-        """One line: the question, the current tool or the last answer."""
-        session = self.session
-        if ask := next(iter(self.asks.blocking() or self.asks.live.values()), None):
-            text = headline(ask)
-        elif session.state == "working":
-            text = session.doing or (self.turn.prompt if self.turn and self.in_turn else "")
-        elif session.state == "failed" and session.exit_code:
-            text = f"exited with status {session.exit_code}"
-        else:
-            text = session.doing or (self.turn and self.turn.answer) or ""
-        return one_line(text[:1000])[:200]
+        return bool(self.timers_named(NOTICE_TIMER))
 
     # Turns
 
@@ -151,12 +197,17 @@ class Ledger:
             turn.outcome, turn.answer, turn.ended_at = outcome, answer, self.now
             self.changed_turns[turn.number] = turn
         if outcome == "completed":
-            self.session.saved, self.session.restarts = self.session.conversation, 0
+            self.session.saved = self.session.conversation
+            lifecycle.finish_turn(self.session)
 
     def open_conversation(self, conversation: str | None) -> None:
         """A next step belongs to the conversation that asked it."""
         if conversation != self.session.conversation:
             self.drop_next_step()
+        self.session.conversation = conversation
+
+    def name_conversation(self, conversation: str) -> None:
+        """The one that it has had all along, so a next step stays."""
         self.session.conversation = conversation
 
     def unjoin(self, earlier: Turn) -> None:
@@ -174,6 +225,20 @@ class Ledger:
     def name_after(self, prompt: str) -> None:
         if not self.session.named and (name := names.from_prompt(prompt)):
             self.session.name, self.session.named = name, True
+
+    def keep_name(self) -> None:
+        """No prompt is to name the session."""
+        self.session.named = True
+
+    # What only the terminal can answer
+
+    @property
+    def screen_ask(self) -> Ask | None:
+        return self.asks.live.get(self.session.screen_ask or "")
+
+    def open_screen_ask(self, question: str, source: str) -> None:
+        ask = Ask(kind="screen", source=source, questions=[Question(question)])
+        self.session.screen_ask = self.asks.open(ask).id
 
     # Next steps
 
@@ -217,7 +282,8 @@ class Ledger:
 
     # Prompts
 
-    def enqueue(self, prompt: Prompt) -> None:
+    def enqueue(self, prompt: Prompt, wake_after: float | None = 0) -> None:
+        """A session that sleeps is woken for it after so many seconds, or with None not at all."""
         if len(self.prompts) >= limits.QUEUED_PROMPTS:
             raise CooeeError(
                 f"the limit of {limits.QUEUED_PROMPTS} queued prompts is reached; "
@@ -226,8 +292,19 @@ class Ledger:
             )
         self.prompts.append(prompt)
         self.changed_prompts[prompt.id] = prompt
-        if self.session.asleep and self.session.pause != "crashed":
-            self.session.wake_at, prompt.wakes = self.now, prompt.origin != "job"
+        # One that has crashed comes back by itself, and must keep to its back-off.
+        if wake_after is not None and self.session.asleep and self.session.pause != "crashed":
+            lifecycle.wake(self.session, self.now + wake_after)
+            prompt.wakes = prompt.origin != "job"
+
+    def enqueue_notice(self, job_id: str, notice: str, wake_after: float | None = 0) -> None:
+        """With a full queue it is dropped, since nobody is there to be told of that."""
+        if len(self.prompts) < limits.QUEUED_PROMPTS:
+            self.enqueue(Prompt(id=f"job:{job_id}", text=notice, origin="job"), wake_after)
+
+    def prompt(self, prompt_id: str | None) -> Prompt | None:
+        """One that is not yet submitted."""
+        return next((each for each in self.prompts if each.id == prompt_id), None)
 
     def mark(self, prompt: Prompt, state: PromptState, note: str | None = None) -> None:
         if (prompt.state, prompt.note) == (state, note):
@@ -242,6 +319,10 @@ class Ledger:
             self.asks.reopen(ask.id, note or "")
 
     # Jobs
+
+    def all_jobs(self) -> list[Job]:
+        """Running ones first, then the ended ones that are kept, newest first."""
+        return [*self.jobs.values(), *reversed(self.ended_jobs())]
 
     def start_job(self, job: Job) -> None:
         self.jobs[job.id] = self.changed_jobs[job.id] = job
@@ -270,14 +351,37 @@ class Ledger:
         return self.jobs[job_id]
 
     def stop_job(self, job: Job, tell: bool = True) -> None:
-        self.change_job(job.id).stopping, job.tell = True, tell
+        self.change_job(job.id).stop_requested, job.tell = True, tell
 
     def end_job(self, job: Job, state: JobState, exit_code: int | None = None) -> None:
-        state = "killed" if job.stopping else state
+        state = "killed" if job.stop_requested else state
         job.state, job.exit_code, job.ended_at = state, exit_code, self.now
         self.changed_jobs[job.id] = self.jobs.pop(job.id)
 
+    # Slow commands, each known by a digest
+
+    def was_turned_away(self, command: str) -> bool:
+        return command in self.session.turned_away
+
+    def turn_away(self, command: str) -> None:
+        self.session.turned_away = [*self.session.turned_away[1 - _TURNED_AWAY :], command]
+
+    def note_duration(self, command: str, seconds: float) -> None:
+        self.changed_durations[command] = seconds
+
     # Work for the daemon
+
+    def guard(
+        self,
+        still: bool = False,
+        draft: bool | None = None,
+        screen: str | None = None,
+        group: int | None = None,
+    ) -> Guard:
+        """One that also fails if the holder has news that this ledger has not seen."""
+        return Guard(
+            since=self.session.cursor, still=still, draft=draft, screen=screen, group=group
+        )
 
     def order(self, purpose: str, order: Order) -> None:
         """`purpose` comes back, before the "#", in the `op` of the order's result."""
@@ -293,11 +397,11 @@ class Ledger:
     def cancel_timer(self, name: str) -> None:
         self.session.timers.pop(name, None)
 
+    def has_timer(self, name: str) -> bool:
+        return name in self.session.timers
 
-def headline(ask: Ask) -> str:
-    """An ask in brief. A command says more than the question about it."""
-    question = ask.questions[0].question
-    return f"{question} {ask.detail}" if ask.detail_format == "command" else question
+    def timers_named(self, prefix: str) -> list[str]:
+        return [name for name in self.session.timers if name.startswith(prefix)]
 
 
 def check_prompt(text: str) -> None:

@@ -1,144 +1,253 @@
-"""A session's life beyond one process: what an exit leaves of it, hibernation and waking."""
+"""The life of a session: its phases, and the events that lead from one to the next.
 
-import secrets
+Only this module writes the fields of a `Session` that say which phase it is in. What an event
+means for the session's turns, prompts and asks is in `endings.py`. docs/design.md draws the table.
 
-from cooee.core.model import Prompt
-from cooee.core.session import endings
-from cooee.core.session.endings import CONTINUE, CONTINUE_ID
-from cooee.core.session.ledger import NOTICE_TIMER, Ledger
-from cooee.core.signals import Guard, Order
+Two facts stand beside the phase, since they can hold in several: `born` (it has had a process) and
+`protocol_mismatch` (its holder is from a later cooee, so this daemon cannot talk to it).
+"""
+
+import signal
+from typing import Literal
+
+from cooee.core.model import Pause, Process, Session
+
+Phase = Literal[
+    # It has a process, or one is being started.
+    "starting",
+    "running",
+    "falling_asleep",  # the process is being ended for hibernation
+    "aborting",  # ...or because the agent cannot go on
+    "stopping",  # ...or because someone asked for that
+    "stopping_to_remove",
+    # It has none, and is not over.
+    "hibernated",
+    "crashed",  # it gets another after a back-off
+    "cut_off",  # by a shutdown or a signal from outside, or it could not be woken
+    "waking",  # it gets one at `wake_at`
+    # It is over. Only `cooee resume` brings it back.
+    "exited",
+    "stopped",
+    "removing",
+]
+Event = Literal[
+    "launch",  # a holder is about to be started
+    "connect",  # the holder has answered
+    "quit",  # the process has ended, in one of three ways: see `_kind_of_exit`
+    "crash",
+    "kill",
+    "sleep",
+    "stay_awake",  # the holder refused to end it: it has news, a viewer or a draft
+    "abort",
+    "stop",
+    "wake",
+    "fail_to_wake",
+    "remove",
+    "keep",  # the removal was cut short
+]
 
 
-def exited(ledger: Ledger, code: int | None, shutdown: bool = False) -> None:
-    """The process is gone. None: its holder died too, and took the exit status along."""
-    it, in_turn = ledger.session, ledger.in_turn
-    it.resumable = ledger.can_resume
-    # One that fails at its first start, as on a wrong flag, would only fail again.
-    busy = (
-        in_turn
-        or ledger.owes_notice
-        or bool(ledger.prompts and (it.restarts or it.activity != "unknown"))
-    )
-    unstarted = shutdown and it.wake_at  # the daemon died while it was waking this one
-    it.pause = endings.pause(it, code, busy, shutdown)
-    never_began = it.activity == "unknown" and not in_turn
-    it.seen = it.seen if it.pause else it.attached > 0
-    it.exit_code = None if it.pause == "hibernated" else code
-    it.ended, it.ended_at, it.attached, it.doing = True, ledger.now, 0, ""
-    it.sleeping = it.broken = False
-    it.process = it.holder = it.obstacle = it.wake_at = it.protocol_mismatch = None
-    it.orders.clear()
-    it.timers = {name: at for name, at in it.timers.items() if name.startswith(NOTICE_TIMER)}
-    on_purpose = it.stopping or code == 0
-    if in_turn:
-        ledger.end_turn("interrupted" if on_purpose or it.pause == "cut_off" else "failed")
-    for job in list(ledger.jobs.values()):
-        if job.owner == "agent":
-            ledger.end_job(job, "killed" if on_purpose else "lost")
-    for ask in ledger.asks.blocking():
-        if not ask.asker:  # a script's ask lives as long as the script
-            ledger.asks.abandon(ask.id)
-    if it.asleep:
-        _keep_prompts(ledger, certain=code is not None or never_began)
-    else:
-        _drop_pending(ledger)
+def _any_exit(to: Phase) -> dict[Event, Phase]:
+    return {"quit": to, "crash": to, "kill": to}
+
+
+_EXITS: dict[Event, Phase] = {"quit": "exited", "crash": "crashed", "kill": "cut_off"}
+_END_PROCESS: dict[Event, Phase] = {"stop": "stopping", "remove": "stopping_to_remove"}
+_END_PAUSE: dict[Event, Phase] = {"stop": "stopped", "remove": "removing"}
+
+# An event that is not in a phase's row does nothing there. So a late timer, or a resume that
+# races a removal, is harmless.
+# fmt: off
+TRANSITIONS: dict[Phase, dict[Event, Phase]] = {
+    "starting":           {"connect": "running", "abort": "aborting", **_EXITS, **_END_PROCESS},
+    "running":            {"sleep": "falling_asleep", "abort": "aborting",
+                           **_EXITS, **_END_PROCESS},
+    "falling_asleep":     {"stay_awake": "running", **_any_exit("hibernated"), **_END_PROCESS},
+    "aborting":           {**_EXITS, **_END_PROCESS},
+    "stopping":           {**_any_exit("stopped"), "remove": "stopping_to_remove"},
+    "stopping_to_remove": {**_any_exit("removing"), "keep": "stopping"},
+    "hibernated":         {"wake": "waking", **_END_PAUSE},
+    "crashed":            {"launch": "starting", "wake": "crashed", "kill": "cut_off",
+                           "fail_to_wake": "cut_off", **_END_PAUSE},
+    "cut_off":            {"wake": "waking", "fail_to_wake": "cut_off", **_END_PAUSE},
+    "waking":             {"launch": "starting", "wake": "waking", "sleep": "hibernated",
+                           "kill": "cut_off", "fail_to_wake": "cut_off", **_END_PAUSE},
+    "exited":             {"wake": "waking", "kill": "cut_off", "remove": "removing"},
+    "stopped":            {"wake": "waking", "remove": "removing"},
+    "removing":           {"keep": "stopped"},
+}
+# fmt: on
+
+BACK_OFF = 1.0, 3.0, 9.0  # seconds before each restart of an agent that crashed in a turn
+ASKED_TO_END = 128 + signal.SIGTERM, 128 + signal.SIGHUP
+_KILLED = None, 128 + signal.SIGKILL, *ASKED_TO_END
+_BY_THE_PERSON = 0, 128 + signal.SIGINT
+_SHUTDOWN_SPAN = 30.0  # how far apart the ends of one shutdown may lie
+_PAUSES: dict[Phase, Pause] = {
+    "hibernated": "hibernated",
+    "crashed": "crashed",
+    "cut_off": "cut_off",
+}
+
+
+def phase(it: Session) -> Phase:
+    """It is read from the fields that every release has stored, so old stores need no migration."""
+    if it.removing:
+        return "removing" if it.ended else "stopping_to_remove"
+    if it.stopping:
+        return "stopped" if it.ended else "stopping"
+    if it.ended:
+        return "waking" if it.wake_at and it.pause != "crashed" else it.pause or "exited"
+    if it.sleeping or it.broken:
+        return "falling_asleep" if it.sleeping else "aborting"
+    return "running" if it.process else "starting"
+
+
+def _move(it: Session, event: Event) -> bool:
+    """False, with nothing changed, if the event does nothing in this phase."""
+    if (to := TRANSITIONS[phase(it)].get(event)) is None:
+        return False
+    it.ended = "quit" not in TRANSITIONS[to]  # only a phase with a process has exits
+    it.sleeping, it.broken = to == "falling_asleep", to == "aborting"
+    it.removing = to in ("stopping_to_remove", "removing")
+    it.stopping = it.removing or to in ("stopping", "stopped")
+    if to != "waking":  # until it is launched, lists go on showing why it had no process
+        it.pause = _PAUSES.get(to)
+    # A daemon that dies in the middle of a launch leaves `wake_at`, so that the next tries again.
+    if to not in ("waking", "crashed", "starting"):
+        it.wake_at = None
+    return True
+
+
+# Getting a process
+
+
+def launch(it: Session) -> None:
+    if _move(it, "launch"):
+        it.cursor, it.activity = 0, "unknown"
+        it.exit_code = it.note = it.wake_failure = None
+
+
+def connect(it: Session, process: Process, holder: Process | None) -> None:
+    _move(it, "connect")
+    it.process, it.holder, it.born, it.protocol_mismatch = process, holder, True, None
+    it.wake_at = None
+
+
+def meet_later_holder(it: Session, reason: str) -> None:
+    it.protocol_mismatch = reason
+
+
+def hear_signal(it: Session) -> None:
+    """A program can start and end while no daemon runs, so that only its signals are left."""
+    it.born = True
+
+
+def finish_turn(it: Session) -> None:
+    """The agent works again, so its next crash starts the back-off afresh."""
+    it.restarts = 0
+
+
+# Losing it
+
+
+def sleep(it: Session) -> bool:
+    return phase(it) == "running" and _move(it, "sleep")
+
+
+def stay_awake(it: Session) -> None:
+    _move(it, "stay_awake")
+
+
+def abort(it: Session) -> None:
+    _move(it, "abort")
+
+
+def stop(it: Session, to_remove: bool = False) -> None:
+    if _move(it, "remove" if to_remove else "stop") and it.ended:
+        it.note = None
+
+
+def keep(it: Session) -> None:
+    _move(it, "keep")
+
+
+def _kind_of_exit(it: Session, code: int | None, busy: bool, shutdown: bool) -> Event:
+    """Only a crash is resumed unasked, and only an agent with work left counts as crashed."""
+    if shutdown and code in _KILLED:
+        return "kill"
+    if not it.resumable or code in _BY_THE_PERSON:
+        return "quit"
+    if busy and (it.broken or code not in ASKED_TO_END):
+        return "crash" if it.restarts < len(BACK_OFF) else "quit"
+    return "kill" if code in _KILLED else "quit"
+
+
+def lose_process(it: Session, code: int | None, now: float, busy: bool, shutdown: bool) -> None:
+    """`code` is None if the holder died too, and took the exit status along. `busy`: it had a turn
+    or a prompt. `shutdown`: everything around it was ended too."""
+    assert not it.ended
+    _move(it, _kind_of_exit(it, code, busy, shutdown))
+    it.exit_code, it.ended_at = None if it.pause == "hibernated" else code, now
+    it.process = it.holder = it.protocol_mismatch = None
     if it.pause == "crashed":
-        _restart_later(ledger, in_turn)
-    elif it.pause == "cut_off" and not (unstarted and it.asleep):
-        cut_off(ledger)
-    if it.asleep and (unstarted or (it.pause == "hibernated" and ledger.prompts)):
-        it.wake_at = ledger.now
-    it.note = endings.note(it)
+        it.wake_at, it.activity = now + BACK_OFF[it.restarts], "unknown"
+        it.restarts += 1
+    it.note = _explain(it)
 
 
-def cut_off(ledger: Ledger) -> None:
-    """It was ended from outside. It has not failed, and waits to be asked for."""
-    it = ledger.session
-    it.pause, it.wake_at, it.restarts = "cut_off", None, 0
-    for prompt in list(ledger.prompts):
-        if prompt.id.startswith(CONTINUE_ID):
-            ledger.mark(prompt, "failed", "the session was ended")
+def rest_after_cut_off(it: Session) -> None:
+    """It has not failed, and waits to be asked for."""
+    it.restarts = 0
     if not it.resumable or it.activity not in ("done", "failed"):
         it.activity = "idle" if it.resumable else "unknown"
-    it.note = endings.note(it)
+    it.note = _explain(it)
 
 
-def _keep_prompts(ledger: Ledger, certain: bool) -> None:
-    """An agent tells of a prompt before it acts on it. Only a dead holder can have lost that."""
-    for prompt in list(ledger.prompts):
-        if certain or prompt.state == "queued":
-            ledger.mark(prompt, "queued")
-        else:
-            ledger.mark(prompt, "failed", "the session was ended, and may not have taken it")
+def _explain(it: Session) -> str | None:
+    if it.pause == "crashed":
+        return f"it crashed, and is being resumed (try {it.restarts} of {len(BACK_OFF)})"
+    if it.pause == "cut_off":
+        way_back = "a prompt or an attach resumes it" if it.resumable else "it is not run again"
+        return f"it was ended from outside, as by a shutdown; {way_back}"
+    if phase(it) == "exited" and it.restarts and it.exit_code != 0:
+        return f"it crashed again after {it.restarts} restarts; `cooee peek` has its last screen"
+    return it.note
 
 
-def _drop_pending(ledger: Ledger) -> None:
-    for prompt in list(ledger.prompts):
-        ledger.mark(prompt, "failed", "the session ended before it took the prompt")
-    ledger.drop_next_step()
-    ledger.session.timers.clear()
+# Coming back
 
 
-def _restart_later(ledger: Ledger, in_turn: bool) -> None:
-    it = ledger.session
-    it.wake_at, it.activity = ledger.now + endings.BACK_OFF[it.restarts], "unknown"
-    it.restarts += 1
-    if in_turn and not any(each.id.startswith(CONTINUE_ID) for each in ledger.prompts):
-        prompt = Prompt(id=CONTINUE_ID + secrets.token_hex(8), text=CONTINUE, origin="agent")
-        ledger.prompts.insert(0, prompt)
-        ledger.changed_prompts[prompt.id] = prompt
-
-
-def start_over(ledger: Ledger) -> None:
-    """The agent had saved nothing, so there is nothing to continue: it needs the request itself."""
-    for prompt in ledger.prompts[:1]:
-        if prompt.text == CONTINUE and prompt.id.startswith(CONTINUE_ID) and ledger.turn:
-            prompt.text, prompt.origin = ledger.turn.prompt, ledger.turn.origin
-            ledger.changed_prompts[prompt.id] = prompt
-
-
-def stop(ledger: Ledger) -> None:
-    """By the person."""
-    it = ledger.session
-    it.stopping = True
-    if it.ended:
-        it.pause = it.wake_at = it.note = None
-        _drop_pending(ledger)
-
-
-def sleep(ledger: Ledger) -> None:
-    """The holder ends the process, unless it has news, a viewer or a draft."""
-    ledger.session.sleeping = ledger.may_sleep
-    if ledger.session.sleeping:
-        ledger.order("sleep", Order(guard=Guard(since=ledger.session.cursor), stop=True))
-
-
-def abort(ledger: Ledger) -> None:
-    """The agent cannot go on, though its process has not ended. That counts as a crash."""
-    ledger.session.broken = True
-    ledger.order("abort", Order(stop=True, urgent=True))
-
-
-def wake(ledger: Ledger) -> None:
-    it = ledger.session
-    if it.over:
+def wake(it: Session, at: float) -> bool:
+    """A wake that is due earlier keeps its time."""
+    was_over = it.over
+    if not _move(it, "wake"):
+        return False
+    if was_over:
         it.activity, it.restarts = "unknown", 0
-    it.wake_at, it.wake_failure, it.stopping = ledger.now, None, False
+    it.wake_at, it.wake_failure = min(at, it.wake_at or at), None
+    return True
 
 
-def revive(ledger: Ledger) -> None:
-    """A new process is about to start."""
-    it = ledger.session
-    it.ended, it.cursor, it.activity = False, 0, "unknown"
-    it.exit_code = it.pause = it.note = it.wake_failure = None
+def fail_to_wake(it: Session, reason: str) -> bool:
+    if moved := _move(it, "fail_to_wake"):
+        it.note = it.wake_failure = reason
+    return moved
 
 
-def fail_to_wake(ledger: Ledger, reason: str) -> None:
-    """Once. The next prompt or attach tries again."""
-    it = ledger.session
-    if not it.ended:
-        exited(ledger, None, shutdown=True)
-    it.pause, it.wake_at, it.note, it.wake_failure = "cut_off", None, reason, reason
-    ledger.report("failed")
-    for prompt in list(ledger.prompts):  # the others were promised, and wait for that
-        ledger.mark(prompt, "failed" if prompt.wakes else "queued", reason)
+def _was_just_killed(it: Session, now: float) -> bool:
+    recent = it.exit_code in _KILLED and it.ended_at > now - _SHUTDOWN_SPAN
+    return recent and it.ended and not it.stopping and it.pause in (None, "crashed")
+
+
+def ended_by_shutdown(it: Session, now: float) -> bool:
+    """For when the daemon is told to end. A shutdown kills other processes first, so an agent that
+    was killed a moment ago did not crash, and a wake that a killed job has set must not come."""
+    return _was_just_killed(it, now) or (phase(it) == "waking" and (it.wake_at or 0) > now)
+
+
+def shut_down(it: Session, now: float) -> bool:
+    """For one that was `ended_by_shutdown`. True if it has only now been found to be cut off."""
+    was_killed = _was_just_killed(it, now)
+    _move(it, "sleep" if it.pause == "hibernated" else "kill")
+    return was_killed

@@ -5,10 +5,10 @@ from typing import Any
 
 from cooee.core import records
 from cooee.core.errors import UNAVAILABLE, CooeeError
-from cooee.daemon.api.methods.finding import ended
 from cooee.daemon.api.methods.table import Call, Services
 from cooee.daemon.hosts.host import Host
 from cooee.daemon.hosts.protocol import RELAYED
+from cooee.daemon.sessions import attaching, requiring
 from cooee.system import ssh
 
 _LOOK_WAIT = 3.0  # ssh takes 40 s to notice a silent link
@@ -70,15 +70,14 @@ def _last_known(host: Host, method: str, params: dict[str, Any]) -> object:
 
 async def _attachment(call: Call, host: Host, params: dict[str, Any]) -> records.Attachment:
     """The client runs ssh itself, so that no key passes through the daemon."""
-    if not (read_only := params.get("read_only")):
-        call.caller.require_person("attach, except with --read-only")
+    attaching.authorize(call.actor, read_only := bool(params.get("read_only")))
     session = await host.call("session/get", {"session": params["session"]}, call.caller.origin)
     if (
         session["exit_code"] is not None
         and not session["hibernated"]
         and session["state"] != "unknown"
     ):
-        raise ended(session["name"], session["id"])
+        raise requiring.has_ended(session["name"], session["id"])
     call.lend_ssh_agent()
     words = [
         "bridge-attach",

@@ -1,37 +1,20 @@
-"""All the asks: finding and answering them, and those that scripts raise with `cooee ask`."""
+"""All the asks: finding one and its owner, and showing it."""
 
-import asyncio
-import time
-
-from cooee.agents import typist
 from cooee.core import records
-from cooee.core.asks.ledger import too_late
 from cooee.core.errors import NOT_FOUND, CooeeError
-from cooee.core.model import Answer, Ask, Prompt, Turn
-from cooee.core.session.ledger import check_prompt
+from cooee.core.model import Ask, Turn
 from cooee.daemon.sessions.registry import Sessions
 from cooee.daemon.state import show
-from cooee.daemon.state.live import AskOwner, LiveSession, ScriptAsks
+from cooee.daemon.state.live import AskOwner, ScriptAsks
 from cooee.daemon.state.store import Store
-from cooee.daemon.tasks import Tasks
-from cooee.system import processes
 
-# Longer than any adapter waits for evidence.
-_DELIVERY_WAIT = 20.0
 _AMBIGUOUS = 6
 
 
 class Asks:
-    def __init__(
-        self, store: Store, sessions: Sessions, of_scripts: ScriptAsks, tasks: Tasks
-    ) -> None:
+    def __init__(self, store: Store, sessions: Sessions, of_scripts: ScriptAsks) -> None:
         self.of_scripts = of_scripts
-        self._store, self._sessions, self._tasks = store, sessions, tasks
-
-    def recover(self) -> None:
-        for ask in self.live():
-            if ask.asker:
-                self._tasks.start(self._outlive(ask))
+        self._store, self._sessions = store, sessions
 
     def live(self) -> list[Ask]:
         """Blocking ones first, oldest first."""
@@ -57,82 +40,25 @@ class Asks:
             raise CooeeError(
                 f"{wanted!r} could be {', '.join(ask.id for ask in found)}; give more of the id"
             )
-        return self.current(found[0])
+        return self.owner_of(found[0]).current(found[0])
 
-    def current(self, ask: Ask) -> Ask:
-        return self.owner_of(ask).asks.get(ask.id) or ask
+    def stored(self, ask_id: str) -> Ask | None:
+        return self._store.ask(ask_id)
+
+    def settled(self, limit: int) -> list[Ask]:
+        """The newest, newest first."""
+        return self._store.settled_asks(limit)
+
+    def outside_sessions(self) -> list[Ask]:
+        """The open asks of scripts that run in no session."""
+        return list(self.of_scripts.asks.live.values())
 
     def show(self, ask: Ask, whole: bool = False) -> records.Ask:
         live = self._sessions.by_id.get(ask.session or "")
-        return show.ask(ask, live.session.name if live else None, time.time(), whole)
+        return show.ask(
+            ask, live.session.name if live else None, self._sessions.clock.time(), whole
+        )
 
     def show_turn(self, turn: Turn) -> records.Turn:
         card = self._store.ask(turn.ask) if turn.ask else None
         return show.turn(turn, self.show(card) if card else None)
-
-    async def answer(self, ask: Ask, answer: Answer) -> Ask:
-        """Returns once the agent has the answer, or has been waited for long enough."""
-        live = self.owner_of(ask)
-        waking = isinstance(live, LiveSession) and live.session.ended
-        if not _is_attempt(ask, answer):
-            with live.change():
-                live.asks.accept(ask, answer)
-                if isinstance(live, LiveSession) and not ask.asker:
-                    _hand_over(live, ask, answer)
-
-        def decided() -> bool:
-            prompts = live.ledger.prompts if isinstance(live, LiveSession) else []
-            held_up = any(
-                each.id == answer.attempt and typist.is_held_up(each, waking) for each in prompts
-            )
-            return held_up or self.current(ask).state != "delivering"
-
-        await live.watch.until(decided, _DELIVERY_WAIT)
-        ask = self.current(ask)
-        if ask.state == "open":
-            raise CooeeError(f"not answered: {ask.failure}")
-        if not _is_attempt(ask, answer):
-            raise too_late(ask)
-        return ask
-
-    def open_for_script(self, live: AskOwner, ask: Ask) -> Ask:
-        with live.change():
-            live.asks.open(ask)
-        self._tasks.start(self._outlive(ask))
-        return ask
-
-    async def _outlive(self, ask: Ask) -> None:
-        """Withdraw a script's ask when the script ends or its time is up."""
-        assert ask.asker
-        live = self.owner_of(ask)
-        waits = [
-            self._tasks.start(processes.wait_for_exit(ask.asker)),
-            self._tasks.start(live.watch.until(lambda: ask.id not in live.asks.live)),
-        ]
-        try:
-            timeout = ask.deadline and max(0, ask.deadline - time.time())
-            done, _ = await asyncio.wait(
-                waits, timeout=timeout, return_when=asyncio.FIRST_COMPLETED
-            )
-            if not done and self.current(ask).state == "delivering":  # answered just in time
-                await asyncio.wait(waits, return_when=asyncio.FIRST_COMPLETED)
-        finally:
-            for wait in waits:
-                wait.cancel()
-        if ask.id in live.asks.live:
-            await live.persist(lambda: live.asks.abandon(ask.id))
-
-
-def _hand_over(live: LiveSession, ask: Ask, answer: Answer) -> None:
-    """An adapter finds the answers to its own asks. One to a next step is a prompt."""
-    if ask.blocking:
-        live.adapter.check_answer(ask, answer)
-        return
-    prompt = Prompt(id=answer.attempt, text=answer.text, origin=answer.origin)
-    check_prompt(prompt.text)
-    live.adapter.check_prompt(prompt)
-    live.ledger.enqueue(prompt)
-
-
-def _is_attempt(ask: Ask, answer: Answer) -> bool:
-    return ask.given is not None and ask.given.attempt == answer.attempt

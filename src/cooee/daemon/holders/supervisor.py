@@ -6,7 +6,6 @@ import json
 import logging
 import os
 import sqlite3
-import time
 from collections.abc import Callable, Sequence
 
 import msgspec
@@ -14,11 +13,11 @@ import msgspec
 from cooee import __version__
 from cooee.core import signals
 from cooee.core.model import Process
-from cooee.core.session import lifecycle
-from cooee.core.session.ledger import SLEEP_TIMER
+from cooee.core.session import endings, lifecycle
 from cooee.core.signals import Signal
 from cooee.daemon.holders import spawning
 from cooee.daemon.holders.membership import Membership
+from cooee.daemon.holders.signals import apply, connect, fire_timer
 from cooee.daemon.state.event_log import EventLog
 from cooee.daemon.state.live import STORE_RETRY, LiveSession
 from cooee.holder import PROTOCOL
@@ -48,7 +47,7 @@ class Supervisor:
         self.start_error: str | None = None
         self._event_log, self._membership, self._on_input = event_log, membership, on_input
         self._witness = fresh  # whether this daemon has known the holder alive
-        self._foreign = False  # it speaks a later protocol
+        self._later_protocol = False  # it speaks a later protocol
         self._writer: asyncio.StreamWriter | None = None
         self._sent: set[str] = set()
         self._acknowledged = 0
@@ -56,7 +55,7 @@ class Supervisor:
 
     @property
     def settled(self) -> bool:
-        return self.synced or self._foreign
+        return self.synced or self._later_protocol
 
     async def run(self) -> None:
         """Returns when the holder has left."""
@@ -111,13 +110,14 @@ class Supervisor:
                     await processes.wait_for_exit(holder)
             return
         if not live.session.ended:
-            # Nobody could ever reach it again, and it must not go on writing its conversation.
+            # Its holder is dead, so nobody could reach it again. Left running, it would go on
+            # writing its conversation beside the process that resumes that.
             await processes.end(filter(None, [live.session.process]))
             with live.change():
                 if self.start_error and live.session.wake_at:
-                    lifecycle.fail_to_wake(live.ledger, f"cannot be resumed: {self.start_error}")
+                    endings.fail_to_wake(live.ledger, f"cannot be resumed: {self.start_error}")
                 else:
-                    lifecycle.exited(live.ledger, None, shutdown=not self._witness)
+                    endings.exited(live.ledger, None, shutdown=not self._witness)
                 if live.session.over and not live.session.stopping and not live.session.restarts:
                     live.session.note = self.start_error or "its holder was killed"
             remove(self.socket)
@@ -133,98 +133,41 @@ class Supervisor:
                 case {"type": "synced"}:
                     self._apply(batch)
                     batch, self.synced = [], True
-                    with self.live.change():
-                        pass
+                    self.live.insist()  # so that the adapter acts, and waiters look again
                 case {"type": "input"}:
                     self._on_input()
                 case _:
-                    news = spawning.to_signal(message)
-                    if event := _passing_event(news):
+                    signal = spawning.to_signal(message)
+                    if event := _passing_event(signal):
                         self._event_log.flash(self.live.session.terminal, event)
-                    if news.seq or (isinstance(news, signals.Quiet) and self.live.adapter.ROUTES):
-                        batch.append(news)
+                    if signal.seq or (
+                        isinstance(signal, signals.Quiet) and self.live.adapter.ROUTES
+                    ):
+                        batch.append(signal)
         self._apply(batch)
 
     def _greet(self, pid: int, holder: int) -> None:
         session, self._witness = self.live.session, True
         self._send({"op": "follow", "after": self._acknowledged})
         if session.holder is None or session.protocol_mismatch:
-            with self.live.change():
-                # The program may have ended already, and its exit is then on its way.
-                session.process = processes.identify(pid) or Process(pid, 0)
-                session.holder = processes.identify(holder)
-                session.born, session.wake_at, session.protocol_mismatch = True, None, None
+            # The program may have ended already, and its exit is then on its way.
+            process = processes.identify(pid) or Process(pid, 0)
+            connect(self.live, process, processes.identify(holder))
 
     def _refuse(self, protocol: int, version: str) -> None:
         """Its journal is left for the version that can read it."""
-        self._foreign = self._witness = True
-        with self.live.change():
-            self.live.session.protocol_mismatch = (
-                f"its holder is from cooee {version} (protocol {protocol}), and this is cooee "
-                f"{__version__} (protocol {PROTOCOL}); upgrade cooee to reach it"
-            )
+        self._later_protocol = self._witness = True
+        reason = (
+            f"its holder is from cooee {version} (protocol {protocol}), and this is cooee "
+            f"{__version__} (protocol {PROTOCOL}); upgrade cooee to reach it"
+        )
+        self.live.insist(lambda: lifecycle.meet_later_holder(self.live.session, reason))
 
     def _apply(self, batch: Sequence[Signal]) -> None:
-        if not batch:
-            return
-        try:
-            with self.live.change():
-                for signal in batch:
-                    self._take(signal)
-        except sqlite3.Error:
-            raise
-        except Exception:
-            # What an agent sends can change with any version, and must not end its session.
-            if len(batch) > 1:
-                for signal in batch:
-                    self._apply([signal])
-                return
-            log.exception(
-                "skipped a %s signal of session %s", type(batch[0]).__name__, self.live.id
-            )
-            with self.live.change():
-                self.live.session.cursor = max(self.live.session.cursor, batch[0].seq)
-
-    def _take(self, signal: Signal) -> None:
-        session, ledger = self.live.session, self.live.ledger
-        if session.ended or 0 < signal.seq <= session.cursor:
-            return
-        session.cursor, session.born = signal.seq or session.cursor, True
-        ledger.asks.now = signal.at or ledger.now
-        match signal:
-            case signals.Result():
-                if (order := session.orders.pop(signal.op, None)) is None:
-                    return
-                if signal.refused == "typing" or (
-                    signal.refused == "draft" and not order.guard.draft
-                ):
-                    session.obstacle = signal.refused
-                self._sent.discard(signal.op)
-                if order.stop and signal.refused:
-                    session.sleeping = False
-                    if signal.refused == "stale":
-                        lifecycle.sleep(ledger)
-                elif not order.stop and not order.pressed:
-                    self.live.adapter.on_result(signal.op.partition("#")[0], signal)
-                return
-            case signals.Exit():
-                # An agent that was killed while no daemon ran may have gone down with the machine.
-                lifecycle.exited(ledger, signal.code, signal.shutdown or not self._same_boot())
-                return
-            case signals.Ready():
-                session.obstacle = None
-            case signals.Clients():
-                session.attached = signal.typing
-                ledger.seen()
-            case signals.Typed():
-                ledger.seen()
-        # What an agent reports as it is ended would replace the state that it sleeps in.
-        if not session.sleeping or ledger.ordered("sleep"):
-            self.live.adapter.on_signal(signal)
-
-    def _same_boot(self) -> bool:
         holder = self.live.session.holder
-        return self._witness or not holder or processes.of_this_boot(holder)
+        rebooted = not self._witness and holder is not None and not processes.of_this_boot(holder)
+        apply(self.live, batch, rebooted)
+        self._sent.difference_update(each.op for each in batch if isinstance(each, signals.Result))
 
     def _act(self) -> None:
         """A change is committed: tell the holder, and set the next timer."""
@@ -245,25 +188,14 @@ class Supervisor:
             self._sent.add("stop")
             self._send({"op": "stop"})
         if session.timers:
-            delay = min(session.timers.values()) - time.time()
-            self._timer = asyncio.get_running_loop().call_later(delay, self._ring)
+            delay = min(session.timers.values()) - self.live.clock.time()
+            self._timer = asyncio.get_running_loop().call_later(delay, self._fire)
 
-    def _ring(self) -> None:
+    def _fire(self) -> None:
         live = self.live
         name = min(live.session.timers, key=live.session.timers.__getitem__)
-        try:
-            with live.change():
-                del live.session.timers[name]
-                live.ledger.fired_timer = name
-                if name != SLEEP_TIMER:
-                    live.adapter.on_timer(name)
-                elif not self._membership.strays(live):
-                    live.adapter.sleep()
-        except Exception as error:
-            if not isinstance(error, sqlite3.Error):
-                log.exception("timer %s of session %s failed", name, live.id)
-            live.session.timers[name] = time.time() + STORE_RETRY
-            self._act()
+        fire_timer(live, name, lambda: self._membership.strays(live))
+        self._act()  # a timer that failed has been set anew, with no commit
 
     def _send(self, message: dict[str, object]) -> None:
         if self._writer:

@@ -2,33 +2,31 @@
 
 import asyncio
 import contextlib
+import logging
 import os
 import shutil
-import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 
 from cooee.agents import job_tools
 from cooee.core import records
 from cooee.core.errors import NOT_FOUND, CooeeError
 from cooee.core.model import Job, Process
-from cooee.core.session import endings
+from cooee.core.session import lifecycle
 from cooee.daemon.holders import spawning
 from cooee.daemon.state.live import LiveSession
 from cooee.daemon.state.store import Store
 from cooee.daemon.tasks import Tasks
 from cooee.system import job_files, process_tags, processes
-from cooee.system.paths import Paths
 
-_SHUTDOWN_WAIT = 3.0  # for the daemon to hear of one too
+log = logging.getLogger(__name__)
+_SHUTDOWN_WAIT = 3.0  # for the daemon to hear of a shutdown too
 _KEPT_ENDED = 50  # for each session
 
 
 class Jobs:
-    def __init__(
-        self, paths: Paths, store: Store, tasks: Tasks, ours: Callable[[], set[int]]
-    ) -> None:
+    def __init__(self, store: Store, tasks: Tasks, ours: Callable[[], set[int]]) -> None:
         """`ours` gives the pids of cooee's own processes, which no stop may take along."""
-        self._paths, self._store, self._tasks, self._ours = paths, store, tasks, ours
+        self._store, self._tasks, self._ours = store, tasks, ours
         self._running: dict[str, set[str]] = {}
         self._busy: set[tuple[str, str]] = set()
 
@@ -41,14 +39,14 @@ class Jobs:
         if not live.ledger.jobs:
             del self._running[live.id]
         for job in live.ledger.jobs.values():
-            for work, due in ((self._keep, job.owner == "cooee"), (self._stop, job.stopping)):
+            for work, due in ((self._keep, job.owner == "cooee"), (self._stop, job.stop_requested)):
                 if due and (key := (work.__name__, job.id)) not in self._busy:
                     self._busy.add(key)
                     task = self._tasks.start(work(live, job.id))
                     task.add_done_callback(lambda _, key=key: self._busy.discard(key))  # type: ignore[misc]
 
     def folder(self, live: LiveSession, job: str) -> str:
-        return job_files.folder(self._paths.session(live.id), job)
+        return job_files.folder(live.folder, job)
 
     async def _keep(self, live: LiveSession, job_id: str) -> None:
         folder = self.folder(live, job_id)
@@ -64,18 +62,16 @@ class Jobs:
     def _end(self, live: LiveSession, job_id: str, code: int | None) -> None:
         job, session = live.ledger.jobs[job_id], live.session
         live.ledger.end_job(job, "lost" if code is None else "exited", code)
-        if not job.tell or (session.ended and not session.asleep):
+        if not job.tell or session.stopping or (session.ended and not session.asleep):
             return
-        notice, wake_at = job_tools.notice(self._paths.session(live.id), job), session.wake_at
+        notice = job_tools.notice(live.folder, job)
         if not session.ended and not session.sleeping:
-            live.adapter.notify(job, notice)
-            return
-        live.adapter.enqueue_notice(job.id, notice)
-        # A shutdown ends every job, and is no reason to start every agent.
-        if code is None or (job.keeper and not processes.of_this_boot(job.keeper)):
-            session.wake_at = wake_at
-        elif code in endings.ASKED_TO_END and not job.stopping and session.wake_at != wake_at:
-            session.wake_at = live.ledger.now + _SHUTDOWN_WAIT
+            try:
+                live.adapter.notify(job, notice)
+                return
+            except Exception:  # the job has ended all the same, and its notice can go as a prompt
+                log.exception("the adapter of session %s failed to pass on a notice", live.id)
+        live.ledger.enqueue_notice(job.id, notice, _wake_after(job, code))
 
     async def _stop(self, live: LiveSession, job_id: str) -> None:
         def ended() -> bool:
@@ -123,8 +119,7 @@ class Jobs:
 
     async def stop(self, live: LiveSession, job: Job) -> None:
         if job.id in live.ledger.jobs:
-            with live.change():
-                live.ledger.stop_job(live.ledger.jobs[job.id])
+            live.insist(lambda: live.ledger.stop_job(live.ledger.jobs[job.id]))
         if not await live.watch.until(
             lambda: job.id not in live.ledger.jobs, 3 * processes.STOP_GRACE
         ):
@@ -141,15 +136,11 @@ class Jobs:
 
         await asyncio.gather(*map(stop, list(live.ledger.jobs.values())))
 
-    def listed(self, live: LiveSession) -> Iterator[Job]:
-        yield from live.ledger.jobs.values()
-        yield from reversed(live.ledger.ended_jobs())
-
     def find(self, among: list[LiveSession], wanted: str) -> tuple[LiveSession, Job]:
         found = [
             (live, job)
             for live in among
-            for job in self.listed(live)
+            for job in live.ledger.all_jobs()
             if wanted and job.id.startswith(wanted)
         ]
         if not found:
@@ -162,7 +153,7 @@ class Jobs:
         return found[0]
 
     def show(self, live: LiveSession, job: Job) -> records.Job:
-        now, quiet = job.ended_at or time.time(), None
+        now, quiet = job.ended_at or live.clock.time(), None
         output = (
             job.output
             if job.owner == "agent"
@@ -183,6 +174,14 @@ class Jobs:
             "quiet_seconds": quiet if job.state == "running" else None,
             "deadline": job.deadline,
         }
+
+
+def _wake_after(job: Job, code: int | None) -> float | None:
+    """A shutdown ends every job, and is no reason to start every agent. A job that got SIGTERM may
+    be the first sign of one."""
+    if code is None or (job.keeper and not processes.of_this_boot(job.keeper)):
+        return None
+    return _SHUTDOWN_WAIT if code in lifecycle.ASKED_TO_END and not job.stop_requested else 0
 
 
 def _letters(text: str) -> str:

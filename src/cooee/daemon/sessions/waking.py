@@ -1,56 +1,54 @@
-"""Bringing back a session that has no process, once its `wake_at` has come."""
+"""Bringing back a session that has no process: after a crash, for a prompt, or when asked to.
+
+`core/session/lifecycle.py` decides whether and when, as `wake_at`. The waker carries that out.
+"""
 
 import asyncio
 import os
-import time
 
 from cooee.core.errors import CooeeError
 from cooee.core.session import endings, lifecycle
 from cooee.daemon import configuration
 from cooee.daemon.holders import launching
+from cooee.daemon.sessions import requiring
 from cooee.daemon.sessions.registry import Sessions
 from cooee.daemon.state.live import LiveSession
 from cooee.daemon.tasks import Tasks
 from cooee.system import processes
-from cooee.system.paths import Paths
 
 _START_WAIT = 30.0
-_SHUTDOWN = 30.0  # how far apart the ends of one shutdown may lie
 _AT_ONCE = 4
 
 
+async def resume(live: LiveSession) -> None:
+    """Returns once it has a process."""
+    await live.watch.until(lambda: not live.session.sleeping, _START_WAIT)
+    requiring.not_being_removed(live)
+    if live.session.ended:
+        with live.change():
+            lifecycle.wake(live.session, live.ledger.now)
+
+    def decided() -> bool:
+        return bool(live.session.process) or (live.session.ended and not live.session.wake_at)
+
+    await live.watch.until(decided, _START_WAIT)
+    requiring.not_being_removed(live)
+    if live.session.ended and live.session.wake_failure:
+        raise CooeeError(f"{live.session.name!r} {live.session.wake_failure}")
+
+
 class Waker:
-    def __init__(self, paths: Paths, sessions: Sessions, tasks: Tasks) -> None:
-        self._paths, self._sessions, self._tasks = paths, sessions, tasks
+    def __init__(self, sessions: Sessions, tasks: Tasks) -> None:
+        self._paths, self._sessions, self._tasks = sessions.paths, sessions, tasks
         self._busy: set[str] = set()
         self._turns = asyncio.Semaphore(_AT_ONCE)
         sessions.after_change.append(self._tend)
 
-    async def resume(self, live: LiveSession) -> None:
-        """Returns once it has a process."""
-        await live.watch.until(lambda: not live.session.sleeping, _START_WAIT)
-        if live.session.ended:
-            with live.change():
-                lifecycle.wake(live.ledger)
-
-        def decided() -> bool:
-            return bool(live.session.process) or (live.session.ended and not live.session.wake_at)
-
-        await live.watch.until(decided, _START_WAIT)
-        if live.session.ended and live.session.wake_failure:
-            raise CooeeError(f"{live.session.name!r} {live.session.wake_failure}")
-
     def on_shutdown(self) -> None:
-        """What was killed a moment ago was killed by the shutdown, and did not fail."""
         for live in self._sessions.by_id.values():
-            it = live.session
-            just_killed = it.exit_code in endings.KILLED and it.ended_at > time.time() - _SHUTDOWN
-            if it.ended and just_killed and not it.stopping and it.pause in (None, "crashed"):
+            if lifecycle.ended_by_shutdown(live.session, live.clock.time()):
                 with live.change():
-                    lifecycle.cut_off(live.ledger)
-            elif it.ended and it.wake_at and it.wake_at > time.time():  # for a job that it killed
-                with live.change():
-                    it.wake_at = None
+                    endings.shut_down(live.ledger)
 
     def _tend(self, live: LiveSession) -> None:
         if live.session.ended and live.session.wake_at and live.id not in self._busy:
@@ -60,7 +58,7 @@ class Waker:
     async def _wake(self, live: LiveSession) -> None:
         try:
             while (due := live.session.wake_at) and live.session.ended and not live.removed:
-                wait = min(due - time.time(), max(endings.BACK_OFF))
+                wait = min(due - live.clock.time(), max(lifecycle.BACK_OFF))
                 if not await live.watch.until(lambda due=due: live.session.wake_at != due, wait):  # type: ignore[misc]
                     await self._try(live)
         finally:
@@ -72,15 +70,16 @@ class Waker:
             try:
                 recipe = launching.recipe_of(self._paths, live.id)
                 await self._end_own_writer(live, recipe.env)
-                await live.persist(lambda: None)  # which waits until the disk has room
+                await live.persist()  # which waits until the disk has room
                 if live.session.wake_at and not live.removed:
                     await self._relaunch(live, recipe)
             except CooeeError as error:
                 reason = f"cannot be resumed: {error}"
-                await live.persist(lambda: lifecycle.fail_to_wake(live.ledger, reason))
+                await live.persist(lambda: endings.fail_to_wake(live.ledger, reason))
 
     async def _end_own_writer(self, live: LiveSession, env: dict[str, str]) -> None:
-        """An agent's helper may outlast it. All else that it left behind is the person's."""
+        """An agent's helper may outlast it, and keep its conversation locked. Only that one is
+        ended, since anything else that it left running is the person's."""
         archive, conversation = live.adapter.ARCHIVE, live.session.conversation
         if archive and conversation and (pid := archive.writer(conversation, env)):
             await processes.end(
@@ -92,7 +91,7 @@ class Waker:
         if not os.path.isdir(session.cwd):
             raise CooeeError(f"its folder {session.cwd} is gone; restore it, then `cooee resume`")
         launching.check_runnable(recipe.command, session.cwd, recipe.env)
-        self._sessions.check_room()
+        requiring.room(self._sessions)
         if not session.resumable and live.adapter.resumed(recipe.command, None):
             raise CooeeError("its conversation is not known; find it with `cooee adopt`")
         if session.resumable:
@@ -102,8 +101,8 @@ class Waker:
                     raise CooeeError(f"the agent no longer has its conversation, {saved}")
                 saved = None
                 with live.change():
-                    lifecycle.start_over(live.ledger)
-            self._sessions.check_writer(live.adapter, saved, recipe.env)
+                    endings.start_over(live.ledger)
+            requiring.no_writer(self._sessions, archive, saved, recipe.env)
             resumed = live.adapter.resumed(recipe.command, saved)
         settings = configuration.load(self._paths, session.cwd, recipe.env, session.agent)
         await launching.launch(self._paths, live, recipe, settings, resumed=resumed)

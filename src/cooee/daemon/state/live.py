@@ -11,10 +11,12 @@ from typing import Any
 
 from msgspec import DecodeError, Raw, json
 
-from cooee.agents import ADAPTERS
+from cooee import __version__, agents
 from cooee.agents.adapter import Adapter
+from cooee.agents.inert import Inert
 from cooee.core.asks.ledger import AskLedger
-from cooee.core.model import Session
+from cooee.core.clock import Clock
+from cooee.core.model import Ask, Prompt, Session
 from cooee.core.session import lifecycle, names
 from cooee.core.session.ledger import Ledger
 from cooee.daemon.state import salvage, show
@@ -25,7 +27,11 @@ from cooee.wire import events
 
 log = logging.getLogger(__name__)
 STORE_RETRY = 2.0
-_JUMP = 2.0
+_JUMP = 2.0  # seconds; a smaller difference between the two clocks is drift
+
+
+class AdapterError(Exception):
+    """An adapter raised while it acted on a change."""
 
 
 class AskOwner(ABC):
@@ -35,20 +41,21 @@ class AskOwner(ABC):
     terminal: int | None = None
     removed = False
 
-    def __init__(self, store: Store, event_log: EventLog) -> None:
-        self.watch = Watch()
+    def __init__(self, store: Store, event_log: EventLog, clock: Clock = time) -> None:
+        self.clock, self.watch = clock, Watch()
         self.after_change: list[Callable[[], None]] = []
         self._store, self._event_log = store, event_log
 
     @contextmanager
-    def change(self) -> Iterator[None]:
-        """Nothing inside may await."""
-        self.asks.now = time.time()
+    def change(self, deliver: bool = True) -> Iterator[None]:
+        """Nothing inside may await, or another change would be committed with half of this one.
+        With `deliver`, a session's adapter then acts on the new state."""
+        self.asks.now = self.clock.time()
         self._follow_clock()
         try:
             yield
             with self._store.transaction():
-                frames = self._event_log.record(self.terminal, self._save())
+                frames = self._event_log.record(self.terminal, self._save(deliver))
         except BaseException:
             self._load()
             raise
@@ -57,12 +64,26 @@ class AskOwner(ABC):
             react()
         self.watch.notify()
 
-    async def persist(self, action: Callable[[], None]) -> None:
+    def current(self, ask: Ask) -> Ask:
+        """A failed change reloads every record, so one that is held over an await may be stale."""
+        return self.asks.get(ask.id) or ask
+
+    def insist(self, action: Callable[[], object] = lambda: None) -> None:
+        """A change that a faulty adapter must not prevent, such as a stop. If the adapter raises,
+        the change is made again without it."""
+        try:
+            with self.change():
+                action()
+        except AdapterError:
+            log.exception("a change is stored without its adapter")
+            with self.change(deliver=False):
+                action()
+
+    async def persist(self, action: Callable[[], object] = lambda: None) -> None:
         """A change that no caller is there to repeat. On a full disk it waits for room."""
         while not self.removed:
             try:
-                with self.change():
-                    action()
+                self.insist(action)
                 return
             except sqlite3.OperationalError:
                 await asyncio.sleep(STORE_RETRY)
@@ -82,24 +103,26 @@ class AskOwner(ABC):
     def _load(self) -> None: ...
 
     @abstractmethod
-    def _save(self) -> list[events.Event]: ...
+    def _save(self, deliver: bool) -> list[events.Event]: ...
 
 
 class ScriptAsks(AskOwner):
     """The asks of scripts that run in no session."""
 
-    def __init__(self, store: Store, event_log: EventLog) -> None:
-        super().__init__(store, event_log)
+    def __init__(self, store: Store, event_log: EventLog, clock: Clock = time) -> None:
+        super().__init__(store, event_log, clock)
         self._load()
 
     def _load(self) -> None:
         self.asks = AskLedger(None, self._store.live_asks(None), self._store.ask)
 
-    def _save(self) -> list[events.Event]:
+    def _save(self, deliver: bool) -> list[events.Event]:
         return self._save_asks()
 
 
 class LiveSession(AskOwner):
+    """A stored session in memory, with its adapter. It may have no process."""
+
     ledger: Ledger
     adapter: Adapter[Any]
 
@@ -110,10 +133,11 @@ class LiveSession(AskOwner):
         session_id: str,
         folder: str,
         other_names: Callable[[str], Container[str]],
+        clock: Clock = time,
     ) -> None:
-        super().__init__(store, event_log)
+        super().__init__(store, event_log, clock)
         self.id = session_id
-        self._folder, self._offset = folder, time.time() - time.monotonic()
+        self.folder, self._offset = folder, clock.time() - clock.monotonic()
         self._other_names = other_names
         self._load()
         self.terminal = self.session.terminal
@@ -124,21 +148,26 @@ class LiveSession(AskOwner):
         return self.ledger.session
 
     def _follow_clock(self) -> None:
-        """A timer means a span. A clock that is set, or a machine that sleeps, makes none due."""
-        offset, timers = time.time() - time.monotonic(), self.session.timers
+        """Timers are durations, stored as times. When the clock jumps (sleep, NTP), shift them, or
+        all would fire at once."""
+        offset, timers = self.clock.time() - self.clock.monotonic(), self.session.timers
         if abs(jump := offset - self._offset) > _JUMP:
             timers.update({name: at + jump for name, at in timers.items()})
         self._offset = offset
 
     def revive(self) -> None:
         """Call inside a change. What the adapter remembers was about the last process."""
-        lifecycle.revive(self.ledger)
+        lifecycle.launch(self.session)
         self.adapter = type(self.adapter)(self.ledger, self.adapter.next_memory())
+
+    def prompt(self, prompt_id: str) -> Prompt | None:
+        """Also one that has been submitted, or has failed."""
+        return self._store.prompt(prompt_id)
 
     def _keep_copy(self) -> None:
         ledger, memory = self.ledger, Raw(json.encode(self.adapter.memory))
         pending = list(self.asks.live.values()), ledger.prompts, list(ledger.jobs.values())
-        salvage.keep(self._folder, salvage.Copy(self.session, memory, ledger.turn, *pending))
+        salvage.keep(self.folder, salvage.Copy(self.session, memory, ledger.turn, *pending))
 
     def _load(self) -> None:
         store = self._store
@@ -154,21 +183,22 @@ class LiveSession(AskOwner):
             jobs,
             lambda: store.jobs(self.id, live=False),
             store.duration,
+            self.clock,
         )
-        adapter = ADAPTERS[session.agent]
-        try:
-            self.adapter = adapter(self.ledger, json.decode(memory, type=adapter.MEMORY))
-        except DecodeError as error:  # the agent's next reports rebuild most of it
-            log.error("the memory of session %s is damaged: %s", self.id, error)
-            self.adapter = adapter(self.ledger, adapter.MEMORY())
+        self.adapter = _adapter(self.ledger, memory)
         self._stored = json.encode((session, self.adapter.memory))
         self._shown = show.session(self.ledger)
         self._running, self._seen = not session.ended, session.seen
 
-    def _save(self) -> list[events.Event]:
+    def _save(self, deliver: bool) -> list[events.Event]:
         ledger, session, shown = self.ledger, self.session, self._shown
-        if session.process and not session.sleeping:
-            self.adapter.advance()
+        if deliver and lifecycle.phase(session) in ("running", "aborting"):
+            try:
+                self.adapter.advance()
+            except sqlite3.Error:
+                raise
+            except Exception as error:
+                raise AdapterError(f"the adapter for {session.agent} raised {error!r}") from error
         ledger.fired_timer = None
         ledger.refresh()
         if session.name != shown["name"]:
@@ -186,7 +216,8 @@ class LiveSession(AskOwner):
             self._store.save_job(self.id, job)
         news = self._save_asks()
         self._shown = show.session(ledger)
-        # No field shows this, yet another machine must drop an alert that it holds.
+        # That a failure or a result has been seen changes no field of the record. It needs an event
+        # all the same, or another machine would send an alert that it was holding back.
         noticed = session.seen and not self._seen and session.state in ("done", "failed")
         self._seen = session.seen
         if self._shown != shown or noticed or ledger.changed_turns or ledger.changed_jobs:
@@ -200,3 +231,28 @@ class LiveSession(AskOwner):
             news.insert(0, events.Spawned())
         self._running = not session.ended
         return news
+
+
+def _adapter(ledger: Ledger, memory: str) -> Adapter[Any]:
+    session = ledger.session
+    try:
+        if not (agent := agents.AGENTS.get(session.agent)):
+            reason = f"cooee {__version__} does not know the agent {session.agent!r}; upgrade cooee"
+            return Inert(ledger, _unread(memory), reason)
+        adapter = agent.adapter()
+        try:
+            return adapter(ledger, json.decode(memory, type=adapter.MEMORY))
+        except DecodeError as error:  # the agent's next reports rebuild most of it
+            log.error("the memory of session %s is damaged: %s", session.id, error)
+            return adapter(ledger, adapter.MEMORY())
+    except Exception as error:  # one agent's fault must not keep the daemon from serving the rest
+        log.exception("the adapter of session %s does not load", session.id)
+        reason = f"the adapter for {session.agent} does not load ({error!r}); reinstall cooee"
+        return Inert(ledger, _unread(memory), reason)
+
+
+def _unread(memory: str) -> Raw:
+    try:
+        return json.decode(memory, type=Raw)
+    except DecodeError:
+        return Raw(b"{}")

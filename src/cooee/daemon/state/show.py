@@ -4,8 +4,9 @@ from collections.abc import Iterator
 
 from cooee.core import limits, records
 from cooee.core.asks.ledger import AskLedger
+from cooee.core.display.summary import headline, summary
 from cooee.core.model import Ask, Question, Turn, Worktree
-from cooee.core.session.ledger import Ledger, headline
+from cooee.core.session.ledger import Ledger
 from cooee.core.text import shorten
 from cooee.wire import events
 
@@ -28,8 +29,8 @@ def session(ledger: Ledger) -> records.Session:
         "host": None,
         "reachable": True,
         "command": it.command,
-        "summary": ledger.summary(),
-        "note": it.protocol_mismatch or it.note,
+        "summary": summary(ledger),
+        "note": it.protocol_mismatch or ledger.unsupported or it.note,
         "queued": len(ledger.prompts),
         "jobs": len(ledger.jobs),
         "pinned": it.pinned,

@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import os
 import time
+from functools import partial
 
 from cooee.core.errors import CooeeError
 from cooee.core.model import Worktree
@@ -49,12 +50,14 @@ class Sizer:
                         size = await measure(tree, launching.recipe_of(self._paths, live.id).env)
                         took = time.monotonic() - began
                     if size != live.session.diff_size:
-                        await live.persist(
-                            lambda size=size: setattr(live.session, "diff_size", size)
-                        )  # type: ignore[misc]
+                        await live.persist(partial(_note_size, live, size))
                 await asyncio.sleep(max(_REST, 10 * took))
         finally:
             del self._due[live.id]
+
+
+def _note_size(live: LiveSession, size: tuple[int, int, int]) -> None:
+    live.session.diff_size = size
 
 
 async def measure(tree: Worktree, env: dict[str, str]) -> tuple[int, int, int]:

@@ -1,18 +1,13 @@
 """Methods about asks."""
 
-import time
 from typing import Annotated
 
 from msgspec import Meta
 
-from cooee.core import limits, records
-from cooee.core.asks import answers
-from cooee.core.asks.ledger import too_late
-from cooee.core.errors import TOO_LARGE, CooeeError
-from cooee.core.model import Ask, Question
-from cooee.core.text import clean
+from cooee.core import records
+from cooee.core.model import Question
 from cooee.daemon.api.methods.table import Call, Params, Seconds, method
-from cooee.system import processes
+from cooee.daemon.asks import answering
 
 _LISTED_SETTLED = 1000
 _HISTORY_WAIT = 5.0  # for a host's settled asks, of which no copy is kept here
@@ -31,9 +26,7 @@ class List(Params):
 async def list_asks(call: Call, params: List) -> list[records.Ask]:
     """Open asks: blocking ones first, oldest first. `all` adds the latest 1,000 settled ones."""
     services = call.services
-    asks = services.asks.live() + (
-        services.store.settled_asks(_LISTED_SETTLED) if params.all else []
-    )
+    asks = services.asks.live() + (services.asks.settled(_LISTED_SETTLED) if params.all else [])
     if params.session is not None:
         session = services.sessions.find(params.session).id
         return [services.asks.show(ask) for ask in asks if ask.session == session]
@@ -74,23 +67,17 @@ async def answer(call: Call, params: AnswerParams) -> records.Ask:
     """Answers with one of `text`, `choices` (counted from 1), `answers` (a list for each
     question) or `reason` (which denies a permission), and waits for the agent to show that it has
     the answer. `via` names the caller's program in `answered_by`."""
-    asks, caller = call.services.asks, call.caller
+    asks = call.services.asks
     ask = asks.find(params.ask)
-    if ask.state != "open" and not (ask.given and ask.given.attempt == call.key):
-        raise too_late(ask)
-    if ask.kind == "permission":
-        caller.require_person("answer a permission")
-    if ask.tag == "irreversible":
-        caller.require_person("answer an [irreversible] step")
-    others = params.text, params.choices, params.answers
-    if params.reason is not None and others != (None, None, None):
-        raise CooeeError("a reason denies, so give no other answer with it")
-    given = (
-        answers.read(ask, *others) if params.reason is None else answers.denial(ask, params.reason)
+    given = answering.Given(
+        key=call.key,
+        via=params.via,
+        text=params.text,
+        choices=params.choices,
+        answers=params.answers,
+        reason=params.reason,
     )
-    given.attempt, given.origin = call.key, caller.origin
-    given.by = params.via if caller.origin == "person" else "agent"
-    return asks.show(await asks.answer(ask, given))
+    return asks.show(await answering.answer(call.actor, asks.owner_of(ask), ask, given))
 
 
 @method("ask/dismiss", changes=True)
@@ -98,12 +85,7 @@ async def dismiss(call: Call, params: One) -> records.Ask:
     """Drops a next step, and sends nothing."""
     asks = call.services.asks
     ask = asks.find(params.ask)
-    if ask.blocking:
-        raise CooeeError(f"only a next step can be dismissed, and this is a {ask.kind}; answer it")
-    if ask.state != "open":
-        raise too_late(ask)
-    with (live := asks.owner_of(ask)).change():
-        live.asks.withdraw(ask.id)
+    answering.dismiss(asks.owner_of(ask), ask)
     return asks.show(ask)
 
 
@@ -116,31 +98,9 @@ class Create(Params):
 @method("ask/create", changes=True, public=False)
 async def create(call: Call, params: Create) -> records.Ask:
     """It lives as long as the calling process, or until `timeout`."""
-    asks, question = call.services.asks, clean(params.question)
-    if known := call.services.store.ask(call.key[:8]):
-        return asks.show(known)
-    limits.check_text("the question", question, limits.QUESTION)
-    if len(params.options) > limits.OPTIONS:
-        raise CooeeError(
-            f"there are over the limit of {limits.OPTIONS} options; drop some", TOO_LARGE
-        )
-    for option in params.options:
-        limits.check_text("an option", option, limits.OPTION)
-    if not all(text.strip() for text in (question, *params.options)):
-        raise CooeeError("the question or an option is empty; give some text")
-    if not (asker := processes.identify(call.caller.pid)):
-        raise CooeeError("the daemon cannot see the asking process; ask from outside its container")
-    ask = Ask(
-        id=call.key[:8],
-        kind="question",
-        source="script",
-        questions=[Question(question, params.options)],
-    )
-    ask.asker, ask.deadline = (
-        asker,
-        None if params.timeout is None else time.time() + params.timeout,
-    )
-    return asks.show(asks.open_for_script(call.caller.inside or asks.of_scripts, ask))
+    caller, question = call.caller, Question(params.question, params.options)
+    ask = call.services.scripts.open(caller.inside, caller.pid, question, params.timeout, call.key)
+    return call.services.asks.show(ask)
 
 
 class Wait(One):
@@ -152,8 +112,9 @@ async def wait(call: Call, params: Wait) -> records.Ask:
     """Returns once the ask is no longer open, or the time is up."""
     asks = call.services.asks
     ask = asks.find(params.ask)
-    await asks.owner_of(ask).watch.until(lambda: asks.current(ask).state != "open", params.timeout)
-    return asks.show(asks.current(ask))
+    owner = asks.owner_of(ask)
+    await owner.watch.until(lambda: owner.current(ask).state != "open", params.timeout)
+    return asks.show(owner.current(ask))
 
 
 class Close(One):
@@ -164,8 +125,4 @@ class Close(One):
 async def close(call: Call, params: Close) -> None:
     """The asker has its answer, or waits no longer."""
     ask = call.services.asks.find(params.ask)
-    if not ask.asker or ask.asker.pid != call.caller.pid:
-        raise CooeeError("only the process that asked can close an ask")
-    live = call.services.asks.owner_of(ask)
-    with live.change():
-        (live.asks.confirm if params.received else live.asks.withdraw)(ask.id)
+    call.services.scripts.close(ask, call.caller.pid, params.received)

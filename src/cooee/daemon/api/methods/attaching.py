@@ -1,18 +1,12 @@
 """What an attach needs before it begins, and after its process has ended."""
 
-import contextlib
-import sqlite3
-
 from cooee.core import records
-from cooee.core.errors import CooeeError
 from cooee.daemon import configuration
-from cooee.daemon.api.methods.finding import One, reachable, restore_socket, running
 from cooee.daemon.api.methods.sessions import List, list_sessions
-from cooee.daemon.api.methods.table import Call, method
+from cooee.daemon.api.methods.table import Call, One, method
+from cooee.daemon.sessions import attaching
 from cooee.daemon.state import show
-from cooee.system import processes, ssh_agent
-
-_EXIT_WAIT = 5.0
+from cooee.system import processes
 
 
 class Attach(One):
@@ -21,21 +15,11 @@ class Attach(One):
 
 @method("session/attach", public=False)
 async def attach(call: Call, params: Attach) -> records.Attachment:
-    live = (running if params.read_only else reachable)(call, params.session)
-    if not params.read_only:
-        call.caller.require_person("attach, except with --read-only")
-    if call.caller.inside is live:
-        raise CooeeError("a session cannot attach to itself; use another terminal")
-    paths, env = call.services.paths, processes.environment(call.caller.pid)
-    settings = configuration.load(paths, live.session.cwd, env)
-    woken = live.session.ended or live.session.sleeping
-    if not params.read_only:
-        await call.services.waker.resume(live)
-        if live.session.ssh_agent and (target := ssh_agent.of(paths, env)):
-            with contextlib.suppress(OSError, sqlite3.Error), live.change():
-                live.session.ssh_agent = target
-                ssh_agent.link(paths, live.id, target)
-    await restore_socket(call, live)
+    live, env = call.session(params.session), processes.environment(call.caller.pid)
+    woken = await attaching.prepare(
+        call.services.sessions, call.actor, live, params.read_only, env, call.caller.inside
+    )
+    settings = configuration.load(call.services.paths, live.session.cwd, env)
     return {
         "session": show.session(live.ledger),
         "woken": woken,
@@ -61,13 +45,4 @@ async def fate(call: Call, params: Fate) -> dict[str, object]:
     """For an attach whose process has ended: whether the session is on its way back."""
     if not (live := call.services.sessions.by_id.get(params.session)):
         return {"returns": False, "note": None}
-
-    def known() -> bool:
-        return not live.session.process or live.session.process.pid != params.pid
-
-    await live.watch.until(known, _EXIT_WAIT)
-    it = live.session
-    return {
-        "returns": known() and (it.pause in ("crashed", "hibernated") or not it.ended),
-        "note": it.note,
-    }
+    return {"returns": await attaching.returns(live, params.pid), "note": live.session.note}

@@ -23,7 +23,7 @@ class Offer(Params):
 @method("view/offer", public=False)
 async def offer(call: Call, params: Offer) -> None:
     """For the demo, whose composer must not offer real agents."""
-    call.caller.require_desk("choose what the composer offers")
+    call.actor.require_desk("choose what the composer offers")
     call.services.offered.update(params.agents)
 
 
@@ -34,8 +34,7 @@ async def launchers(call: Call, params: Params) -> dict[str, list[str]]:
     recent = filter(os.path.isdir, dict.fromkeys(_folder(live.session) for live in among))
     if not (found := list(call.services.offered)):
         path = (await login.environment(home)).get("PATH", "")
-        known = [name for name, adapter in agents.ADAPTERS.items() if name in adapter.PROGRAMS]
-        found = [name for name in known if shutil.which(name, path=path)]
+        found = [name for name in agents.REAL if shutil.which(name, path=path)]
     return {"agents": [*found, COMMAND], "folders": list(recent)[:_FOLDERS] or [home]}
 
 
@@ -60,7 +59,9 @@ async def start(call: Call, params: Start) -> records.Started:
         wish = StartParams(command=command, agent=agent, prompt=task)
     elif task:
         shell = (params.env or {}).get("SHELL") or login.shell()
-        wish = StartParams(command=[shell, "-c", task], agent="plain", name=names.from_prompt(task))
+        wish = StartParams(
+            command=[shell, "-c", task], agent=agents.PLAIN.name, name=names.from_prompt(task)
+        )
     else:
         raise CooeeError("the command is empty; type one")
     wish.cwd, wish.env, wish.worktree = params.folder, params.env, params.worktree

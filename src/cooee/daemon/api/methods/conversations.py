@@ -1,11 +1,20 @@
 """Methods that take up conversations which were started outside cooee."""
 
+from collections.abc import Iterator
+
 from cooee import agents
+from cooee.agents.adapter import Archive
 from cooee.core import records
 from cooee.core.errors import NOT_FOUND, CooeeError
 from cooee.core.session import names
 from cooee.daemon.api.methods.starting import Cells, StartParams, launch
 from cooee.daemon.api.methods.table import Call, Params, method
+
+
+def _archives() -> Iterator[tuple[str, Archive]]:
+    for name, agent in agents.AGENTS.items():
+        if archive := agent.adapter().ARCHIVE:
+            yield name, archive
 
 
 class Recent(Params):
@@ -23,7 +32,7 @@ async def recent(call: Call, params: Recent) -> list[records.Conversation]:
     ours = {it.session.conversation: it.id for it in call.services.sessions.by_id.values()}
     found: list[records.Conversation] = [
         {
-            "agent": adapter.NAME,
+            "agent": name,
             "conversation": each.id,
             "cwd": each.cwd,
             "title": each.title[:200],
@@ -31,8 +40,7 @@ async def recent(call: Call, params: Recent) -> list[records.Conversation]:
             "pid": archive.writer(each.id, env),
             "session": ours.get(each.id),
         }
-        for adapter in agents.ADAPTERS.values()
-        if (archive := adapter.ARCHIVE)
+        for name, archive in _archives()
         for each in archive.recent(cwd, env)
     ]
     return sorted(found, key=lambda each: -each["changed_at"])
@@ -52,15 +60,14 @@ async def adopt(call: Call, params: Adopt) -> records.Started:
     """Continues a conversation, given by its id or its file's absolute path, in its own folder.
     `flags` go to the agent. Refused while another process has it open."""
     env = await call.caller.environment(params.env, call.caller.folder(None))
-    for adapter in agents.ADAPTERS.values():
-        archive = None if "\0" in params.conversation else adapter.ARCHIVE
-        if archive and (found := archive.find(params.conversation, env)):
+    for name, archive in _archives():
+        if "\0" not in params.conversation and (found := archive.find(params.conversation, env)):
             start = StartParams(
                 command=[*archive.resume_command(found.id), *params.flags],
                 cwd=found.cwd,
                 name=names.from_prompt(found.title) or None,
                 prompt=params.prompt,
-                agent=adapter.NAME,
+                agent=name,
                 env=env,
                 size=params.size,
                 attached=params.attached,

@@ -27,7 +27,7 @@ class Add(Params):
 async def add(call: Call, params: Add) -> records.Host:
     """Joins another machine's cooee, if it can be reached now. `ssh` are ssh's arguments, and
     `command` is the path of cooee there."""
-    call.caller.require_desk("add a host")
+    call.actor.require_desk("add a host")
     call.lend_ssh_agent()
     address = Address(params.ssh, params.command, well_formed(call.caller.folder(None)))
     return (await call.services.hosts.add(params.name, address)).show()
@@ -56,7 +56,7 @@ class Remove(Params):
 @method("host/remove", changes=True)
 async def remove(call: Call, params: Remove) -> None:
     """Forgets a host. Its sessions run on."""
-    call.caller.require_person("remove a host")
+    call.actor.require_person("remove a host")
     await call.services.hosts.remove(params.name)
 
 
@@ -128,5 +128,5 @@ async def relay(call: Call, params: Relay) -> Relayed:
 @method("bridge/input", public=False)
 async def saw_input(call: Call, params: Params) -> None:
     """The person is at a terminal of the machine that calls."""
-    call.caller.require_desk("say that the person is at the desk")
+    call.actor.require_desk("say that the person is at the desk")
     call.services.notifier.saw_input(here=False)

@@ -1,23 +1,18 @@
 """Methods about jobs."""
 
-import shlex
 from typing import Annotated
 
 from msgspec import Meta
 
 from cooee.agents import job_tools
-from cooee.core import environment, limits, records
+from cooee.core import limits, records
 from cooee.core.errors import CooeeError
 from cooee.core.model import Job
-from cooee.core.text import well_formed
-from cooee.daemon import configuration
-from cooee.daemon.api.methods.finding import One, running
-from cooee.daemon.api.methods.table import Call, Params, method
-from cooee.daemon.holders.launching import check_runnable
+from cooee.daemon.api.methods.table import Call, One, Params, method
+from cooee.daemon.jobs import starting
+from cooee.daemon.sessions import requiring
 from cooee.daemon.state.live import LiveSession
-from cooee.system import job_files
 
-_MOVE_WAIT = 8.0  # Claude moves no call in its first 3 s
 _FRESH_WAIT = 0.3  # for a host's own list, before what is known of it will do
 
 
@@ -36,7 +31,7 @@ async def list_jobs(call: Call, params: List) -> list[records.Job]:
     last output, and `deadline` is when it times out or the agent may stop it."""
     sessions = call.services.sessions
     among = sessions.by_id.values() if params.session is None else [sessions.find(params.session)]
-    jobs = [sessions.jobs.show(live, job) for live in among for job in sessions.jobs.listed(live)]
+    jobs = [sessions.jobs.show(live, job) for live in among for job in live.ledger.all_jobs()]
     if params.session is None and call.mirrors:
         fresh = await call.services.hosts.ask_each("process/list", {}, _FRESH_WAIT)
         for mirror, theirs in fresh.items():
@@ -60,33 +55,19 @@ async def start(call: Call, params: Start) -> records.Job:
     if live is None:
         raise CooeeError("a job belongs to a session; name one with --session")
     job_id = call.key[:8]
-    if not any(job.id == job_id for job in sessions.jobs.listed(live)):
+    if not any(job.id == job_id for job in live.ledger.all_jobs()):
         cwd = call.caller.folder(params.cwd or (None if call.caller.pid else live.session.cwd))
         given = await call.caller.environment(params.env, cwd)
-        settings = configuration.load(call.services.paths, cwd, given)
-        env = environment.for_session(given, settings.env_allow, settings.env_deny)
-        check_runnable(params.command, cwd, env)
-        env[environment.SESSION_VARIABLE] = live.id
-        with live.change():
-            live.ledger.own_job(well_formed(shlex.join(params.command)), job_id)
-            job_files.prepare(sessions.jobs.folder(live, job_id), params.command, cwd, env)
+        starting.start(call.services.paths, live, job_id, params.command, cwd, given)
     return sessions.jobs.show(*_find(call, job_id))
 
 
 @method("process/background", changes=True)
 async def background(call: Call, params: One) -> list[records.Job]:
     """Moves the session's running shell command to the background now, as Ctrl-B does."""
-    live, jobs = running(call, params.session), call.services.sessions.jobs
-    before = {job.id for job in jobs.listed(live)}
-    with live.change():
-        live.adapter.background()
-    if not await live.watch.until(
-        lambda: live.ledger.jobs.keys() - before or not live.ledger.in_turn, _MOVE_WAIT
-    ):
-        raise CooeeError(f"the command has not moved; look with `cooee peek {live.id}`")
-    if not (moved := [jobs.show(live, job) for job in jobs.listed(live) if job.id not in before]):
-        raise CooeeError("the command ended before it could move")
-    return moved
+    requiring.running(live := call.session(params.session))
+    moved = await starting.move_to_background(live)
+    return [call.services.sessions.jobs.show(live, job) for job in moved]
 
 
 class Tail(Params):
@@ -100,9 +81,7 @@ async def tail(call: Call, params: Tail) -> records.Output:
     """The last `bytes` of a job's output, or so many from `offset`, as plain text. The newest
     8 MiB are kept. The result's `offset` is where to go on."""
     live, job = _find(call, params.job)
-    data, offset = job_tools.read_output(
-        call.services.paths.session(live.id), job, params.offset, params.bytes
-    )
+    data, offset = job_tools.read_output(live.folder, job, params.offset, params.bytes)
     if len(data) == params.bytes and params.offset is not None and (cut := data.rfind(b"\n") + 1):
         data, offset = data[:cut], offset - (len(data) - cut)  # so that no character is split
     return {"text": job_tools.plain_text(data), "offset": offset, "state": job.state}

@@ -27,5 +27,5 @@ async def test(call: Call, params: Params) -> list[records.Target]:
 @method("view/input", public=False)
 async def saw_input(call: Call, params: Params) -> None:
     """The person has pressed a key in the agent view."""
-    call.caller.require_desk("say that the person is at the desk")
+    call.actor.require_desk("say that the person is at the desk")
     call.services.notifier.saw_input()

@@ -5,21 +5,15 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from cooee.agents import typist
 from cooee.core import records
-from cooee.core.errors import NOT_FOUND, TIMED_OUT, CooeeError
-from cooee.core.model import Prompt
+from cooee.core.errors import NOT_FOUND, CooeeError
 from cooee.core.session import names
-from cooee.core.session.ledger import check_prompt
-from cooee.core.text import clean
-from cooee.daemon.api.methods.finding import One, reachable, restore_socket, running
-from cooee.daemon.api.methods.table import Call, Params, Seconds, method
+from cooee.daemon.api.methods.table import Call, One, Params, Seconds, method
 from cooee.daemon.holders import spawning
 from cooee.daemon.rows import is_listed
+from cooee.daemon.sessions import sending, stopping, waiting, waking
 from cooee.daemon.state import show
 
-_SEND_WAIT = 20.0
-_INTERRUPT_WAIT = 5.0
 _ORDER: tuple[records.State, ...] = (
     "waiting",
     "working",
@@ -62,7 +56,7 @@ def _rank(it: records.Session) -> tuple[int, float]:
 @method("session/get")
 async def get(call: Call, params: One) -> records.Session:
     """One session, by its id, a unique beginning of that, or its name."""
-    return show.session(call.services.sessions.find(params.session).ledger)
+    return show.session(call.session(params.session).ledger)
 
 
 class Send(One):
@@ -73,32 +67,8 @@ class Send(One):
 @method("session/send", changes=True)
 async def send(call: Call, params: Send) -> records.Sent:
     """Sends a prompt. `note` says why it is queued, or how the agent changed its text."""
-    store, live = call.services.store, call.services.sessions.find(params.session)
-    if store.prompt(call.key) is None:
-        reachable(call, live.id)
-        prompt = Prompt(
-            id=call.key, text=clean(params.text), origin=call.caller.origin, raw=params.raw
-        )
-        if params.raw:
-            call.caller.require_person("send with --raw")
-        check_prompt(prompt.text)
-        live.adapter.check_prompt(prompt)
-        with live.change():
-            live.ledger.enqueue(prompt)
-
-    waking = live.session.ended
-
-    def decided() -> bool:
-        waiting = next((each for each in live.ledger.prompts if each.id == call.key), None)
-        return waiting is None or typist.is_held_up(waiting, waking)
-
-    await live.watch.until(decided, _SEND_WAIT)
-    sent = store.prompt(call.key)
-    if sent is None or sent.state == "failed":
-        raise CooeeError(f"not sent: {sent.note if sent else 'the session was removed'}")
-    if sent.state == "submitted":
-        return {"status": "submitted", "note": sent.note}
-    return {"status": "queued", "note": sent.note or "the agent has not confirmed it yet"}
+    live = call.session(params.session)
+    return await sending.send(call.actor, live, params.text, params.raw, call.key)
 
 
 class Wait(One):
@@ -112,24 +82,8 @@ async def wait(call: Call, params: Wait) -> records.Session:
     """Returns when the session is in one of `states` with no sent prompt outstanding; a prompt
     that is queued behind an ask does not count. With `jobs`, no job may be running either.
     Fails if it ends in another state."""
-    live = call.services.sessions.find(params.session)
-    reached: list[records.Session] = []
-
-    def over() -> bool:
-        state, is_parked = live.session.state, live.session.ended and not live.session.wake_at
-        if params.jobs and (live.ledger.jobs or live.ledger.owes_notice):
-            return False
-        if state in params.states and (state == "waiting" or not live.ledger.prompts or is_parked):
-            reached.append(show.session(live.ledger))
-        return bool(reached) or live.session.over
-
-    if not await live.watch.until(over, params.timeout):
-        raise CooeeError(f"timed out: {live.session.name!r} is {live.session.state}", TIMED_OUT)
-    if not reached:
-        raise CooeeError(
-            f"{live.session.name!r} has ended, as {live.session.state}; see `cooee peek {live.id}`"
-        )
-    return reached[0]
+    live = call.session(params.session)
+    return await waiting.wait(live, params.states, params.jobs, params.timeout)
 
 
 class Log(One):
@@ -140,7 +94,7 @@ class Log(One):
 async def turns(call: Call, params: Log) -> list[records.Turn]:
     """The session's turns, oldest first; with `last`, only so many. `card` is the turn's next
     step, and `prose` its answer without that."""
-    live = call.services.sessions.find(params.session)
+    live = call.session(params.session)
     return [
         call.services.asks.show_turn(turn)
         for turn in call.services.store.turns(live.id, params.last)
@@ -154,7 +108,7 @@ class Peek(One):
 @method("session/peek")
 async def peek(call: Call, params: Peek) -> records.Screen:
     """The screen as text, also after the process has ended. `lines` reaches into scrollback."""
-    await restore_socket(call, live := call.services.sessions.find(params.session))
+    await call.services.sessions.restore_socket(live := call.session(params.session))
     picture = await spawning.screen(call.services.paths, live.id, scrollback=bool(params.lines))
     if picture is None:
         raise CooeeError(
@@ -166,25 +120,15 @@ async def peek(call: Call, params: Peek) -> records.Screen:
 @method("session/interrupt", changes=True)
 async def interrupt(call: Call, params: One) -> records.Session:
     """Ends the running turn, if there is one. A plain program gets Ctrl-C."""
-    live = running(call, params.session)
-    turn = live.ledger.turn
-    with live.change():
-        live.adapter.interrupt()
-
-    def ended() -> bool:
-        running = live.ledger.in_turn and live.ledger.turn == turn
-        return not running and not live.ledger.ordered("interrupt")
-
-    if not await live.watch.until(ended, _INTERRUPT_WAIT):
-        raise CooeeError(f"the turn has not ended yet; look with `cooee peek {live.id}`", TIMED_OUT)
+    await sending.interrupt(live := call.session(params.session))
     return show.session(live.ledger)
 
 
 @method("session/stop", changes=True)
 async def stop(call: Call, params: One) -> records.Session:
     """Ends the process: SIGTERM, then SIGKILL after 5 s. The session stays listed."""
-    live = call.services.sessions.find(params.session)
-    await call.services.sessions.stop(live)
+    live = call.session(params.session)
+    await stopping.stop(call.services.sessions, live)
     return show.session(live.ledger)
 
 
@@ -192,7 +136,7 @@ async def stop(call: Call, params: One) -> records.Session:
 async def resume(call: Call, params: One) -> records.Session:
     """Gives a session that has no process a new one, with the same flags, folder and environment.
     An agent goes on with its conversation; a plain command is run again."""
-    await call.services.waker.resume(live := call.services.sessions.find(params.session))
+    await waking.resume(live := call.session(params.session))
     return show.session(live.ledger)
 
 
@@ -200,9 +144,8 @@ async def resume(call: Call, params: One) -> records.Session:
 async def remove(call: Call, params: One) -> records.Removed:
     """Stops the session and forgets it. The agent's own conversation file stays, and so does a
     worktree or branch that holds anything found nowhere else: `kept` says why."""
-    return {
-        "kept": await call.services.sessions.remove(call.services.sessions.find(params.session))
-    }
+    live = call.session(params.session)
+    return {"kept": await stopping.remove(call.services.sessions, call.actor, live)}
 
 
 class Rename(One):
@@ -212,7 +155,7 @@ class Rename(One):
 @method("session/rename", changes=True)
 async def rename(call: Call, params: Rename) -> records.Session:
     """Renames the session. A name that is taken gets a number."""
-    live, name = call.services.sessions.find(params.session), names.checked(params.name)
+    live, name = call.session(params.session), names.checked(params.name)
     with live.change():
         live.session.name, live.session.named = name, True
     return show.session(live.ledger)
@@ -225,7 +168,7 @@ class Pin(One):
 @method("session/pin", changes=True)
 async def pin(call: Call, params: Pin) -> records.Session:
     """Keeps the session at the top of the agent view, and listed after it has ended."""
-    live = call.services.sessions.find(params.session)
+    live = call.session(params.session)
     with live.change():
         live.session.pinned = params.pinned
     return show.session(live.ledger)
@@ -235,6 +178,6 @@ async def pin(call: Call, params: Pin) -> records.Session:
 async def counts(call: Call, params: Params) -> dict[str, int]:
     """How many listed sessions are in each state. An ask from outside any counts as `waiting`."""
     counted = Counter(each["state"] for each in await list_sessions(call, List()))
-    counted["waiting"] += len(call.services.asks.of_scripts.asks.live)
+    counted["waiting"] += len(call.services.asks.outside_sessions())
     counted["waiting"] += sum(not ask["session"] for it in call.mirrors for _, ask in it.asks())
     return {state: counted[state] for state in _ORDER}

@@ -1,16 +1,12 @@
-"""Starting a session."""
+"""The method that starts a session."""
 
 from typing import Annotated
 
 from msgspec import Meta
 
-from cooee import agents
 from cooee.core import records
-from cooee.core.model import Prompt
-from cooee.core.text import clean
-from cooee.daemon import configuration
 from cooee.daemon.api.methods.table import Call, Params, method
-from cooee.daemon.sessions.registry import Start
+from cooee.daemon.sessions import starting
 from cooee.daemon.state import show
 
 Cells = Annotated[int, Meta(ge=1, le=1000)]
@@ -41,31 +37,19 @@ async def start(call: Call, params: StartParams) -> records.Started:
 
 
 async def launch(call: Call, params: StartParams, adopted: str | None = None) -> records.Started:
-    sessions, cwd = call.services.sessions, call.caller.folder(params.cwd)
-    env = await call.caller.environment(params.env, cwd)
-    adapter = agents.choose(params.command, params.agent)
-    settings = configuration.load(call.services.paths, cwd, env, adapter.NAME)
-    session_id, prompt = call.key[:8], None
-    if params.attached:
-        call.caller.require_person("attach")
-    if params.prompt is not None:
-        prompt = Prompt(id=call.key, text=clean(params.prompt), origin=call.caller.origin)
-    if (begun := sessions.by_id.get(session_id)) and begun.session.ended and not begun.session.born:
-        sessions.discard(begun)  # the daemon died while it was carrying out this very request
-    live = sessions.by_id.get(session_id) or await sessions.start(
-        Start(
-            id=session_id,
-            command=params.command,
-            cwd=cwd,
-            env=env,
-            settings=settings,
-            name=params.name,
-            adapter=adapter,
-            prompt=prompt,
-            size=params.size,
-            attached=params.attached,
-            worktree=params.worktree,
-            adopted=adopted,
-        )
+    cwd = call.caller.folder(params.cwd)
+    request = starting.Request(
+        key=call.key,
+        command=params.command,
+        cwd=cwd,
+        env=await call.caller.environment(params.env, cwd),
+        name=params.name,
+        agent=params.agent,
+        prompt=params.prompt,
+        size=params.size,
+        attached=params.attached,
+        worktree=params.worktree,
+        adopted=adopted,
     )
-    return {**show.session(live.ledger), "warnings": settings.warnings}
+    live, warnings = await starting.start(call.services.sessions, call.actor, request)
+    return {**show.session(live.ledger), "warnings": warnings}

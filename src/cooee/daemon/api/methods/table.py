@@ -9,14 +9,14 @@ from typing import Annotated, Any, TypeVar
 
 from msgspec import Meta, Struct
 
-from cooee.core.errors import CooeeError
+from cooee.core.actor import Actor
 from cooee.core.records import Origin
 from cooee.daemon.alerts.notifier import Notifier
 from cooee.daemon.asks.registry import Asks
+from cooee.daemon.asks.scripts import Scripts
 from cooee.daemon.hosts.hosts import Hosts
 from cooee.daemon.hosts.mirror import Mirror
 from cooee.daemon.sessions.registry import Sessions
-from cooee.daemon.sessions.waking import Waker
 from cooee.daemon.state.event_log import EventLog
 from cooee.daemon.state.live import LiveSession
 from cooee.daemon.state.store import Store
@@ -32,12 +32,18 @@ class Params(Struct, forbid_unknown_fields=True, kw_only=True):
     pass
 
 
+class One(Params):
+    session: str
+
+
 class Services(Struct):
+    """What handlers pass on to operations. Nothing below `api/` gets this."""
+
     paths: Paths
     store: Store
     sessions: Sessions
-    waker: Waker
     asks: Asks
+    scripts: Scripts
     devices: Devices
     web: Web
     notifier: Notifier
@@ -64,22 +70,10 @@ class Caller:
 
     @cached_property
     def origin(self) -> Origin:
-        # One that left before it could be looked at does not pass for a person.
+        # A process that has exited cannot be traced to a session, so it must not pass for a person.
         return (
             "agent" if self.inside or (self.pid and not processes.identify(self.pid)) else "person"
         )
-
-    def require_person(self, action: str) -> None:
-        if self.origin != "person":
-            raise CooeeError(
-                f"a process inside a session cannot {action}; do it from your own terminal"
-            )
-
-    def require_desk(self, action: str) -> None:
-        """So that a lost phone cannot let another in before it is revoked."""
-        self.require_person(action)
-        if self.device:
-            raise CooeeError(f"a paired device cannot {action}; do it from your own terminal")
 
     def folder(self, given: str | None) -> str:
         """By default the caller's own, or else the user's home."""
@@ -103,6 +97,13 @@ class Call(Struct):
     # The same for a repeat of the request. What the call creates is named by it, so a repeat
     # finds its work even if the daemon died before it could store the result.
     key: str
+
+    @property
+    def actor(self) -> Actor:
+        return Actor(self.caller.origin, on_device=self.caller.device is not None)
+
+    def session(self, wanted: str) -> LiveSession:
+        return self.services.sessions.find(wanted)
 
     def lend_ssh_agent(self) -> None:
         """Only a person's, since its PATH picks the ssh that the daemon runs."""

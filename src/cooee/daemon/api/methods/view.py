@@ -8,13 +8,10 @@ from msgspec import Meta
 from cooee.core import records
 from cooee.core.display import markdown
 from cooee.core.session.recap import recap
-from cooee.core.signals import Order
-from cooee.daemon.api.methods.finding import One, running
-from cooee.daemon.api.methods.table import Call, Params, method
+from cooee.daemon.api.methods.table import Call, One, Params, method
 from cooee.daemon.holders import spawning
 from cooee.daemon.rows import is_listed, of_scripts, of_session, shown_ask
-
-_KEY_WAIT = 5.0
+from cooee.daemon.sessions import sending
 
 
 class Rows(Params):
@@ -40,7 +37,7 @@ async def rows(call: Call, params: Rows) -> list[records.Row]:
 async def detail(call: Call, params: One) -> records.Detail:
     """The recap steps aside for a next step, which says what matters."""
     store, asks = call.services.store, call.services.asks
-    live = call.services.sessions.find(params.session)
+    live = call.session(params.session)
     ask, lines = shown_ask(live), []
     if not live.ledger.next_step:
         turns = store.outcomes_since(live.id, live.session.seen_at)
@@ -54,14 +51,14 @@ async def detail(call: Call, params: One) -> records.Detail:
 
 @method("view/screen", public=False)
 async def screen(call: Call, params: One) -> records.Picture:
-    live = call.services.sessions.find(params.session)
+    live = call.session(params.session)
     picture = await spawning.screen(call.services.paths, live.id, styled=True)
     return picture or {"text": "", "changing": False}
 
 
 @method("view/seen", public=False)
 async def seen(call: Call, params: One) -> None:
-    live = call.services.sessions.find(params.session)
+    live = call.session(params.session)
     with live.change():
         live.ledger.seen()
 
@@ -86,8 +83,4 @@ class Key(One):
 @method("view/keys", changes=True, public=False)
 async def press(call: Call, params: Key) -> None:
     """As if the person had pressed it at a terminal."""
-    call.caller.require_person("type raw keys")
-    live, purpose = running(call, params.session), f"key:{call.key}"
-    with live.change():
-        live.ledger.order(purpose, Order(keys=_KEYS[params.key], pressed=True))
-    await live.watch.until(lambda: not live.ledger.ordered(purpose), _KEY_WAIT)
+    await sending.press(call.actor, call.session(params.session), _KEYS[params.key], call.key)

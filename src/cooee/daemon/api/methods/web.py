@@ -28,7 +28,7 @@ async def start(call: Call, params: Start) -> records.Pairing:
     """Serves the page, also after restarts, and makes a pairing. What is not given stays as it last
     was, and an empty string clears it. Port 0 picks a free one; `cert` and `key` are absolute
     paths."""
-    call.caller.require_desk("start the web page")
+    call.actor.require_desk("start the web page")
     given = {name: value for name, value in structs.asdict(params).items() if value is not None}
     if not all(os.path.isabs(path) for path in (params.cert, params.key) if path):
         raise CooeeError("give cert and key as absolute paths")
@@ -43,7 +43,7 @@ class Pair(Params):
 @method("web/pair")
 async def pair(call: Call, params: Pair) -> records.Pairing:
     """A link and a short code. Either pairs one device, once, within 10 minutes."""
-    call.caller.require_desk("pair a device")
+    call.actor.require_desk("pair a device")
     web = call.services.web
     async with web.switching:
         if web.trouble or not web.address.on:
@@ -67,7 +67,7 @@ async def status(call: Call, params: Params) -> dict[str, str | None]:
 @method("web/stop", changes=True)
 async def stop(call: Call, params: Params) -> None:
     """Stops serving the page, and sending Web Push. Devices stay paired."""
-    call.caller.require_person("stop the web page")
+    call.actor.require_person("stop the web page")
     await call.services.web.stop()
 
 
@@ -95,7 +95,7 @@ class Revoke(Params):
 @method("web/revoke", changes=True)
 async def revoke(call: Call, params: Revoke) -> None:
     """Unpairs a device, by its id or name. Its open streams end, and its buttons stop working."""
-    call.caller.require_person("revoke a device")
+    call.actor.require_person("revoke a device")
     call.services.web.revoke(call.services.devices.find(params.device).id)
 
 

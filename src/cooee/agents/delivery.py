@@ -1,0 +1,116 @@
+"""Getting queued prompts to an agent: one at a time, held while it cannot take one, and failed if
+it does not confirm one in time.
+
+A prompt goes from "queued" through "typing" (if it goes by keys) to "typed". The adapter confirms
+it by starting a turn with it.
+"""
+
+from collections.abc import Callable
+
+from cooee.core.model import Prompt
+from cooee.core.session.ledger import Ledger
+from cooee.core.signals import Order, Result
+
+PURPOSE = "prompt"
+CONFIRM_WAIT = 15.0
+STARTING = "it is still starting"
+MID_TURN = "it is in the middle of a turn"
+_DIALOG = "it is waiting for an answer"
+_DRAFT = "a draft or a menu is in the way"
+_CONFIRM = "confirm:"  # a timer, with the prompt's id
+_REDRAW = "redraw"  # a timer: a prompt box that is still being drawn looks like a draft
+_FAILURES = {
+    "unread": "the program is not reading its input; look with `cooee peek`",
+    "long_line": "a line is longer than this program's terminal takes; split it",
+}
+
+
+def reason_to_hold(
+    ledger: Ledger, in_dialog: bool = False, starting: str | None = None, busy: str | None = None
+) -> str | None:
+    """What the sender is told. `in_dialog` is for one that has no ask."""
+    return _DIALOG if in_dialog or ledger.asks.blocking() else starting or busy
+
+
+def advance(
+    ledger: Ledger,
+    hold: str | None,
+    *,
+    pastes: Callable[[Prompt], list[str]] = lambda prompt: [prompt.text],
+    post: Callable[[Prompt], None] | None = None,
+    not_yet: bool = False,
+    patience: Callable[[Prompt], float | None] = lambda _: CONFIRM_WAIT,
+) -> None:
+    """Hand over the oldest prompt, unless there is a reason to `hold` it.
+
+    It is typed as `pastes`, unless `post` gives it to the agent's own channel. `not_yet` is a wait
+    too short to tell the sender of. `patience` is how long the agent has to confirm a prompt, or
+    None while that time does not run.
+    """
+    if ledger.prompts and (hold or not not_yet):
+        _hand_over(ledger, hold, pastes, post)
+    # A dialog can stand between a prompt and its turn, for as long as the person likes.
+    waiting = None if hold else unconfirmed(ledger)
+    seconds = patience(waiting) if waiting else None
+    wanted = _CONFIRM + waiting.id if waiting and seconds is not None else None
+    for name in ledger.timers_named(_CONFIRM):
+        if name != wanted:
+            ledger.cancel_timer(name)
+    if wanted and seconds is not None:
+        ledger.set_timer(wanted, seconds)
+
+
+def _hand_over(
+    ledger: Ledger,
+    hold: str | None,
+    pastes: Callable[[Prompt], list[str]],
+    post: Callable[[Prompt], None] | None,
+) -> None:
+    obstacle = None if post else ledger.facts.obstacle
+    if obstacle == "draft" and not ledger.has_timer(_REDRAW):
+        hold = hold or _DRAFT
+    for prompt in ledger.prompts:
+        if prompt.state == "queued":
+            ledger.mark(prompt, "queued", hold)
+    if (first := ledger.prompts[0]).state != "queued" or hold or obstacle:
+        return
+    if post:
+        post(first)
+    else:
+        guard = ledger.guard(still=True, draft=False)
+        ledger.order(PURPOSE, Order(guard=guard, pastes=pastes(first), keys="\r"))
+    ledger.mark(first, "typed" if post else "typing")
+
+
+def on_result(ledger: Ledger, result: Result) -> Prompt | None:
+    """The prompt, if it has now been typed."""
+    prompt = next((each for each in ledger.prompts if each.state == "typing"), None)
+    if prompt is None:
+        return None
+    if result.refused == "draft":
+        ledger.set_timer(_REDRAW, 1.0)
+    if result.refused in _FAILURES:
+        ledger.mark(prompt, "failed", _FAILURES[result.refused])
+    else:
+        ledger.mark(prompt, "queued" if result.refused else "typed")
+    return None if result.refused else prompt
+
+
+def unconfirmed(ledger: Ledger) -> Prompt | None:
+    """The prompt that the agent has been given, and has yet to confirm."""
+    return next((each for each in ledger.prompts if each.state == "typed"), None)
+
+
+def overdue(ledger: Ledger, timer: str) -> Prompt | None:
+    """The prompt whose time this timer has ended. The adapter confirms it, or gives up."""
+    waiting = unconfirmed(ledger)
+    return waiting if waiting and timer == _CONFIRM + waiting.id else None
+
+
+def give_up(ledger: Ledger, prompt: Prompt, reason: str) -> None:
+    ledger.mark(prompt, "failed", f"{reason}; look with `cooee peek`")
+
+
+def is_held_up(prompt: Prompt, waking: bool) -> bool:
+    """Whoever sent it need wait no longer. A session that it has woken is worth waiting for."""
+    return prompt.note is not None and not (waking and prompt.note == STARTING)

@@ -1,0 +1,70 @@
+"""What is known of an agent without loading its adapter.
+
+Every command imports the descriptions, so they use neither `typing` nor msgspec.
+"""
+
+from __future__ import annotations
+
+from importlib import import_module
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping
+    from typing import Any
+
+    from cooee.agents.adapter import Adapter
+    from cooee.core.settings import Borrowed
+
+
+class Description:
+    def __init__(
+        self,
+        name: str,
+        adapter: str,
+        *,
+        title: str = "",
+        programs: str = "",
+        tested: str = "",
+        direct_flags: str = "",
+        direct_subcommands: str = "",
+        in_shell: bool = False,
+        set_up: str = "",
+        context_command: str = "",
+        borrowed_settings: str = "",
+    ) -> None:
+        """Code is named as "module:attribute", below `cooee.agents`, and imported when it is used.
+
+        `programs`: the file names by which a command is known to be this agent. An agent with any
+            gets `cooee NAME`, and a place in the composers and in `cooee doctor`.
+        `tested`: the version that the tests run.
+        `direct_flags`, `direct_subcommands`: uses that hold no conversation, and need no session.
+        `in_shell`: `cooee setup shell` makes a typed NAME start under cooee.
+        `set_up`: what `cooee setup NAME` does, which is then the `run` of its folder's `setup.py`.
+        `context_command`: the hidden command by which what that installs finds the daemon.
+        `borrowed_settings`: a function that reads settings of ours from the agent's own files.
+        """
+        self.name, self.title, self.tested = name, title, tested
+        self.programs = programs.split()
+        self.in_shell, self.set_up, self.context_command = in_shell, set_up, context_command
+        self._direct = {*direct_flags.split(), *direct_subcommands.split()}
+        self._adapter, self._borrowed_settings = adapter, borrowed_settings
+
+    def is_interactive(self, arguments: list[str]) -> bool:
+        own = arguments[: arguments.index("--")] if "--" in arguments else arguments
+        return self._direct.isdisjoint(own)
+
+    def adapter(self) -> type[Adapter[Any]]:
+        found: type[Adapter[Any]] = _load(self._adapter)
+        return found
+
+    def run_set_up(self, undo: bool) -> str:
+        """What to tell the user."""
+        return str(_load(f"{self.name}.setup:run")(undo))
+
+    def borrowed_settings(self, cwd: str, env: Mapping[str, str]) -> Borrowed | None:
+        return _load(self._borrowed_settings)(cwd, env) if self._borrowed_settings else None
+
+
+def _load(place: str) -> Any:
+    module, _, attribute = place.partition(":")
+    return getattr(import_module(f"cooee.agents.{module}"), attribute)

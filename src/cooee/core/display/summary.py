@@ -1,0 +1,25 @@
+"""A session or an ask in one line."""
+
+from cooee.core.model import Ask
+from cooee.core.session.ledger import Ledger
+from cooee.core.text import one_line
+
+
+def summary(ledger: Ledger) -> str:
+    """One line: the question, the current tool or the last answer."""
+    session = ledger.session
+    if ask := next(iter(ledger.asks.blocking() or ledger.asks.live.values()), None):
+        text = headline(ask)
+    elif session.state == "working":
+        text = session.doing or (ledger.turn.prompt if ledger.turn and ledger.in_turn else "")
+    elif session.state == "failed" and session.exit_code:
+        text = f"exited with status {session.exit_code}"
+    else:
+        text = session.doing or (ledger.turn and ledger.turn.answer) or ""
+    return one_line(text[:1000])[:200]
+
+
+def headline(ask: Ask) -> str:
+    """An ask in brief. A command says more than the question about it."""
+    question = ask.questions[0].question
+    return f"{question} {ask.detail}" if ask.detail_format == "command" else question

@@ -1,0 +1,96 @@
+"""Answering and dismissing an ask. Every surface comes through here, so this is where an answer is
+refused: it is late, its actor may not give it, or it does not fit."""
+
+from collections.abc import Sequence
+
+from msgspec import Struct
+
+from cooee.agents import delivery
+from cooee.core.actor import Actor
+from cooee.core.asks import answers
+from cooee.core.asks.ledger import too_late
+from cooee.core.errors import CooeeError
+from cooee.core.model import Answer, Ask, Prompt
+from cooee.daemon.sessions import sending
+from cooee.daemon.state.live import AskOwner, LiveSession
+
+_DELIVERY_WAIT = 20.0  # longer than any adapter waits for evidence
+
+
+class Given(Struct, kw_only=True):
+    """An answer as it came, in one of four forms."""
+
+    key: str  # the same for a repeat, which is not a second answer
+    via: str = "api"  # the program that the person used
+    text: str | None = None
+    choices: Sequence[int] | None = None
+    answers: Sequence[Sequence[str]] | None = None
+    reason: str | None = None  # denies a permission
+
+
+async def answer(actor: Actor, owner: AskOwner, ask: Ask, given: Given) -> Ask:
+    """Returns once the agent has the answer, or has been waited for long enough."""
+    live = owner if isinstance(owner, LiveSession) else None
+    waking = live is not None and live.session.ended
+    accept(actor, owner, ask, given)
+
+    def decided() -> bool:
+        prompt = live and live.ledger.prompt(given.key)
+        held_up = prompt and delivery.is_held_up(prompt, waking)
+        return bool(held_up) or owner.current(ask).state != "delivering"
+
+    await owner.watch.until(decided, _DELIVERY_WAIT)
+    ask = owner.current(ask)
+    if ask.state == "open":
+        raise CooeeError(f"not answered: {ask.failure}")
+    if not _is_attempt(ask, given):
+        raise too_late(ask)
+    return ask
+
+
+def accept(actor: Actor, owner: AskOwner, ask: Ask, given: Given) -> None:
+    """Commit the answer, or refuse it."""
+    if ask.state != "open" and not _is_attempt(ask, given):
+        raise too_late(ask)
+    if ask.kind == "permission":
+        actor.require_person("answer a permission")
+    if ask.tag == "irreversible":
+        actor.require_person("answer an [irreversible] step")
+    read = _read(ask, given)
+    read.attempt, read.origin = given.key, actor.origin
+    read.by = given.via if actor.origin == "person" else actor.origin
+    if not _is_attempt(ask, given):
+        with owner.change():
+            owner.asks.accept(ask, read)
+            if isinstance(owner, LiveSession) and not ask.asker:
+                _hand_over(owner, ask, read)
+
+
+def _read(ask: Ask, given: Given) -> Answer:
+    others = given.text, given.choices, given.answers
+    if given.reason is None:
+        return answers.read(ask, *others)
+    if others != (None, None, None):
+        raise CooeeError("a reason denies, so give no other answer with it")
+    return answers.denial(ask, given.reason)
+
+
+def _hand_over(live: LiveSession, ask: Ask, answer: Answer) -> None:
+    """An adapter finds answers to its own asks in the ledger. One to a next step is a prompt."""
+    if ask.blocking:
+        live.adapter.check_answer(ask, answer)
+    else:
+        sending.add_prompt(live, Prompt(id=answer.attempt, text=answer.text, origin=answer.origin))
+
+
+def _is_attempt(ask: Ask, given: Given) -> bool:
+    return ask.given is not None and ask.given.attempt == given.key
+
+
+def dismiss(owner: AskOwner, ask: Ask) -> None:
+    if ask.blocking:
+        raise CooeeError(f"only a next step can be dismissed, and this is a {ask.kind}; answer it")
+    if ask.state != "open":
+        raise too_late(ask)
+    with owner.change():
+        owner.asks.withdraw(ask.id)

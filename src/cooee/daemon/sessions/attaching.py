@@ -1,0 +1,54 @@
+"""Getting a session ready for a terminal, and what becomes of it after its process has ended."""
+
+import contextlib
+import sqlite3
+from collections.abc import Mapping
+
+from cooee.core.actor import Actor
+from cooee.core.errors import CooeeError
+from cooee.daemon.sessions import requiring, waking
+from cooee.daemon.sessions.registry import Sessions
+from cooee.daemon.state.live import LiveSession
+from cooee.system import ssh_agent
+
+_EXIT_WAIT = 5.0
+
+
+def authorize(actor: Actor, read_only: bool) -> None:
+    """An attached terminal can answer any dialog. This holds for another machine's session too."""
+    if not read_only:
+        actor.require_person("attach, except with --read-only")
+
+
+async def prepare(
+    sessions: Sessions,
+    actor: Actor,
+    live: LiveSession,
+    read_only: bool,
+    env: Mapping[str, str],
+    caller_in: LiveSession | None,
+) -> bool:
+    """Whether it had to be woken. `env` is the attaching terminal's."""
+    (requiring.running if read_only else requiring.reachable)(live)
+    authorize(actor, read_only)
+    if caller_in is live:
+        raise CooeeError("a session cannot attach to itself; use another terminal")
+    woken = live.session.ended or live.session.sleeping
+    if not read_only:
+        await waking.resume(live)
+        if live.session.ssh_agent and (target := ssh_agent.of(sessions.paths, env)):
+            with contextlib.suppress(OSError, sqlite3.Error), live.change(deliver=False):
+                live.session.ssh_agent = target
+                ssh_agent.link(sessions.paths, live.id, target)
+    await sessions.restore_socket(live)
+    return woken
+
+
+async def returns(live: LiveSession, pid: int | None) -> bool:
+    """Whether the session gets another process, now that the one with `pid` has ended."""
+
+    def known() -> bool:
+        return not live.session.process or live.session.process.pid != pid
+
+    await live.watch.until(known, _EXIT_WAIT)
+    return known() and (live.session.pause in ("crashed", "hibernated") or not live.session.ended)

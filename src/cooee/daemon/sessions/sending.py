@@ -1,0 +1,74 @@
+"""Giving a session input: a prompt, an interrupt or a key."""
+
+from cooee.agents import delivery
+from cooee.core import records
+from cooee.core.actor import Actor
+from cooee.core.errors import TIMED_OUT, CooeeError
+from cooee.core.model import Prompt
+from cooee.core.session.ledger import check_prompt
+from cooee.core.signals import Order
+from cooee.core.text import clean
+from cooee.daemon.sessions import requiring
+from cooee.daemon.state.live import LiveSession
+
+_SEND_WAIT = 20.0
+_INTERRUPT_WAIT = 5.0
+_KEY_WAIT = 5.0
+
+
+async def send(actor: Actor, live: LiveSession, text: str, raw: bool, key: str) -> records.Sent:
+    """Returns once the agent has taken it, or something holds it up. `key` is the same for a
+    repeat, which only waits for the first."""
+    if live.prompt(key) is None:
+        enqueue(actor, live, text, raw, key)
+    waking = live.session.ended
+
+    def decided() -> bool:
+        waiting = live.ledger.prompt(key)
+        return waiting is None or delivery.is_held_up(waiting, waking)
+
+    await live.watch.until(decided, _SEND_WAIT)
+    sent = live.prompt(key)
+    if sent is None or sent.state == "failed":
+        raise CooeeError(f"not sent: {sent.note if sent else 'the session was removed'}")
+    if sent.state == "submitted":
+        return {"status": "submitted", "note": sent.note}
+    return {"status": "queued", "note": sent.note or "the agent has not confirmed it yet"}
+
+
+def enqueue(actor: Actor, live: LiveSession, text: str, raw: bool, key: str) -> None:
+    requiring.reachable(live)
+    if raw:
+        actor.require_person("send with --raw")
+    with live.change():
+        add_prompt(live, Prompt(id=key, text=clean(text), origin=actor.origin, raw=raw))
+
+
+def add_prompt(live: LiveSession, prompt: Prompt) -> None:
+    """Call inside a change."""
+    check_prompt(prompt.text)
+    live.adapter.check_prompt(prompt)
+    live.ledger.enqueue(prompt)
+
+
+async def interrupt(live: LiveSession) -> None:
+    requiring.running(live)
+    turn = live.ledger.turn
+    with live.change():
+        live.adapter.interrupt()
+
+    def ended() -> bool:
+        running = live.ledger.in_turn and live.ledger.turn == turn
+        return not running and not live.ledger.ordered("interrupt")
+
+    if not await live.watch.until(ended, _INTERRUPT_WAIT):
+        raise CooeeError(f"the turn has not ended yet; look with `cooee peek {live.id}`", TIMED_OUT)
+
+
+async def press(actor: Actor, live: LiveSession, keys: str, key: str) -> None:
+    """As if the person had pressed it at a terminal. `key` names the request."""
+    actor.require_person("type raw keys")
+    requiring.running(live)
+    with live.change():
+        live.ledger.order(purpose := f"key:{key}", Order(keys=keys, pressed=True))
+    await live.watch.until(lambda: not live.ledger.ordered(purpose), _KEY_WAIT)

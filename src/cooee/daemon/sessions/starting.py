@@ -1,0 +1,177 @@
+"""Starting a session: its settings, its worktree, its record and its first process."""
+
+import asyncio
+import os
+import sqlite3
+
+from msgspec import Struct
+
+from cooee import agents
+from cooee.agents.description import Description
+from cooee.core import environment
+from cooee.core.actor import Actor
+from cooee.core.errors import CooeeError
+from cooee.core.model import Prompt, Session, Worktree
+from cooee.core.session import names
+from cooee.core.session.ledger import check_prompt
+from cooee.core.settings import Settings
+from cooee.core.text import clean, well_formed
+from cooee.daemon import configuration
+from cooee.daemon.holders import launching
+from cooee.daemon.sessions import requiring
+from cooee.daemon.sessions.registry import Sessions
+from cooee.daemon.state.live import LiveSession
+from cooee.daemon.worktrees import making
+from cooee.system import ssh_agent
+
+_START_WAIT = 30.0
+
+
+class Request(Struct, kw_only=True):
+    key: str  # the same for a repeat. The session's id and its prompt's come from it
+    command: list[str]
+    cwd: str
+    env: dict[str, str]  # the caller's, whole
+    name: str | None = None
+    agent: str | None = None  # by default the command decides
+    prompt: str | None = None
+    size: tuple[int, int] = (120, 40)
+    attached: bool = False
+    worktree: bool = False
+    adopted: str | None = None  # the conversation
+
+
+class _Plan(Struct, kw_only=True):
+    """A request that has been checked, with all that follows from it."""
+
+    request: Request
+    id: str
+    agent: Description
+    settings: Settings
+    cwd: str
+    env: dict[str, str]  # the session's
+    name: str | None
+    prompt: Prompt | None
+    tree: Worktree | None = None
+
+
+async def start(
+    sessions: Sessions, actor: Actor, request: Request
+) -> tuple[LiveSession, list[str]]:
+    """The session, and what is wrong in the settings."""
+    agent = agents.choose(request.command, request.agent)
+    settings = configuration.load(sessions.paths, request.cwd, request.env, agent.name)
+    if request.attached:
+        actor.require_person("attach")
+    begun = sessions.by_id.get(session_id := request.key[:8])
+    if begun and begun.session.ended and not begun.session.born:
+        sessions.discard(begun)  # the daemon died while it was carrying out this very request
+    elif begun:
+        return begun, settings.warnings
+    env = environment.for_session(request.env, settings.env_allow, settings.env_deny)
+    requiring.room(sessions)
+    launching.check_runnable(request.command, request.cwd, env)
+    prompt = None
+    if request.prompt is not None:
+        prompt = Prompt(id=request.key, text=clean(request.prompt), origin=actor.origin)
+        check_prompt(prompt.text)
+    plan = _Plan(
+        request=request,
+        id=session_id,
+        agent=agent,
+        settings=settings,
+        cwd=request.cwd,
+        env=env,
+        name=None if request.name is None else names.checked(request.name),
+        prompt=prompt,
+    )
+    live = await (_start_in_worktree if request.worktree else _start)(sessions, plan)
+    return live, settings.warnings
+
+
+async def _start_in_worktree(sessions: Sessions, plan: _Plan) -> LiveSession:
+    about = plan.name or (plan.prompt.text[:200] if plan.prompt else plan.agent.name)
+    tree, plan.cwd = await making.make(
+        sessions.paths, plan.cwd, plan.env, about, plan.id, plan.settings.worktree_setup
+    )
+    plan.tree = tree
+    try:
+        return await _start(sessions, plan)
+    except CooeeError:
+        await making.unmake(tree, plan.env)
+        raise
+
+
+async def _start(sessions: Sessions, plan: _Plan) -> LiveSession:
+    request, adapter = plan.request, plan.agent.adapter()
+    archive = adapter.ARCHIVE
+    conversation = request.adopted or (
+        archive.resumed_by(request.command, plan.cwd, plan.env) if archive else None
+    )
+    earlier = sessions.of_conversation(conversation)
+    if running := next((live for live in earlier if not live.session.ended), None):
+        await sessions.caught_up(running)
+        if request.attached and not plan.prompt and not plan.tree:
+            return running
+        raise requiring.in_use_by(running)
+    requiring.no_writer(sessions, archive, conversation, plan.env)
+    record = _record(sessions, plan, conversation)
+    live = sessions.add(record, adapter.MEMORY(), earlier[-1] if earlier else None)
+    try:
+        await _launch(sessions, live, plan)
+    except (CooeeError, sqlite3.Error):
+        sessions.discard(live)
+        raise
+    _replace(sessions, earlier, live, plan.name)
+    return live
+
+
+def _record(sessions: Sessions, plan: _Plan, conversation: str | None) -> Session:
+    command, now = [well_formed(each) for each in plan.request.command], sessions.clock.time()
+    return Session(
+        id=plan.id,
+        terminal=0,
+        name=plan.name or names.of_program(command[0]),
+        named=plan.name is not None,
+        agent=plan.agent.name,
+        command=command,
+        conversation=conversation,
+        saved=conversation,
+        shells=plan.settings.shell_rules(plan.request.env, os.environ),
+        adopted=plan.request.adopted is not None,
+        cwd=plan.cwd,
+        repository=plan.tree.origin if plan.tree else configuration.repository(plan.cwd),
+        worktree=plan.tree,
+        ssh_agent=ssh_agent.of(sessions.paths, plan.env),
+        created_at=now,
+        changed_at=now,
+    )
+
+
+async def _launch(sessions: Sessions, live: LiveSession, plan: _Plan) -> None:
+    if plan.prompt:
+        with live.change():
+            live.adapter.check_prompt(plan.prompt)
+            live.ledger.enqueue(plan.prompt)
+            live.ledger.name_after(plan.prompt.text)
+    recipe = launching.Recipe(plan.request.command, plan.env, plan.request.size)
+    await launching.launch(sessions.paths, live, recipe, plan.settings, plan.request.attached)
+    sessions.supervise(live)
+    async with asyncio.timeout(_START_WAIT):
+        await sessions.caught_up(live)
+    if error := sessions.start_error(live):
+        raise CooeeError(f"cannot run {live.session.command[0]!r}: {error}; check the command")
+
+
+def _replace(
+    sessions: Sessions, earlier: list[LiveSession], live: LiveSession, name: str | None
+) -> None:
+    """A conversation has one row, which keeps its name, its pin and its worktree."""
+    for old in earlier:
+        if not (old.removed or old.ledger.jobs or old.ledger.prompts):
+            sessions.discard(old)
+            with live.change():
+                it = live.session
+                it.name = name if name and not it.adopted else old.session.name
+                it.named, it.pinned = True, old.session.pinned
+                it.worktree = it.worktree or old.session.worktree

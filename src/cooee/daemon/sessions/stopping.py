@@ -1,0 +1,64 @@
+"""Stopping a session, and removing it."""
+
+import contextlib
+import logging
+import os
+from pathlib import Path
+
+from cooee.core.actor import Actor
+from cooee.core.errors import CooeeError
+from cooee.core.model import Worktree
+from cooee.core.session import endings
+from cooee.daemon.holders import launching
+from cooee.daemon.sessions import requiring
+from cooee.daemon.sessions.registry import Sessions
+from cooee.daemon.state.live import LiveSession
+from cooee.daemon.worktrees import removing
+from cooee.system import processes
+
+log = logging.getLogger(__name__)
+
+
+async def stop(sessions: Sessions, live: LiveSession, to_remove: bool = False) -> None:
+    """Ends the program, then all that it started and left behind."""
+    requiring.known_protocol(live)
+    membership = sessions.membership
+    started = membership.leftovers(live)  # once the holder has left, they are harder to find
+    if to_remove or not live.session.over:
+        with live.change(deliver=False):
+            endings.stop(live.ledger, to_remove)
+    if not await live.watch.until(lambda: live.session.ended, 2 * processes.STOP_GRACE):
+        # The holder does not respond.
+        await processes.end(filter(None, (live.session.process, live.session.holder)))
+        await live.watch.until(lambda: live.session.ended)
+    await processes.end(each for each in started if each.pid not in membership.ours())
+    await processes.end_all(lambda: membership.leftovers(live))
+
+
+async def remove(sessions: Sessions, actor: Actor, live: LiveSession) -> list[str]:
+    """What was kept of its worktree, and why. Any actor may, since no work is lost. The log says
+    who did, as nothing else is left to tell."""
+    try:
+        await stop(sessions, live, to_remove=True)
+        await sessions.jobs.stop_all(live)
+        await sessions.holder_gone(live)
+        tree = None if live.removed else live.session.worktree  # another call may have been first
+        kept = await _remove_worktree(sessions, live, tree) if tree else []
+        if not live.removed:
+            sessions.discard(live)
+            log.info("session %s was removed (by: %s)", live.id, actor.origin)
+    except Exception:
+        if live.session.removing:
+            sessions.call_off_removal(live)
+        raise
+    return kept
+
+
+async def _remove_worktree(sessions: Sessions, live: LiveSession, tree: Worktree) -> list[str]:
+    others = (each.session for each in sessions.by_id.values() if each is not live)
+    top = os.path.realpath(tree.path)
+    in_use = any(not it.over and Path(it.cwd).resolve().is_relative_to(top) for it in others)
+    env = dict(os.environ)
+    with contextlib.suppress(CooeeError):
+        env = launching.recipe_of(sessions.paths, live.id).env
+    return await removing.remove(tree, env, in_use)
