@@ -4,7 +4,7 @@ BIN := .venv/bin
 # Tests start Python thousands of times, and without its cache each start compiles the source.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run tools agents test stutter lint bench drill docs picture
+.PHONY: run tools agents test record stutter lint bench drill docs picture
 
 run: .venv/.installed
 	@$(BIN)/cooee demo
@@ -16,6 +16,9 @@ agents:
 
 test: tools
 	scripts/isolate $(BIN)/pytest -n 3 --dist worksteal $(ARGS)
+
+record: tools
+	scripts/isolate $(BIN)/pytest tests/record -o python_files='*_scenarios.py' -o python_functions='record_*' $(ARGS)
 
 stutter: tools
 	scripts/isolate $(BIN)/python -m scripts.stutter $(BIN)/pytest -n 4 --dist worksteal $(ARGS)

@@ -1,0 +1,21 @@
+import pytest
+
+from cooee.agents.claude import guards
+from tests.replay.player import Replay
+
+
+@pytest.fixture
+def replay(tmp_path, monkeypatch, caplog):
+    """`replay("claude/permission")` launches that recording's session, and plays no more yet."""
+    monkeypatch.setattr(guards, "_MANAGED", ())  # this machine's settings are no part of a test
+    made = []
+
+    def start(name, **changes):
+        made.append(Replay(name, tmp_path / str(len(made)), **changes))
+        return made[-1]
+
+    yield start
+    for each in made:
+        each.store.close()
+    # The daemon logs an adapter's exception, and goes on.
+    assert not [it.getMessage() for it in caplog.get_records("call") if it.levelname == "ERROR"]
