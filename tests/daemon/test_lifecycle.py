@@ -16,6 +16,8 @@ from cooee.system import processes
 from tests.support.home import Home, wait_for_exit
 from tests.support.waiting import until
 
+pytestmark = pytest.mark.cold_start
+
 
 def test_status_starts_nothing(cooee):
     assert cooee("status") == ""

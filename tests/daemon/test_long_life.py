@@ -7,6 +7,7 @@ import socket
 import sqlite3
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import pytest
@@ -17,6 +18,7 @@ from cooee.core.model import Ask, Session, Turn
 from cooee.daemon.state import store as stores
 from cooee.system import processes
 from tests.support.home import Home
+from tests.support.waiting import until
 
 ASKING = r"printf '\033]2;phux-ask:Go on?\007'; read a; echo got $a; cat"
 
@@ -105,13 +107,14 @@ def other_version(cooee, version, protocol=1):
 def test_an_upgrade_with_an_ask_and_a_job_open(cooee):
     old, go = other_version(cooee, "0.0.1"), cooee.gate()
     session = cooee("run", "--", "sh", "-c", ASKING, env=old)
-    cooee("job", "start", "--session", session, "--", "sh", "-c", "read _ < gate; exit 4", env=old)
+    command = "sh", "-c", "read _ < gate; exit 4"
+    job = cooee("job", "start", "--session", session, "--", *command, env=old)
+    output = f"{cooee.paths.session(session)}/jobs/{job}/output.0"
     cooee("wait", session, "--for", "waiting", env=old)
     before = cooee("ls", "--json", env=old)
     assert cooee.json("daemon", "status")["version"] == "0.0.1"
-    cooee.terminal(
-        "-c", "until ls $COOEE_HOME/sessions/*/jobs/*/output.0; do sleep .1; done", program="sh"
-    ).exit_status()
+    # Not `cooee.until`, whose own calls would replace the old daemon.
+    assert until(lambda: os.path.exists(output), time.sleep)
     shutil.rmtree(old["PYTHONPATH"])
     assert cooee("ls", "--json") == before
     assert cooee.json("daemon", "status")["version"] == package.__version__

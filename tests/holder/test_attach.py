@@ -182,8 +182,8 @@ def test_the_terminal_is_usable_whoever_is_killed(cooee, recorder, victim):
 
 def test_a_viewer_that_stops_reading_slows_nobody_and_recovers(cooee):
     go = cooee.gate()
-    session = cooee.sh(
-        "echo size; read _ < gate; seq 4500000 | sed 's/$/ lines of a flood that is over 200 MB long/'; echo the end; cat"
+    session = cooee.sh(  # without the first `cat`, sed would make a system call for each line
+        "echo size; read _ < gate; seq 4500000 | sed 's/$/ lines of a flood that is over 200 MB long/' | cat; echo the end; cat"
     )
     terminal = attach(cooee, session)
     terminal.reading.clear()

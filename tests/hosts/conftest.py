@@ -22,7 +22,7 @@ def box(cooee):
     if reason := sshd.unavailable():
         pytest.skip(reason)
     made = Box(cooee.folder / "box")
-    made("daemon", "start")
+    made.start_daemon()
     yield made
     for home in (cooee, made):  # or each would start the other's daemon again
         for host in home.client.call("host/list") if os.path.exists(home.paths.store) else ():

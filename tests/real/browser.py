@@ -14,6 +14,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from cooee.agents.demo.stories import STORIES
+from cooee.client import connection
 from tests.support.waiting import WAIT
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
@@ -128,6 +129,7 @@ def chromium():
 
 @pytest.fixture
 def web(chromium, cooee):
-    cooee("daemon", "restart")  # so that it has the throwaway home's environment
+    connection.stop_daemon(cooee.paths)  # the next has the throwaway home's environment
+    cooee.start_daemon()
     with contextlib.closing(Web(chromium, cooee.client)) as pages:
         yield pages

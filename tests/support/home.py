@@ -14,13 +14,14 @@ from pathlib import Path
 
 from cooee import Client, CooeeError
 from cooee.client import connection, events
-from cooee.system import processes
+from cooee.system import launch, processes
 from cooee.system.paths import Paths
 from tests.support import waiting
 from tests.support.terminal import Terminal
 from tests.support.waiting import WAIT
 
 BIN = Path(sys.executable).parent
+_NEED_A_DAEMON = "run", "ask", "ls", "web", "host", "notify"
 
 
 def wait_for_exit(process):
@@ -40,8 +41,9 @@ def kill(pid):
 
 
 class Home:
-    def __init__(self, folder):
-        self.folder = folder
+    def __init__(self, folder, starts_ahead=False):
+        """`starts_ahead`: the first daemon is started from here, not by the first command."""
+        self.folder, self.starts_ahead = folder, starts_ahead
         self.project = folder / "project"
         self.project.mkdir()
         (folder / "user").mkdir()
@@ -54,6 +56,7 @@ class Home:
             "TERM": "xterm-256color",
             "LANG": "C.UTF-8",
             "SHELL": "/bin/sh",
+            "SSL_CERT_FILE": os.devnull,  # the public authorities take 0.1 s to load
         }
         self._terminals, self._children = [], []
         self.write_profile()
@@ -65,7 +68,19 @@ class Home:
         )
         Path(self.env["HOME"], ".profile").write_text("".join(lines))
 
+    def start_daemon(self):
+        """With this home's environment, as a command would."""
+        self.paths.prepare()
+        with open(launch.start_daemon(self.paths, self.env), "rb") as ready:
+            assert not (reason := ready.read()), reason
+
+    def _start_ahead_of(self, command=None, *_):
+        if self.starts_ahead and command in _NEED_A_DAEMON and not os.path.exists(self.paths.store):
+            self.start_daemon()
+
     def run(self, *arguments, stdin="", env=None):
+        if not env:
+            self._start_ahead_of(*arguments)
         return subprocess.run(
             [BIN / "cooee", *map(str, arguments)],
             input=stdin,
@@ -93,6 +108,7 @@ class Home:
         return done.stderr
 
     def background(self, *arguments):
+        self._start_ahead_of(*arguments)
         pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
         argv = [BIN / "cooee", *arguments]
         self._children.append(
@@ -116,6 +132,7 @@ class Home:
         return lambda: path.write_text("\n")
 
     def terminal(self, *arguments, program=BIN / "cooee", **options):
+        self._start_ahead_of(*arguments)
         self._terminals.append(Terminal([program, *arguments], self.env, self.project, **options))
         return self._terminals[-1]
 

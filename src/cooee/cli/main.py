@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import os
 import sys
 from importlib import import_module
@@ -127,6 +128,7 @@ def _run(argv: list[str]) -> int:
 
 
 def main() -> int:
+    gc.set_threshold(20_000)  # imports make many objects, and no garbage
     sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
     try:
         status = _run(sys.argv[1:])
@@ -145,4 +147,6 @@ def main() -> int:
     except OSError as error:
         warn(f"{error.filename or 'the current folder or terminal'}: {error.strerror}")
         return 1
+    finally:
+        gc.freeze()  # or the exit would search every module for garbage
     return status

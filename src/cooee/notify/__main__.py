@@ -3,6 +3,7 @@
 It is a process of its own, since these libraries are large, and block.
 """
 
+import gc
 import os
 import signal
 import sys
@@ -32,4 +33,7 @@ def main() -> None:
 
 
 if __name__ == "__main__":
+    # What the libraries' imports make lives until the exit, so searching it for garbage is waste.
+    gc.disable()
     main()
+    gc.freeze()
