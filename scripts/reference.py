@@ -1,4 +1,4 @@
-"""Writes the reference pages from the code. `make docs` runs it, and a test keeps them current."""
+"""Writes the reference pages and the page's types. `make docs` runs it, and a test checks them."""
 
 import argparse
 import inspect
@@ -12,6 +12,7 @@ from cooee import Client
 from cooee.cli.main import COMMANDS, build
 from cooee.core import records
 from cooee.daemon.api.methods import METHODS
+from scripts import page_types
 
 DOCS = Path(__file__).parents[1] / "docs"
 MARK = "<!-- `make docs` writes all that follows. -->\n"
@@ -101,6 +102,7 @@ def pages():
     for path, generate in ((DOCS / "commands.md", commands), (DOCS / "api.md", api)):
         written = path.read_text().partition(MARK)[0]
         yield path, re.sub(r"\n{3,}", "\n\n", written + MARK + "".join(generate()))
+    yield DOCS.parent / "src/cooee/web/page/net/records.js", page_types.source()
 
 
 if __name__ == "__main__":

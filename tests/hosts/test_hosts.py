@@ -269,7 +269,7 @@ for line in sys.stdin:
 @pytest.mark.parametrize(
     ("where", "value"),
     [
-        ("row.session.state", "exploded"),
+        ("row.session.state", 7),
         ("row.session.id", "../x"),
         ("row.session.terminal", 1 << 40),
         ("row.session.changed_at", 1e300),

@@ -4,6 +4,7 @@ import signal
 
 from playwright.sync_api import expect
 
+from cooee.core.display.rows import describe
 from tests.real.browser import DEMO, DESKTOP, answer_of, ask, button, card, open_pane, story
 
 pytest_plugins = ["tests.real.browser"]
@@ -156,7 +157,10 @@ def test_a_row_shows_a_worktree_sleep_and_a_lost_host(cooee, web):
     for name in ("here", "there"):
         cooee.sh("cat", name=name)
     more = {
-        "here": {"hibernated": True, "worktree": {"branch": "fix", "added": 12, "removed": 3}},
+        "here": {
+            "hibernated": True,
+            "worktree": {"branch": "fix", "files": 1, "added": 12, "removed": 3},
+        },
         "there": {"id": "box/1", "name": "box/there", "host": "box", "reachable": False},
     }
 
@@ -165,6 +169,7 @@ def test_a_row_shows_a_worktree_sleep_and_a_lost_host(cooee, web):
         if route.request.post_data_json["method"] == "view/rows":
             for row in reply["result"]:
                 row["session"] |= more[row["session"]["name"]]
+                row |= describe(row)
         route.fulfill(json=reply)
 
     page = web.open()

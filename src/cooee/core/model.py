@@ -9,6 +9,7 @@ from cooee.core.records import (
     AskState,
     DetailFormat,
     JobOrigin,
+    JobOwner,
     JobState,
     Origin,
     Outcome,
@@ -102,7 +103,7 @@ class Prompt(Struct, kw_only=True):
 class Job(Struct, kw_only=True):
     id: str
     command: str
-    owner: Literal["agent", "cooee"]
+    owner: JobOwner
     origin: JobOrigin
     state: JobState = "running"
     exit_code: int | None = None

@@ -1,4 +1,9 @@
-"""What the API returns. These field names are public."""
+"""What the API returns. The field names are public, but for records that say otherwise.
+
+These are also a stored format and one between machines: a host's rows arrive in it, from any
+version, and are kept in the store. `record_versions.py` says what a change here must take care of.
+`make docs` writes the page's types from this file.
+"""
 
 from typing import Literal, TypedDict
 
@@ -10,6 +15,15 @@ Origin = Literal["person", "agent", "job"]
 JobOrigin = Literal["background", "user_backgrounded", "auto_backgrounded"]
 JobState = Literal["running", "exited", "killed", "lost"]
 Outcome = Literal["running", "completed", "joined", "interrupted", "failed", "unknown"]
+JobOwner = Literal["agent", "cooee"]
+SendStatus = Literal["submitted", "queued"]
+Group = Literal["needs_input", "working", "done"]
+Unseen = Literal["done", "failed"]
+# "command": a prompt that begins with ! or / is the agent's own command. "keys": raw keys.
+# "ctrl_c" is the interrupt of a program that has no turns.
+Action = Literal[
+    "prompt", "command", "attach", "keys", "interrupt", "ctrl_c", "stop", "resume", "remove"
+]
 
 
 class Worktree(TypedDict):
@@ -110,7 +124,7 @@ class Job(TypedDict):
     session: str
     session_name: str
     command: str
-    owner: Literal["agent", "cooee"]
+    owner: JobOwner
     origin: JobOrigin
     state: JobState
     exit_code: int | None
@@ -126,7 +140,7 @@ class Output(TypedDict):
 
 
 class Sent(TypedDict):
-    status: Literal["submitted", "queued"]
+    status: SendStatus
     note: str | None
 
 
@@ -153,17 +167,31 @@ class Attachment(TypedDict):
     warnings: list[str]
 
 
-class Row(TypedDict):
-    """A line of a front end's list: a session, or an ask from outside any. Not public."""
+class RowFacts(TypedDict):
+    """What a machine tells another of a session, or of an ask from outside any. Not public."""
 
     key: str
-    group: Literal["needs_input", "working", "done"]
+    group: Group
     rank: tuple[int, float]  # within its group
     session: Session | None
     ask: Ask | None  # the one to show
     more_asks: int
     shortcut: bool  # whether one key may send the first option
-    news: Literal["done", "failed"] | None  # that nobody has seen, and that is worth an alert
+    news: Unseen | None  # an end that nobody has seen, and that is worth an alert
+
+
+class Row(RowFacts):
+    """A line of a front end's list, with all that is shown of it put into words. Not public."""
+
+    name: str
+    label: State | Literal["next step"]
+    badge: Literal["asleep", "unreachable"] | None
+    place: str  # its agent and its folder
+    summary: str
+    since: float  # when it began to wait, or last changed
+    starting: bool  # it has no process yet, and is about to get one
+    opens_on: Literal["conversation", "screen"]
+    actions: list[Action]
 
 
 class Picture(TypedDict):
@@ -204,6 +232,13 @@ class Device(TypedDict):
     subscribed: bool
     paired_at: float
     seen_at: float
+
+
+class OwnDevice(Device):
+    """What the page knows of itself. Not public."""
+
+    push_key: str
+    example: str  # a command that starts a session
 
 
 class Target(TypedDict):

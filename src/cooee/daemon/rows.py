@@ -1,7 +1,6 @@
-"""The rows of every front end's list. They are decided here, so that no two can disagree."""
+"""Which sessions are listed, in which group and order. `core/display/rows.py` adds the words."""
 
 from collections.abc import Iterator
-from typing import Literal
 
 from cooee.core import records
 from cooee.core.model import Ask
@@ -29,8 +28,9 @@ def shown_ask(live: LiveSession) -> Ask | None:
     return blocking[0] if blocking else live.ledger.next_step
 
 
-def news(live: LiveSession) -> Literal["done", "failed"] | None:
-    """Work is not finished while a job that will end still runs, and a next step tells of it."""
+def news(live: LiveSession) -> records.Unseen | None:
+    """An end that is worth an alert. "Done" is not while more is to come (a prompt, or a job that
+    will end), nor when the turn left a next step, which has an alert of its own."""
     session, ledger = live.session, live.ledger
     if session.seen or session.state not in ("done", "failed"):
         return None
@@ -44,10 +44,10 @@ def news(live: LiveSession) -> Literal["done", "failed"] | None:
     )
 
 
-def of_session(asks: Asks, live: LiveSession) -> records.Row:
+def of_session(asks: Asks, live: LiveSession) -> records.RowFacts:
     session, ask = live.session, shown_ask(live)
     is_up = not session.ended or session.wake_at
-    row: records.Row = {
+    row: records.RowFacts = {
         "key": live.id,
         "group": "working" if session.state in ("working", "unknown") and is_up else "done",
         "rank": (0, -session.changed_at),
@@ -63,7 +63,7 @@ def of_session(asks: Asks, live: LiveSession) -> records.Row:
     return row
 
 
-def of_scripts(asks: Asks) -> Iterator[records.Row]:
+def of_scripts(asks: Asks) -> Iterator[records.RowFacts]:
     """One for each ask from outside any session."""
     for ask in asks.outside_sessions():
         yield {

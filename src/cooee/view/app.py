@@ -222,9 +222,7 @@ class AgentView(App[None]):
     def _attach_to(self, key: str) -> None:
         home = self.home
         home.after_rows = lambda: None
-        session = home.feed.rows[key]["session"] if key in home.feed.rows else None
-        starting = session and not session["pid"] and home.feed.rows[key]["group"] == "working"
-        if key == home.wanted or starting:
+        if key == home.wanted or (key in home.feed.rows and home.feed.rows[key]["starting"]):
             home.say("Attaching as soon as it has started…")
             home.after_rows = lambda: self._attach_to(key)
             return
@@ -280,7 +278,7 @@ class AgentView(App[None]):
             self.home.requests.change("session/interrupt", {"session": session["id"]})
 
     def action_resume(self) -> None:
-        if (session := self._session_to_change()) and not session["pid"]:
+        if self.home.row and "resume" in self.home.row["actions"]:
             self._confirm("Resume", "It starts again, with the same flags and folder.")
 
     def action_stop(self) -> None:

@@ -240,9 +240,9 @@ class Home(Screen[None]):
                 keys.append(("Space", "peek", "app.zoom"))
             if self.peek.display and self.peek.box.display:
                 keys.append(("Tab", "reply", "app.reply"))
-            if self.row and rows.takes_input(self.row):
+            if self.row and "attach" in self.row["actions"]:
                 keys.append(("Enter", "attach", "app.attach"))
-            elif self.row and self.row["session"] and not self.options.read_only:
+            elif self.row and "resume" in self.row["actions"] and not self.options.read_only:
                 keys += [("u", "resume", "app.resume"), ("x", "remove", "app.remove")]
             keys += [
                 ("n", "new", "app.new"),

@@ -152,14 +152,14 @@ class Peek(Vertical, can_focus=True):
         self.story.scroll_to(y=self._card.virtual_region.y if self.form.ask else 0, animate=False)
 
     def _title(self, row: Row) -> Text:
-        look, state, session = self._look, rows.state(row), row["session"]
-        facts = [state]
+        look, state, session = self._look, row["label"], row["session"]
+        facts: list[str] = [state]
         if session:
             facts += badges(session)
             facts += [f"{session['queued']} queued"] if session["queued"] else []
             facts += [count(session["jobs"], "job")] if session["jobs"] else []
-            facts += [session["agent"], rows.folder(session)]
-        title = Text.assemble(rows.glyph(state, look), " ", (rows.name(row), "bold"))
+            facts += filter(None, [row["place"]])
+        title = Text.assemble(rows.glyph(state, look), " ", (row["name"], "bold"))
         return title.append("  " + " · ".join(facts), look.muted)
 
     def _story(self) -> list[RenderableType]:
@@ -184,7 +184,7 @@ class Peek(Vertical, can_focus=True):
         return parts
 
     def _takes_prompts(self) -> bool:
-        return bool(self.row and rows.takes_input(self.row))
+        return bool(self.row and "prompt" in self.row["actions"])
 
     def _invitation(self) -> str:
         ask = self.form.ask if self.form.question else None
@@ -196,9 +196,9 @@ class Peek(Vertical, can_focus=True):
 
     def _command_mark(self) -> str:
         """The "!" or "/" that makes the draft one of the agent's own commands."""
-        is_agent = self.row and self.row["session"] and self.row["session"]["agent"] != "plain"
+        has_commands = self.row and "command" in self.row["actions"]
         mark = self.box.text[:1]
-        return mark if is_agent and mark in ("!", "/") and self._meant_for is None else ""
+        return mark if has_commands and mark in ("!", "/") and self._meant_for is None else ""
 
     # Answering
 

@@ -1,7 +1,6 @@
 """Arranging the list's rows, and drawing one."""
 
 import os
-import re
 from collections.abc import Iterable
 
 from rich.cells import cell_len
@@ -27,26 +26,9 @@ GLYPHS = {
 ONE_LINE_FROM = 76  # columns
 
 
-def state(row: Row) -> str:
-    if row["group"] == "needs_input" and row["ask"]:
-        return "next step" if row["ask"]["kind"] == "next_step" else "waiting"
-    return row["session"]["state"] if row["session"] else "unknown"
-
-
-def takes_input(row: Row) -> bool:
-    session = row["session"]
-    return bool(session and (session["pid"] or session["hibernated"]))
-
-
 def glyph(name: str, look: Look) -> Text:
     shape, colour = GLYPHS.get(name, GLYPHS["unknown"])
     return Text(shape, getattr(look, colour))
-
-
-def name(row: Row) -> str:
-    if row["session"]:
-        return row["session"]["name"]
-    return (row["ask"] and row["ask"]["session_name"]) or "a script"
 
 
 def short_path(path: str) -> str:
@@ -54,26 +36,11 @@ def short_path(path: str) -> str:
     return one_line("~" + path[len(home) :] if (path + "/").startswith(home + "/") else path)
 
 
-def folder(session: Session) -> str:
-    """From the repository's root down, or just its name."""
-    if session["worktree"]:
-        return one_line(os.path.basename(session["repository"] or ""))
-    top = os.path.dirname(session["repository"] or session["cwd"])
-    return one_line(session["cwd"].removeprefix(top).lstrip("/") or top)
-
-
-def _place(row: Row) -> str:
-    session = row["session"]
-    return f"{session['agent']} · {folder(session)}" if session else ""
-
-
-def _tail(session: Session, room: int, look: Look) -> Text:
+def _tail(row: Row, session: Session, room: int, look: Look) -> Text:
     """Its jobs, its sleep and its branch, which gives way first."""
     tail = Text(f" {count(session['jobs'], 'job')}" if session["jobs"] else "", look.working)
-    if not session["reachable"]:
-        tail.append(" unreachable", look.bad)
-    elif session["hibernated"]:
-        tail.append(" asleep", look.muted)
+    if badge := row["badge"]:
+        tail.append(f" {badge}", look.bad if badge == "unreachable" else look.muted)
     if tree := session["worktree"]:
         size = Text.assemble((f" +{tree['added']}", look.good), (f" −{tree['removed']}", look.bad))
         size = size if tree["files"] else Text()
@@ -83,20 +50,9 @@ def _tail(session: Session, room: int, look: Look) -> Text:
     return tail
 
 
-def _summary(row: Row) -> str:
-    if not (session := row["session"]):
-        return one_line(row["ask"]["question"][:300]) if row["ask"] else ""
-    text = session["summary"] or session["note"] or ""
-    if not row["ask"] and session["state"] != "working":  # an answer, in Markdown
-        text = re.sub(r"\*\*|`|^#+ ", "", text)
-    return text or (
-        one_line(" ".join(session["command"])[:300]) if session["agent"] == "plain" else ""
-    )
-
-
 def matches(row: Row, wanted: str) -> bool:
     path = row["session"]["cwd"] if row["session"] else ""
-    text = f"{name(row)} {_place(row)} {path} {state(row)} {_summary(row)}".casefold()
+    text = " ".join((row["name"], row["place"], path, row["label"], row["summary"])).casefold()
     return all(word in text for word in wanted.casefold().split())
 
 
@@ -116,7 +72,7 @@ def arrange(rows: Iterable[Row], by_repository: bool) -> list[tuple[str, list[Ro
 
 def measure(rows: list[Row]) -> tuple[int, int]:
     """The widest name and place, for rows of one line."""
-    return max(cell_len(name(row)) for row in rows), max(cell_len(_place(row)) for row in rows)
+    return max(cell_len(row["name"]) for row in rows), max(cell_len(row["place"]) for row in rows)
 
 
 def fit(text: Text | str, width: int, style: str = "") -> Text:
@@ -128,14 +84,15 @@ def fit(text: Text | str, width: int, style: str = "") -> Text:
 def draw(
     row: Row, width: int, columns: tuple[int, int] | None, selected: bool, look: Look, now: float
 ) -> list[Text]:
-    session, kind = row["session"], state(row)
-    since = row["rank"][1] if row["group"] == "needs_input" else -row["rank"][1]
+    session, kind, since = row["session"], row["label"], row["since"]
     when = Text(f"{'now' if now - since < 60 else age(now - since):>5} ", look.muted)
     bar = Text("▌" if selected else " ", look.accent)
     lead = Text.assemble(bar, glyph(kind, look), " ")
-    title = Text(name(row), "bold" if selected or kind in ("waiting", "next step", "done") else "")
-    said = Text(_summary(row), "" if row["group"] == "needs_input" else look.muted)
-    tail = _tail(session, width // (3 if columns else 2), look) if session else Text()
+    title = Text(
+        row["name"], "bold" if selected or kind in ("waiting", "next step", "done") else ""
+    )
+    said = Text(row["summary"], "" if row["group"] == "needs_input" else look.muted)
+    tail = _tail(row, session, width // (3 if columns else 2), look) if session else Text()
     room = width - lead.cell_len - when.cell_len
     if columns:
         named, placed = min(columns[0] + 1, room * 3 // 10), min(columns[1], room // 4)
@@ -145,7 +102,7 @@ def draw(
                 lead,
                 fit(title, named),
                 " ",
-                fit(_place(row), placed, look.muted),
+                fit(row["place"], placed, look.muted),
                 "  ",
                 said,
                 tail,
@@ -153,7 +110,7 @@ def draw(
             )
         ]
     else:
-        place = Text(_place(row), look.muted)
+        place = Text(row["place"], look.muted)
         place.truncate(max(room - title.cell_len - 2, room * 2 // 5), overflow="ellipsis")
         lines = [
             Text.assemble(lead, fit(title, room - place.cell_len - 1), " ", place, when),

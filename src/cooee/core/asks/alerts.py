@@ -33,7 +33,7 @@ class Alert(Struct, frozen=True, kw_only=True):
     paused: bool = False  # an answer is on its way
 
 
-def standing(row: records.Row, asks: Sequence[records.Ask]) -> Iterator[Alert]:
+def standing(row: records.RowFacts, asks: Sequence[records.Ask]) -> Iterator[Alert]:
     """All that is worth an alert in this row now."""
     yield from map(_of_ask, asks)
     if (session := row["session"]) and (news := row["news"]):

@@ -4,12 +4,19 @@ from __future__ import annotations
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from typing import Literal
+
     from cooee.core.records import Session
 
 
+def condition(session: Session) -> Literal["asleep", "unreachable"] | None:
+    if not session["reachable"]:
+        return "unreachable"
+    return "asleep" if session["hibernated"] else None
+
+
 def badges(session: Session) -> list[str]:
-    found = ["asleep"] if session["hibernated"] else []
-    found = found if session["reachable"] else ["unreachable"]
+    found: list[str] = list(filter(None, [condition(session)]))
     if tree := session["worktree"]:
         size = f" +{tree['added']} −{tree['removed']}" if tree["files"] else ""
         found.append(tree["branch"] + size)

@@ -13,7 +13,7 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from cooee.core import records
+from cooee.core import record_versions, records
 from cooee.core.errors import TIMED_OUT, UNAVAILABLE, CooeeError
 from cooee.daemon.hosts.link import Link, LinkError, invalid
 from cooee.daemon.hosts.mirror import Mirror
@@ -107,7 +107,7 @@ class Host:
             except LinkError as error:
                 self.error = str(error)
             except sqlite3.Error as error:
-                self.error = f"its news cannot be stored here: {error}"
+                self.error = f"its updates cannot be stored here: {error}"
             self._tries += 1
             self.mirror.announce(False)
             self.watch.notify()
@@ -138,7 +138,7 @@ class Host:
             link.close()
 
     async def _fetch(self, link: Link, whole: bool) -> Update:
-        params = {"cursor": self.mirror.cursor, "whole": whole}
+        params = {"cursor": self.mirror.cursor, "whole": whole, "tolerant": True}
         try:
             update: Update = await link.call("bridge/follow", params, Update)
         except CooeeError as error:
@@ -210,13 +210,15 @@ class Host:
 
     async def _call(self, link: Link, request: dict[str, Any], key: str) -> Any:
         kind = RELAYED[request["method"]]
+        origin = record_versions.for_first_release(records.Origin, request["origin"])
+        params = {**request, "origin": origin, "key": key, "tolerant": True}
         try:
-            reply: Relayed = await link.call("bridge/call", {**request, "key": key}, Relayed)
+            reply: Relayed = await link.call("bridge/call", params, Relayed)
         except CooeeError as error:
             told = _OWN_ID.sub(rf"\g<1>{self.name}/\2", str(error))
             raise CooeeError(f"{self.name}: {told}", error.code) from None
         try:
-            result = self.mirror.naming.result(kind, msgspec.convert(reply.result, kind))
+            result = self.mirror.naming.result(kind, record_versions.read(kind, reply.result))
         except (ValueError, msgspec.ValidationError) as error:
             raise CooeeError(f"{self.name}: {invalid(error)}") from None
         if key or request["method"] == "session/wait":  # so that the next list agrees

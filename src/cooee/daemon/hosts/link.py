@@ -10,7 +10,7 @@ import msgspec
 from msgspec import Raw, Struct
 
 from cooee import __version__
-from cooee.core import limits
+from cooee.core import limits, record_versions
 from cooee.core.errors import CooeeError
 from cooee.core.text import one_line
 from cooee.system import ssh
@@ -102,7 +102,10 @@ class Link:
             raise LinkError(self._reason)
         if reply.error:
             raise CooeeError(one_line(reply.error.message[:1000]), reply.error.code)
-        return _decode(reply.result, kind)
+        try:
+            return record_versions.read(kind, _decode(reply.result, Any))
+        except msgspec.ValidationError as error:
+            raise invalid(error) from None
 
     def close(self, reason: str = "the connection has ended") -> None:
         self._reason = self._reason or reason

@@ -1,23 +1,29 @@
 """What is known of one host's rows. It is stored with the events that tell of it, so that neither
 a lost link nor a restart loses or repeats one."""
 
+import contextlib
+import logging
+import sqlite3
 import time
 from collections.abc import Iterator, Sequence
+from typing import TypeVar
 
-from msgspec import json
+from msgspec import DecodeError, json
 
-from cooee.core import limits, records
+from cooee.core import limits, record_versions, records
 from cooee.core.asks import alerts
 from cooee.core.text import shorten
 from cooee.daemon.alerts.notifier import Notifier
-from cooee.daemon.hosts.naming import Naming
+from cooee.daemon.hosts.naming import Naming, check_stored
 from cooee.daemon.hosts.protocol import Cursor, Entry, Update
 from cooee.daemon.state.event_log import EventLog
 from cooee.daemon.state.store import Store
 from cooee.wire import events, frames
 from cooee.wire.schema import Remote
 
-News = tuple[Remote, events.Event]
+T = TypeVar("T")
+log = logging.getLogger(__name__)
+Placed = tuple[Remote, events.Event]
 _CURSOR = "cursor"  # every other key of the stored dict has a slash
 
 
@@ -31,8 +37,12 @@ class Mirror:
             f"host {name}",
         )
         stored = dict(store.entries(self._dict_name))
-        self.cursor = json.decode(stored.pop(_CURSOR, "{}"), type=Cursor)
-        self.entries = {key: json.decode(data, type=Entry) for key, data in stored.items()}
+        self.cursor = _read(Cursor, _CURSOR, stored.pop(_CURSOR, "{}")) or Cursor()
+        self.entries = {key: it for key, data in stored.items() if (it := _read(Entry, key, data))}
+        # The host sends all its rows at each connect, so one that cannot be read is no loss.
+        with contextlib.suppress(sqlite3.Error):
+            for key in stored.keys() - self.entries.keys():
+                store.drop_entry(self._dict_name, key)
         for key in self.entries.keys() & notifier.rows():
             self._alert(key, ())
 
@@ -51,7 +61,7 @@ class Mirror:
             if everything or each.listed_until is None or each.listed_until >= now:
                 yield each
 
-    def row(self, entry: Entry) -> records.Row:
+    def row(self, entry: Entry) -> records.RowFacts:
         session, ask = entry.row["session"], entry.row["ask"]
         return {
             **entry.row,
@@ -77,16 +87,19 @@ class Mirror:
         now = time.time()
         named = (self.naming.entry(each, now) for each in update.entries)
         fresh = {each.row["key"]: each for each in named}
-        news, moments = list(self._news(update.frames or b"")), list(self._news(update.moments))
-        removed = {it.session for _, it in news if isinstance(it, events.SessionRemoved)}
+        happened, moments = (
+            list(self._events(update.frames or b"")),
+            list(self._events(update.moments)),
+        )
+        removed = {it.session for _, it in happened if isinstance(it, events.SessionRemoved)}
         gone = {
             key
             for key, each in self.entries.items()
             if key not in fresh and (update.whole or key in removed or not each.row["session"])
         }
         if update.frames is None:
-            news = list(self._differences(fresh, gone))
-        self._commit(fresh, gone, update.cursor, news, update.served)
+            happened = list(self._differences(fresh, gone))
+        self._commit(fresh, gone, update.cursor, happened, update.served)
         for terminal, event in moments:
             self._event_log.flash(terminal, event)
 
@@ -101,13 +114,13 @@ class Mirror:
         self._commit({}, gone, Cursor(), list(self._differences({}, gone)), ())
         self._store.drop_entry(self._dict_name, _CURSOR)
 
-    def _news(self, data: bytes) -> Iterator[News]:
+    def _events(self, data: bytes) -> Iterator[Placed]:
         """What it relays from its own hosts is not passed on, so nothing can go round."""
         for frame in frames.Decoder().feed(data):
             if isinstance(frame, frames.EventFrame) and not isinstance(frame.terminal, Remote):
                 yield Remote(self.name, frame.terminal or 0), self.naming.event(frame.event)
 
-    def _differences(self, fresh: dict[str, Entry], gone: set[str]) -> Iterator[News]:
+    def _differences(self, fresh: dict[str, Entry], gone: set[str]) -> Iterator[Placed]:
         """In place of events that are not to be had."""
         before = {ask["id"]: terminal for terminal, ask in self.asks()}
         for entry in fresh.values():
@@ -127,18 +140,22 @@ class Mirror:
         fresh: dict[str, Entry],
         gone: set[str],
         cursor: Cursor,
-        news: list[News],
+        happened: list[Placed],
         served: Sequence[str],
     ) -> None:
         store, recorded = self._store, []
-        if news or gone or (cursor.identity, cursor.seq) != (self.cursor.identity, self.cursor.seq):
+        if (
+            happened
+            or gone
+            or (cursor.identity, cursor.seq) != (self.cursor.identity, self.cursor.seq)
+        ):
             with store.transaction():
                 for key, entry in fresh.items():
                     store.put_entry(self._dict_name, key, entry)
                 for key in gone:
                     store.drop_entry(self._dict_name, key)
                 store.put_entry(self._dict_name, _CURSOR, cursor)
-                for terminal, event in news:
+                for terminal, event in happened:
                     recorded += self._event_log.record(terminal, [event])
         self.entries = {key: it for key, it in (self.entries | fresh).items() if key not in gone}
         is_first, self.cursor = not self.cursor.identity, cursor
@@ -151,6 +168,18 @@ class Mirror:
     def _alert(self, key: str, served: Sequence[str], is_old: bool = False) -> None:
         entry = self.entries[key]
         self._notifier.update(key, alerts.standing(entry.row, entry.asks), served, is_old)
+
+
+def _read(kind: type[T], key: str, data: str) -> T | None:
+    """Another version may have stored it."""
+    try:
+        found: T = record_versions.read(kind, json.decode(data))
+        if isinstance(found, Entry):
+            check_stored(key, found)
+    except (DecodeError, ValueError) as error:
+        log.warning("the stored copy of %s is dropped: %s", key, error)
+        return None
+    return found
 
 
 def _age(entry: Entry) -> int:

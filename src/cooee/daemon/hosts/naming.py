@@ -21,6 +21,28 @@ def _check(*numbers: float | None, below: float = _LATEST) -> None:
         raise ValueError("a number is out of range")
 
 
+def _check_session(it: records.Session) -> None:
+    _check(it["created_at"], it["changed_at"])
+    if not 0 < it["terminal"] < 1 << 32:
+        raise ValueError("a terminal's number is out of range")
+
+
+def _check_ask(it: records.Ask) -> None:
+    _check(it["elapsed_seconds"])
+    if not it["questions"] or any(len(q["options"]) != len(q["hints"]) for q in it["questions"]):
+        raise ValueError("an ask's questions do not fit together")
+
+
+def check_stored(key: str, it: Entry) -> None:
+    """It was checked when it came, but a field that it lacks has now got an empty value."""
+    if session := it.row["session"]:
+        _check_session(session)
+    for ask in filter(None, (it.row["ask"], *it.asks)):
+        _check_ask(ask)
+    if it.row["key"] != key or (session and session["id"] != key):
+        raise ValueError("a row's key is not its own")
+
+
 class Naming:
     def __init__(self, host: str) -> None:
         self._host = host
@@ -34,9 +56,7 @@ class Naming:
         return f"{self._host}/{one_line(given[:400])}"
 
     def session(self, it: records.Session) -> records.Session:
-        _check(it["created_at"], it["changed_at"])
-        if not 0 < it["terminal"] < 1 << 32:
-            raise ValueError("a terminal's number is out of range")
+        _check_session(it)
         return {
             **it,
             "id": self.id(it["id"]),
@@ -49,11 +69,7 @@ class Naming:
         }
 
     def ask(self, it: records.Ask) -> records.Ask:
-        _check(it["elapsed_seconds"])
-        if not it["questions"] or any(
-            len(q["options"]) != len(q["hints"]) for q in it["questions"]
-        ):
-            raise ValueError("an ask's questions do not fit together")
+        _check_ask(it)
         return {
             **it,
             "id": self.id(it["id"]),

@@ -13,8 +13,8 @@ _MOST = 5000  # rows: live and ended sessions, and asks of scripts
 class Entry(Struct, frozen=True):
     """One row, with all that lists need of it."""
 
-    row: records.Row
-    asks: list[records.Ask]
+    row: records.RowFacts
+    asks: list[records.Ask] = []
     jobs: list[records.Job] = []  # running
     listed_until: float | None = None
     taken_at: float = 0  # by the mirror's clock

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from msgspec import Meta
 
-from cooee.core import records
+from cooee.core import record_versions, records
 from cooee.core.errors import CooeeError
 from cooee.core.text import well_formed
 from cooee.daemon import rows
@@ -61,14 +61,21 @@ async def remove(call: Call, params: Remove) -> None:
 
 
 # A later version may send more, so these take any parameters.
-class Follow(Params, forbid_unknown_fields=False):
+class FromHost(Params, forbid_unknown_fields=False, kw_only=True):
+    tolerant: bool = False  # it can read values that it does not know, as the first release cannot
+
+    def readable(self, kind: Any, record: object) -> object:
+        return record if self.tolerant else record_versions.for_first_release(kind, record)
+
+
+class Follow(FromHost):
     cursor: Cursor
     whole: bool
 
 
 @method("bridge/follow", public=False)
-async def follow(call: Call, params: Follow) -> Update:
-    """Waits for news, unless all is wanted."""
+async def follow(call: Call, params: Follow) -> object:
+    """Waits for a change, unless all is wanted."""
     services, since = call.services, params.cursor
     event_log, identity = services.event_log, services.store.identity.hex()
 
@@ -86,7 +93,7 @@ async def follow(call: Call, params: Follow) -> Update:
     changed, whole = {terminal for terminal, _ in own}, params.whole or not follows_on
     among = (it for it in services.sessions.by_id.values() if whole or it.terminal in changed)
     scripts = (Entry(row, [ask]) for row in rows.of_scripts(services.asks) if (ask := row["ask"]))
-    return Update(
+    update = Update(
         cursor=cursor,
         whole=whole,
         entries=[*(_entry(services, live) for live in among), *scripts],
@@ -95,6 +102,7 @@ async def follow(call: Call, params: Follow) -> Update:
         served=services.notifier.targets.served(),
         at_desk=not params.whole and cursor.inputs != since.inputs,
     )
+    return params.readable(Update, update)
 
 
 def _entry(services: Services, live: LiveSession) -> Entry:
@@ -106,10 +114,10 @@ def _entry(services: Services, live: LiveSession) -> Entry:
     )
 
 
-class Relay(Params, forbid_unknown_fields=False):
+class Relay(FromHost):
     method: str
     params: dict[str, Any]
-    origin: records.Origin
+    origin: str
     key: str
 
 
@@ -119,10 +127,13 @@ async def relay(call: Call, params: Relay) -> Relayed:
     if params.method not in RELAYED:
         raise CooeeError(f"{params.method[:80]} cannot be called from another machine")
     caller = Caller(0, call.services.sessions, relayed=True)
-    caller.origin = params.origin if call.caller.origin == "person" else "agent"
+    theirs: records.Origin = record_versions.read(records.Origin, params.origin)
+    caller.origin = theirs if call.actor.origin == "person" else "agent"
     given = {**params.params, "request_id": params.key or None}
     result = await call.services.dispatch(params.method, given, caller)
-    return Relayed(result, call.services.store.last_event())
+    return Relayed(
+        params.readable(RELAYED[params.method], result), call.services.store.last_event()
+    )
 
 
 @method("bridge/input", public=False)

@@ -7,6 +7,7 @@ from msgspec import Meta
 
 from cooee.core import records
 from cooee.core.display import markdown
+from cooee.core.display.rows import describe
 from cooee.core.session.recap import recap
 from cooee.daemon.api.methods.table import Call, One, Params, method
 from cooee.daemon.holders import spawning
@@ -30,7 +31,8 @@ async def rows(call: Call, params: Rows) -> list[records.Row]:
     asks = call.services.asks
     mirrors = (it for it in call.mirrors if wanted is None or it.name in params.hosts)
     remote = (mirror.row(entry) for mirror in mirrors for entry in mirror.listed())
-    return [*(of_session(asks, live) for live in listed), *of_scripts(asks), *remote]
+    local = (of_session(asks, live) for live in listed)
+    return [describe(each) for each in (*local, *of_scripts(asks), *remote)]
 
 
 @method("view/detail", public=False)

@@ -8,6 +8,7 @@ from urllib.parse import urlsplit
 
 from msgspec import Meta, structs
 
+from cooee import agents
 from cooee.core import records
 from cooee.core.errors import CooeeError
 from cooee.daemon.api.methods.table import Call, Params, method
@@ -106,10 +107,11 @@ def _own(call: Call) -> Device:
 
 
 @method("device/get", public=False)
-async def get(call: Call, params: Params) -> dict[str, object]:
+async def get(call: Call, params: Params) -> records.OwnDevice:
     from cooee.notify import vapid
 
-    return {**_show(_own(call)), "push_key": vapid.public_key(call.services.store.secret)}
+    key = vapid.public_key(call.services.store.secret)
+    return {**_show(_own(call)), "push_key": key, "example": f"cooee {agents.EXAMPLE}"}
 
 
 class Subscribe(Params):

@@ -1,6 +1,6 @@
 // This browser's subscription to the daemon's notifications.
 
-/** @import { Device } from "../net/records.js" */
+/** @import { OwnDevice } from "../net/records.js" */
 
 import { write } from "../net/api.js";
 import { IN_IOS_BROWSER } from "./device.js";
@@ -32,14 +32,14 @@ async function manager() {
   return (await navigator.serviceWorker.ready).pushManager;
 }
 
-/** @param {Device} device @param {PushSubscription | null} subscription */
+/** @param {OwnDevice} device @param {PushSubscription | null} subscription */
 async function tell(device, subscription) {
   await write("device/subscribe", { subscription: subscription?.toJSON() ?? null });
   device.subscribed = Boolean(subscription);
   localStorage.setItem(ENDPOINT, subscription?.endpoint ?? "");
 }
 
-/** @param {Device} device */
+/** @param {OwnDevice} device */
 export async function turnOn(device) {
   // First, while the tap still counts as the person's wish.
   if ((await Notification.requestPermission()) !== "granted") {
@@ -57,7 +57,7 @@ export async function turnOn(device) {
   await tell(device, subscription);
 }
 
-/** @param {Device} device */
+/** @param {OwnDevice} device */
 export async function turnOff(device) {
   localStorage.setItem(TURNED_OFF, "yes");
   await tell(device, null);
@@ -66,7 +66,7 @@ export async function turnOff(device) {
 
 /**
  * A browser may replace or drop a subscription, and pairing anew loses it.
- * @param {Device} device
+ * @param {OwnDevice} device
  */
 export async function reconcile(device) {
   const told = localStorage.getItem(ENDPOINT);

@@ -4,7 +4,6 @@
 
 import { call, Refusal, SETTLED, Writer } from "../net/api.js";
 import { mayWrite, refresh, rowOf } from "../net/store.js";
-import { place } from "../session/rows.js";
 import { arrange, h, redraw, say } from "../ui/dom.js";
 import { icon } from "../ui/icons.js";
 import { sessionUrl } from "../ui/route.js";
@@ -197,8 +196,8 @@ export class Card {
   /** @param {string} who */
   #drawHeader(who) {
     const { kind, session } = this.ask;
-    const from = rowOf(session)?.session;
-    const where = from ? dotted(from.reachable === false && "unreachable", place(from)) : "";
+    const from = rowOf(session);
+    const where = from ? dotted(from.badge === "unreachable" && from.badge, from.place) : "";
     const waited = since(this.#askedAt);
     redraw(this.#header, [who, where, waited], () => {
       const name = [h("b", "", who), h("span", "", where)];

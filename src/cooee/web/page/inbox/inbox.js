@@ -13,7 +13,7 @@ function calm() {
   if (store.offline) return ["unreachable", "Offline", "Asks will show once cooee can be reached."];
   if (!store.rows.length) {
     const how = mayWrite() ? "Start one here, or run" : "Run";
-    return ["inbox", "No sessions yet", `${how} “cooee claude” in a terminal.`];
+    return ["inbox", "No sessions yet", `${how} “${store.device?.example}” in a terminal.`];
   }
   const working = store.rows.filter((row) => row.session?.state === "working").length;
   const line = working ? `${count(working, "session")} at work.` : "No session is at work.";

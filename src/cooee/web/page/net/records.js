@@ -1,46 +1,4 @@
-// The parts of the API's records that the page reads. core/records.py defines them.
-
-/**
- * @typedef {object} Session
- * @property {string} id
- * @property {string} name
- * @property {string} agent
- * @property {string} state
- * @property {string} cwd
- * @property {string | null} repository
- * @property {number | null} pid
- * @property {number} terminal
- * @property {string[]} command
- * @property {string} summary
- * @property {string | null} note
- * @property {number} queued
- * @property {number} jobs
- * @property {boolean} pinned
- * @property {boolean} [hibernated]
- * @property {string | null} [host]
- * @property {boolean} [reachable]
- * @property {{branch: string, added: number | null, removed: number | null} | null} [worktree]
- */
-
-/** @typedef {{question: string, options: string[], hints: string[], multiple: boolean}} Question */
-
-/**
- * @typedef {object} Ask
- * @property {string} id
- * @property {string | null} session
- * @property {string | null} session_name
- * @property {"permission" | "question" | "screen" | "next_step"} kind
- * @property {string | null} tag
- * @property {string} question
- * @property {string} detail
- * @property {"text" | "command" | "diff" | "markdown"} detail_format
- * @property {boolean} shortened
- * @property {Question[]} questions
- * @property {"open" | "delivering" | "answered" | "unconfirmed" | "withdrawn"} state
- * @property {string | null} answer
- * @property {string | null} answered_by
- * @property {number} elapsed_seconds
- */
+// `make docs` writes this file from core/records.py.
 
 /**
  * @typedef {object} Row
@@ -49,24 +7,40 @@
  * @property {[number, number]} rank
  * @property {Session | null} session
  * @property {Ask | null} ask
+ * @property {number} more_asks
  * @property {boolean} shortcut
+ * @property {"done" | "failed" | null} news
+ * @property {string} name
+ * @property {"working" | "waiting" | "done" | "idle" | "failed" | "stopped" | "unknown" | "next step"} label
+ * @property {"asleep" | "unreachable" | null} badge
+ * @property {string} place
+ * @property {string} summary
+ * @property {number} since
+ * @property {boolean} starting
+ * @property {"conversation" | "screen"} opens_on
+ * @property {("prompt" | "command" | "attach" | "keys" | "interrupt" | "ctrl_c" | "stop" | "resume" | "remove")[]} actions
  */
 
 /**
  * @typedef {object} Turn
  * @property {string} prompt
  * @property {"person" | "agent" | "job"} origin
+ * @property {string | null} answer
  * @property {string | null} prose
  * @property {Ask | null} card
- * @property {string} outcome
+ * @property {"running" | "completed" | "joined" | "interrupted" | "failed" | "unknown"} outcome
+ * @property {number} started_at
  * @property {number | null} ended_at
  */
 
 /**
  * @typedef {object} Job
  * @property {string} id
+ * @property {string} session
+ * @property {string} session_name
  * @property {string} command
  * @property {"agent" | "cooee"} owner
+ * @property {"background" | "user_backgrounded" | "auto_backgrounded"} origin
  * @property {"running" | "exited" | "killed" | "lost"} state
  * @property {number | null} exit_code
  * @property {number} elapsed_seconds
@@ -74,6 +48,88 @@
  * @property {number | null} deadline
  */
 
-/** @typedef {{name: string, view_only: boolean, push_key: string, subscribed: boolean}} Device */
+/**
+ * @typedef {object} Detail
+ * @property {Turn[]} turns
+ * @property {string[]} recap
+ * @property {Ask | null} ask
+ */
+
+/**
+ * @typedef {object} OwnDevice
+ * @property {string} id
+ * @property {string} name
+ * @property {boolean} view_only
+ * @property {boolean} subscribed
+ * @property {number} paired_at
+ * @property {number} seen_at
+ * @property {string} push_key
+ * @property {string} example
+ */
+
+/**
+ * @typedef {object} Session
+ * @property {string} id
+ * @property {string} name
+ * @property {string} agent
+ * @property {"working" | "waiting" | "done" | "idle" | "failed" | "stopped" | "unknown"} state
+ * @property {string} cwd
+ * @property {number | null} pid
+ * @property {number | null} holder_pid
+ * @property {number | null} exit_code
+ * @property {number} terminal
+ * @property {string | null} conversation
+ * @property {string} origin
+ * @property {boolean} hibernated
+ * @property {string | null} host
+ * @property {boolean} reachable
+ * @property {string[]} command
+ * @property {string} summary
+ * @property {string | null} note
+ * @property {number} queued
+ * @property {number} jobs
+ * @property {boolean} pinned
+ * @property {string | null} repository
+ * @property {Worktree | null} worktree
+ * @property {number} created_at
+ * @property {number} changed_at
+ */
+
+/**
+ * @typedef {object} Ask
+ * @property {string} id
+ * @property {string | null} session
+ * @property {string | null} session_name
+ * @property {"permission" | "question" | "screen" | "next_step"} kind
+ * @property {string} source
+ * @property {string | null} tag
+ * @property {string} question
+ * @property {string} detail
+ * @property {"text" | "command" | "diff" | "markdown"} detail_format
+ * @property {boolean} shortened
+ * @property {string[]} options
+ * @property {Question[]} questions
+ * @property {"open" | "delivering" | "answered" | "unconfirmed" | "withdrawn"} state
+ * @property {string | null} answer
+ * @property {string | null} answered_by
+ * @property {number} elapsed_seconds
+ */
+
+/**
+ * @typedef {object} Worktree
+ * @property {string} path
+ * @property {string} branch
+ * @property {number | null} files
+ * @property {number | null} added
+ * @property {number | null} removed
+ */
+
+/**
+ * @typedef {object} Question
+ * @property {string} question
+ * @property {string[]} options
+ * @property {string[]} hints
+ * @property {boolean} multiple
+ */
 
 export {};

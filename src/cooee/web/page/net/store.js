@@ -1,6 +1,6 @@
 // What the daemon last said. Events only tell the page to ask again, so it decides nothing itself.
 
-/** @import { Ask, Device, Row, Session } from "./records.js" */
+/** @import { Ask, OwnDevice, Row, Session } from "./records.js" */
 /** @import { WireEvent } from "./wire.js" */
 
 import { call, gathered } from "./api.js";
@@ -9,7 +9,7 @@ import { Link } from "./link.js";
 const TICK = 30_000; // ages are shown in minutes
 
 export const store = {
-  /** @type {Device | null} */
+  /** @type {OwnDevice | null} */
   device: null,
   /** @type {Row[]} */
   rows: [],

@@ -1,6 +1,6 @@
 // The box that sends a session its next prompt.
 
-/** @import { Session } from "../net/records.js" */
+/** @import { Row, Session } from "../net/records.js" */
 
 import { Writer } from "../net/api.js";
 import { form, h, say } from "../ui/dom.js";
@@ -27,12 +27,14 @@ export class Composer {
     this.#mode,
     h("div", "", this.box, this.#send),
   );
+  hasCommands;
   #writer = new Writer();
   #session;
 
-  /** @param {Session} session @param {() => void} changed */
-  constructor(session, changed) {
+  /** @param {Row} row @param {Session} session @param {() => void} changed */
+  constructor(row, session, changed) {
     this.#session = session;
+    this.hasCommands = row.actions.includes("command");
     this.box.value = drafts.get(session.id) ?? "";
     this.box.addEventListener("input", () => {
       drafts.set(session.id, this.box.value);
@@ -46,7 +48,7 @@ export class Composer {
   }
 
   get #command() {
-    return this.#session.agent === "plain" ? undefined : COMMANDS[this.box.value.charAt(0)];
+    return this.hasCommands ? COMMANDS[this.box.value.charAt(0)] : undefined;
   }
 
   #draw() {

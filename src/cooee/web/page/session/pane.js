@@ -6,7 +6,7 @@
 import { write } from "../net/api.js";
 import { isAbout, mayWrite } from "../net/store.js";
 import { button, h, redraw, say } from "../ui/dom.js";
-import { icon, iconButton } from "../ui/icons.js";
+import { iconButton } from "../ui/icons.js";
 import { sheet, toast } from "../ui/notices.js";
 import { replaceHash, sessionUrl, toInbox } from "../ui/route.js";
 import { dotted, oneLine, reason } from "../ui/text.js";
@@ -14,17 +14,12 @@ import { isSendKey } from "../ui/textbox.js";
 import { Composer } from "./composer.js";
 import { Conversation } from "./conversation.js";
 import { Jobs } from "./jobs.js";
-import { branch, place, state } from "./rows.js";
+import { branch, iconOf } from "./rows.js";
 import { Screen } from "./screen.js";
 
 // From here the conversation has the screen or the jobs beside it. pane.css has the same width.
 const WIDE = matchMedia("(min-width: 1280px)");
 const TABS = { conversation: "Conversation", screen: "Screen", jobs: "Jobs" };
-
-/** @param {Session} session */
-function hasEnded({ pid, hibernated, state }) {
-  return !pid && !hibernated && !["working", "waiting", "unknown"].includes(state);
-}
 
 export class Pane {
   #title = h("div", "title");
@@ -58,7 +53,7 @@ export class Pane {
     this.#conversation = new Conversation(session.id);
     this.#screen = new Screen(session.id);
     this.#jobs = new Jobs(session.id);
-    this.#composer = new Composer(session, () => this.#offerShortcut());
+    this.#composer = new Composer(row, session, () => this.#offerShortcut());
     const tabs = this.#tabs.map((each) => each.element);
     this.element = h(
       "section",
@@ -82,9 +77,7 @@ export class Pane {
 
   /** @param {string | null} tab */
   show(tab) {
-    const { ask } = this.#row;
-    const needsScreen = ask ? ask.kind === "screen" : this.session.agent === "plain";
-    this.#tab = tab && Object.hasOwn(TABS, tab) ? tab : needsScreen ? "screen" : "conversation";
+    this.#tab = tab && Object.hasOwn(TABS, tab) ? tab : this.#row.opens_on;
     const shown = WIDE.matches && this.#tab === "conversation" ? "screen" : this.#tab;
     const story = this.#conversation.element;
     const returns = story.hidden;
@@ -103,17 +96,17 @@ export class Pane {
   update(row, session) {
     this.#row = row;
     this.session = session;
-    const asleep = session.hibernated && state(row) !== "asleep" && "asleep";
-    const facts = dotted(state(row).replace("_", " "), asleep, place(session));
+    const facts = dotted(row.label, row.badge, row.place);
     redraw(this.#title, [session.name, facts, session.worktree], () => [
       h("h2", "", oneLine(session.name)),
-      h("p", "facts", icon(state(row)), h("span", "", facts), branch(session)),
+      h("p", "facts", iconOf(row), h("span", "", facts), branch(session)),
     ]);
     say(this.#jobCount, session.jobs ? String(session.jobs) : "");
-    const ended = hasEnded(session);
+    const ended = !row.actions.includes("prompt");
     this.#menu.hidden = this.#composer.element.hidden = !mayWrite() || ended;
     this.#ended.hidden = !mayWrite() || !ended;
-    this.#screen.keys.hidden = !mayWrite() || !session.pid;
+    this.#screen.keys.hidden = !mayWrite() || !row.actions.includes("keys");
+    this.#composer.hasCommands = row.actions.includes("command");
     this.#conversation.update(row);
     this.#offerShortcut();
   }
@@ -169,11 +162,13 @@ export class Pane {
       };
       return button(kind, act, h("span", "", label, h("small", "", hint)));
     };
-    const ends = this.session.agent === "plain" ? "Sends Ctrl-C" : "Ends the running turn";
+    const { actions } = this.#row;
+    const ends = actions.includes("ctrl_c") ? "Sends Ctrl-C" : "Ends the running turn";
+    const interrupts = actions.includes("interrupt") || actions.includes("ctrl_c");
     const dialog = sheet(
       oneLine(this.session.name),
       h("p", "aside", this.session.cwd),
-      action("option", "session/interrupt", "Interrupt", ends),
+      interrupts && action("option", "session/interrupt", "Interrupt", ends),
       action("option danger", "session/stop", "Stop", "Ends the process; the session stays listed"),
     );
   }

@@ -11,21 +11,8 @@ import { count, dotted, oneLine, since } from "../ui/text.js";
 const GROUPS = { pinned: "Pinned", needs_input: "Needs input", working: "Working", done: "Done" };
 
 /** @param {Row} row */
-export function state({ group, ask, session }) {
-  if (session?.reachable === false) return "unreachable";
-  if (group === "needs_input") return ask?.kind === "next_step" ? "next_step" : "waiting";
-  return session?.hibernated ? "asleep" : (session?.state ?? "unknown");
-}
-
-/**
- * The agent, and the folder from its repository's root down.
- * @param {Session} session
- */
-export function place({ agent, cwd, repository, worktree }) {
-  const top = repository && cwd.startsWith(repository) ? repository : cwd;
-  // A worktree's folder says no more than its branch.
-  const folder = !worktree && oneLine(cwd.slice(top.lastIndexOf("/") + 1) || cwd);
-  return dotted(agent !== "plain" && agent, folder);
+export function iconOf({ label, badge, group }) {
+  return icon((group !== "needs_input" && badge) || label.replace(" ", "_"));
 }
 
 /** @param {Session} session */
@@ -36,27 +23,15 @@ export function branch({ worktree }) {
   return h("span", "branch", h("span", "", oneLine(worktree.branch)), ...sizes);
 }
 
-/** @param {Row} row @param {Session} session */
-function summary(row, session) {
-  const text = session.summary || session.note || "";
-  const isAnswer = !row.ask && session.state !== "working";
-  const command = session.agent === "plain" ? session.command.join(" ") : "";
-  return oneLine((isAnswer ? text.replace(/\*\*|`|^#+ /g, "") : text) || command);
-}
-
 /** @param {Row} row @param {Session} session @param {string} when */
 function draw(row, session, when) {
-  const facts = dotted(
-    session.reachable === false ? "unreachable" : session.hibernated && "asleep",
-    place(session),
-    session.jobs && count(session.jobs, "job"),
-  );
+  const facts = dotted(row.badge, row.place, session.jobs && count(session.jobs, "job"));
   return [
-    icon(state(row)),
-    h("b", "", oneLine(session.name)),
-    h("span", "unseen", state(row).replace("_", " ")),
+    iconOf(row),
+    h("b", "", row.name),
+    h("span", "unseen", row.label),
     h("time", "", when),
-    h("span", "said", summary(row, session)),
+    h("span", "said", row.summary),
     h("span", "facts", h("span", "", facts), branch(session)),
   ];
 }
@@ -89,9 +64,9 @@ export class Rows {
         const { session } = row;
         if (!session || (session.pinned ? "pinned" : row.group) !== key) return [];
         const link = known.get(row.key) ?? h("a", { class: "row", href: sessionUrl(session.id) });
-        const when = since(Math.abs(row.rank[1]));
-        redraw(link, [session, state(row), when], () => draw(row, session, when));
-        link.dataset.state = state(row);
+        const when = since(row.since);
+        redraw(link, [session, row.label, row.summary, when], () => draw(row, session, when));
+        link.classList.toggle("unreachable", row.badge === "unreachable");
         link.setAttribute("aria-current", String(session.id === open));
         this.#links.set(row.key, link);
         return link;

@@ -1,0 +1,81 @@
+"""A row's words, and what may be done with it. Front ends only draw these, so no two can differ.
+
+They follow from the facts alone, so a host of any version gets the same rows as this machine.
+"""
+
+import os
+import re
+from typing import Literal
+
+from cooee.core.display.badges import condition
+from cooee.core.records import Action, Row, RowFacts, Session, State
+from cooee.core.text import one_line
+
+_PLAIN = "plain"  # in place of an agent
+
+
+def describe(facts: RowFacts) -> Row:
+    session, ask, waits = facts["session"], facts["ask"], facts["group"] == "needs_input"
+    starting = bool(session and not session["pid"] and facts["group"] == "working")
+    on_screen = ask["kind"] == "screen" if ask else bool(session and session["agent"] == _PLAIN)
+    return {
+        **facts,
+        "name": session["name"] if session else (ask and ask["session_name"]) or "a script",
+        "label": _label(facts),
+        "badge": condition(session) if session else None,
+        "place": _place(session) if session else "",
+        "summary": _summary(facts),
+        "since": facts["rank"][1] if waits else -facts["rank"][1],
+        "starting": starting,
+        "opens_on": "screen" if on_screen else "conversation",
+        "actions": _actions(session, starting) if session else [],
+    }
+
+
+def _label(facts: RowFacts) -> State | Literal["next step"]:
+    if facts["group"] == "needs_input" and facts["ask"]:
+        return "next step" if facts["ask"]["kind"] == "next_step" else "waiting"
+    return facts["session"]["state"] if facts["session"] else "unknown"
+
+
+def _place(session: Session) -> str:
+    agent = "" if session["agent"] == _PLAIN else session["agent"]
+    return " · ".join(filter(None, (agent, one_line(_folder(session)))))
+
+
+def _folder(session: Session) -> str:
+    """From the repository's root down, or else just its name. A worktree's own folder would only
+    repeat its branch, so that gets the repository's name."""
+    cwd, repository = session["cwd"], session["repository"]
+    if session["worktree"]:
+        return os.path.basename(repository or "")
+    top = os.path.dirname(repository if repository and cwd.startswith(repository) else cwd)
+    return cwd.removeprefix(top).lstrip("/") or top
+
+
+def _summary(facts: RowFacts) -> str:
+    if not (session := facts["session"]):
+        return one_line(facts["ask"]["question"][:300]) if facts["ask"] else ""
+    text = session["summary"] or session["note"] or ""
+    if not facts["ask"] and session["state"] != "working":  # an answer, in Markdown
+        text = re.sub(r"\*\*|`|^#+ ", "", text)
+    if not text and session["agent"] == _PLAIN:
+        text = " ".join(session["command"])[:300]
+    return one_line(text)
+
+
+def _actions(session: Session, starting: bool) -> list[Action]:
+    is_agent, runs = session["agent"] != _PLAIN, bool(session["pid"])
+    takes_input = runs or starting or session["hibernated"]
+    allowed: dict[Action, bool] = {
+        "prompt": takes_input,
+        "command": takes_input and is_agent,
+        "attach": takes_input,
+        "keys": runs,
+        "interrupt": runs and is_agent,
+        "ctrl_c": runs and not is_agent,
+        "stop": takes_input,
+        "resume": not (runs or starting),
+        "remove": True,
+    }
+    return [action for action, is_allowed in allowed.items() if is_allowed]
