@@ -18,6 +18,8 @@ jobs:
       options: --privileged
     steps:
       - uses: actions/checkout@v4
+        with:
+          fetch-depth: 0 # the upgrade tests run the last release
       - uses: actions/setup-node@v4
         with:
           node-version: 22
@@ -39,6 +41,8 @@ jobs:
     timeout-minutes: 30
     steps:
       - uses: actions/checkout@v4
+        with:
+          fetch-depth: 0 # the upgrade tests run the last release
       - uses: actions/setup-python@v5
         with:
           python-version: ${{ matrix.python }}

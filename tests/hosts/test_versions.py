@@ -1,0 +1,62 @@
+"""Machines of different versions, through a real ssh."""
+
+import pytest
+
+from tests.support import releases
+
+ASKING = r"printf '\033]2;phux-ask:Go on?\007'; read a; echo got $a; cat"
+# A later version, with a state, a kind of ask and a field that no release knows.
+LATER = [
+    ("core/records.py", '"stopped", "unknown"]', '"stopped", "unknown", "paused"]'),
+    ("core/records.py", '"screen", "next_step"]', '"screen", "next_step", "failure"]'),
+    (
+        "daemon/state/show.py",
+        '"state": it.state,\n        "cwd"',
+        '"state": "paused", "model": "m", "cwd"',
+    ),
+    ("daemon/api/methods/sessions.py", '    "stopped",\n', '    "stopped", "paused",\n'),
+    ("daemon/state/show.py", '"kind": it.kind', '"kind": "failure"'),
+]
+
+
+def first_release(home):
+    return releases.Install(home, releases.from_git(releases.FIRST))
+
+
+@pytest.mark.parametrize("older", ["here", "there"])
+def test_the_first_release_and_todays_code_serve_each_other(cooee, box, older):
+    box("daemon", "stop")
+    here = first_release(cooee) if older == "here" else cooee
+    there = first_release(box) if older == "there" else box
+    options = ["--command", there.program] if older == "there" else []
+    there("run", "--name", "far", "--", "sh", "-c", ASKING)
+    here("host", "add", "box", *options, "--", *box.ssh)
+    here("wait", "box/far", "--for", "waiting")
+    assert [each.json("daemon", "status")["version"] == "0.1.0" for each in (here, there)] == [
+        older == "here",
+        older == "there",
+    ]
+    [row] = here.json("api", "view/rows")
+    assert (row["session"]["name"], row["ask"]["question"]) == ("box/far", "Go on?")
+    assert older == "here" or (row["label"], row["place"]) == ("waiting", "project")
+    assert here("answer", row["ask"]["id"], "yes") == "answered: yes"
+    assert here("send", "box/far", "more") == "submitted"
+    assert [turn["prompt"] for turn in here.json("log", "box/far")] == ["more"]
+    assert "got yes" in here("peek", "box/far")
+    here("rm", "box/far")
+    assert here.json("ls") == there.json("ls") == []
+
+
+@pytest.mark.parametrize("caller", ["first release", "today"])
+def test_values_of_a_later_host_come_as_their_stand_ins(cooee, box, caller):
+    box("daemon", "stop")
+    later = releases.Install(box, releases.edited(box.folder, LATER))
+    later("run", "--name", "far", "--", "sh", "-c", ASKING)
+    assert later.wait("far", "waiting")["state"] == "paused"
+    here = cooee if caller == "today" else first_release(cooee)
+    here("host", "add", "box", "--command", later.program, "--", *box.ssh)
+    [listed], [ask] = here.json("ls"), here.json("asks")
+    assert (listed["state"], listed["reachable"], ask["kind"]) == ("unknown", True, "screen")
+    called = here.json("api", "session/get", '{"session": "box/far"}')
+    assert (called["state"], "model" in called) == ("unknown", False)
+    assert here.json("asks", ask["id"])["kind"] == "screen"
