@@ -4,6 +4,7 @@ They import it first, too late for pytest to rewrite its asserts: PYTEST_DONT_RE
 """
 
 import contextlib
+import functools
 import os
 import re
 import shutil
@@ -18,6 +19,8 @@ from cooee.client import connection
 from tests.support.waiting import WAIT
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
+# The same engine with no windows around it, at two thirds of the CPU. It has no notifications.
+SHELL = shutil.which("chromium-headless-shell") or CHROMIUM
 PHONE = {"viewport": {"width": 390, "height": 844}, "is_mobile": True, "has_touch": True}
 DESKTOP = {"viewport": {"width": 1360, "height": 860}}
 SIZES = pytest.mark.parametrize("size", [PHONE, DESKTOP], ids=["phone", "desktop"])
@@ -34,16 +37,30 @@ MediaRouter NetworkTimeServiceQuerying OptimizationHints PaintHolding Preconnect
 _FAILED_REQUEST = re.compile(r"Failed to load resource|WebSocket connection to")
 
 
+_running = contextlib.ExitStack()
+
+
+@functools.cache
+def _playwright():
+    _running.callback(_playwright.cache_clear)
+    return _running.enter_context(sync_playwright())
+
+
+@functools.cache
+def _browser(program):
+    _running.callback(_browser.cache_clear)
+    home = _running.enter_context(tempfile.TemporaryDirectory())
+    env = {"HOME": home, "PATH": os.environ["PATH"], "LANG": "C.UTF-8"}
+    arguments = ["--disable-gpu", "--disable-quic", f"--disable-features={','.join(_OFF)}"]
+    browser = _playwright().chromium.launch(executable_path=program, env=env, args=arguments)
+    _running.callback(browser.close)
+    return browser
+
+
 @contextlib.contextmanager
 def launch():
-    with tempfile.TemporaryDirectory() as home, sync_playwright() as playwright:
-        env = {"HOME": home, "PATH": os.environ["PATH"], "LANG": "C.UTF-8"}
-        arguments = ["--disable-gpu", "--disable-quic", f"--disable-features={','.join(_OFF)}"]
-        browser = playwright.chromium.launch(executable_path=CHROMIUM, env=env, args=arguments)
-        try:
-            yield browser
-        finally:
-            browser.close()
+    with _running:
+        yield _browser(CHROMIUM)
 
 
 class Web:
@@ -117,14 +134,22 @@ def answer_of(script):
     return script.communicate(timeout=WAIT)[0].strip()
 
 
-# Not for the whole run: Playwright holds the thread's event loop, which other tests need.
-@pytest.fixture(scope="module")
-def chromium():
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_teardown(nextitem):
+    """A run of page tests shares a browser. Playwright holds the event loop, which others need."""
+    try:
+        return (yield)
+    finally:
+        if not nextitem or "chromium" not in nextitem.fixturenames:
+            _running.close()
+
+
+@pytest.fixture
+def chromium(request):
     if not CHROMIUM:
         pytest.skip("the web page's tests need chromium on PATH")
     expect.set_options(timeout=WAIT * 1000)
-    with launch() as browser:
-        yield browser
+    return _browser(CHROMIUM if request.node.get_closest_marker("notifications") else SHELL)
 
 
 @pytest.fixture

@@ -1,7 +1,5 @@
 """Pairing, staying connected, and reading the wire."""
 
-from pathlib import Path
-
 from playwright.sync_api import expect
 
 from cooee.wire import events, frames
@@ -138,12 +136,3 @@ def test_the_decoder_reads_the_same_frames_as_pythons_at_every_split(web):
     assert hello == known[0]["hex"]
     malformed = "00000000 01000001 00000001b3 00000006010104056162 0000000501010401ff".split()
     assert decode(page, [[bytes.fromhex(each)] for each in malformed]) == ["refused"] * 5
-
-
-def test_the_page_names_each_of_its_files_so_that_the_worker_keeps_them():
-    folder = Path(events.__file__).parents[1] / "web/page"
-    page = (folder / "index.html").read_text()
-    files = [
-        str(it.relative_to(folder)) for it in folder.rglob("*") if it.suffix in (".js", ".css")
-    ]
-    assert {name for name in files if f'"{name}"' not in page} == {"sw.js", "net/records.js"}

@@ -8,6 +8,7 @@ from playwright.sync_api import expect
 from tests.real.browser import answer_of, ask, button, card
 
 pytest_plugins = ["tests.real.browser"]
+pytestmark = pytest.mark.notifications
 
 # Listing notifications while one is on its way can make Chromium drop it, so each is waited for.
 WATCH = """() => {

@@ -4,6 +4,7 @@ Such a daemon is a process of its own and runs the same `main`. Only what /proc 
 command and environment differs. Those that a command or a holder starts are never forked.
 """
 
+import contextlib
 import fcntl
 import functools
 import gc
@@ -41,13 +42,21 @@ def close():
         process.wait()
 
 
+def _reap(*_):
+    """Ignoring SIGCHLD would do this too, but would hide the daemons' CPU from `time`."""
+    with contextlib.suppress(ChildProcessError):
+        while os.waitpid(-1, os.WNOHANG)[0]:
+            pass
+
+
 def _fork_for_each_request():
     """Returns only in a child, with its environment and descriptors."""
-    signal.signal(signal.SIGCHLD, signal.SIG_IGN)  # or a daemon that has ended would stay a zombie
+    signal.signal(signal.SIGCHLD, _reap)
     with socket.socket(fileno=os.dup(0)) as requests:
         while True:
             request, fds, *_ = socket.recv_fds(requests, 1 << 18, _DESCRIPTORS)
             if not request:
+                _reap()
                 os._exit(0)
             if os.fork() == 0:
                 signal.signal(signal.SIGCHLD, signal.SIG_DFL)

@@ -34,6 +34,7 @@ class Sshd:
             f"HostName 127.0.0.1\nUser {getpass.getuser()}\nHostKeyAlias box\nIdentityAgent none\n"
             f"IdentityFile {folder}/client\nIdentitiesOnly yes\nGlobalKnownHostsFile /dev/null\n"
             f"UserKnownHostsFile {folder}/known_hosts\n"
+            "KexAlgorithms curve25519-sha256\n"  # the default takes 0.2 s of CPU for each login
         )
         argv = [SSHD, "-D", "-e", "-f", folder / "sshd_config"]
         self._process = subprocess.Popen(argv, stderr=subprocess.PIPE, env={})

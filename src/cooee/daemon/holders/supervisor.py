@@ -89,7 +89,10 @@ class Supervisor:
                     *lines, partial = partial.split(b"\n")
                     self._receive([json.loads(line) for line in lines])
         except ConnectionError:
-            pass
+            # asyncio keeps the error here too, and may log it as a fault unless it is taken.
+            writer.close()
+            with contextlib.suppress(ConnectionError):
+                await writer.wait_closed()
         finally:
             self._writer, self.synced = None, False
             writer.close()
