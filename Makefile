@@ -4,7 +4,7 @@ BIN := .venv/bin
 # Tests start Python thousands of times, and without its cache each start compiles the source.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run tools agents test record stutter lint bench drill docs picture
+.PHONY: run tools agents quick test record stutter lint bench drill docs picture
 
 run: .venv/.installed
 	@$(BIN)/cooee demo
@@ -13,6 +13,12 @@ tools: .venv/.tools agents
 
 agents:
 	@scripts/install-agents
+
+# The other folders need an agent, a browser, sshd or git's history, or take seconds for each test.
+QUICK := $(addprefix tests/,agents cli core daemon holder replay system web wire)
+
+quick: .venv/.quick
+	$(BIN)/pytest -n 4 --dist worksteal -m 'not slow' $(QUICK) $(ARGS)
 
 test: tools
 	scripts/isolate $(BIN)/pytest -n 3 --dist worksteal $(ARGS)
@@ -53,6 +59,10 @@ docs: .venv/.tools
 	@$(BIN)/pip install --quiet --disable-pip-version-check --no-compile --editable .
 	@touch $@
 
+.venv/.quick: .venv/.installed
+	$(BIN)/pip install --quiet --disable-pip-version-check --no-compile --editable '.[quick]'
+	@touch $@
+
 .venv/.tools: .venv/.installed
 	$(BIN)/pip install --quiet --disable-pip-version-check --no-compile --editable '.[dev]'
-	@touch $@
+	@touch $@ .venv/.quick

@@ -35,6 +35,7 @@ def test_sessions_and_asks_only_where_they_belong(cooee):
 
 
 @pytest.mark.parametrize("shell", SET_UP)
+@pytest.mark.slow
 def test_a_real_shell_completes_a_name_as_text(cooee, shell):
     if not shutil.which(shell):
         pytest.skip(f"{shell} is not installed")

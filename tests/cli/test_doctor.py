@@ -23,6 +23,7 @@ def test_the_tested_versions_are_the_pinned_ones():
     assert {each.tested for each in REAL.values()} <= set(pinned["dependencies"].values())
 
 
+@pytest.mark.slow
 def test_it_names_each_fault_and_what_to_do(cooee, inbox):
     program(cooee, "claude", "echo '1.0.0 (Claude Code)'")
     program(cooee, "codex", f"echo codex-cli {REAL['codex'].tested}")
@@ -42,6 +43,7 @@ def test_it_names_each_fault_and_what_to_do(cooee, inbox):
         assert told in done.stdout
 
 
+@pytest.mark.slow
 def test_the_self_test_passes_and_leaves_nothing(cooee):
     for name in ("claude", "codex", "pi"):
         program(cooee, name, f"echo {REAL[name].tested}")
@@ -52,6 +54,7 @@ def test_the_self_test_passes_and_leaves_nothing(cooee):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="macOS has launchd")
+@pytest.mark.slow
 def test_the_service_is_a_valid_unit_whose_command_starts_the_daemon(cooee):
     program(cooee, "systemctl", f'echo "$@" >> {cooee.project}/calls')
     assert "ExecStart=" in cooee("setup", "service")

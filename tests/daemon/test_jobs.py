@@ -100,6 +100,7 @@ def test_a_job_whose_keeper_dies_is_lost(cooee):
     assert ended(cooee, started)["state"] == "lost"
 
 
+@pytest.mark.slow
 def test_the_log_keeps_the_newest_8_mib(cooee):
     session = cooee.start("cat")
     ended(cooee, started := job(cooee, session, "seq 3000000"))
@@ -126,6 +127,7 @@ def test_a_silent_job_is_listed_as_quiet(cooee):
     assert "running for 15m · quiet for 10m" in cooee("job", "ls")
 
 
+@pytest.mark.slow
 def test_bad_input_and_the_limit(cooee):
     session = cooee.start("cat")
     assert "--session" in cooee.fails("job", "start", "--", "true")

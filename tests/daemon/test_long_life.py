@@ -20,6 +20,8 @@ from cooee.system import processes
 from tests.support.home import Home
 from tests.support.waiting import until
 
+pytestmark = pytest.mark.slow
+
 ASKING = r"printf '\033]2;phux-ask:Go on?\007'; read a; echo got $a; cat"
 
 

@@ -14,6 +14,8 @@ from tests.daemon.test_old_stores import restore
 from tests.support import releases
 from tests.support.home import kill
 
+pytestmark = pytest.mark.slow
+
 SCRIPTED = sys.executable, "-m", "cooee.agents.demo.program"
 
 

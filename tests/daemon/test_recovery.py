@@ -11,6 +11,8 @@ import pytest
 from cooee.system import processes
 from tests.support.home import kill, wait_for_exit
 
+pytestmark = pytest.mark.slow
+
 SCRIPTED = [sys.executable, "-m", "cooee.agents.demo.program"]
 CONTINUE = "Continue where you left off."
 

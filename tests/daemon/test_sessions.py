@@ -88,6 +88,7 @@ def test_a_prompt_waits_for_a_half_typed_line(cooee):
     )
 
 
+@pytest.mark.slow
 def test_stop_goes_from_sigterm_to_sigkill_and_leaves_no_child(cooee):
     polite = cooee.sh("trap 'echo cleaned up; exit 0' TERM; setsid sleep 999 & echo child $!; wait")
     stubborn = cooee.sh("trap '' TERM; echo ready; cat")

@@ -99,6 +99,7 @@ def test_scrollback_is_restored_below_the_persons_own(cooee):
     ]
 
 
+@pytest.mark.slow
 def test_the_last_to_type_sets_the_size_and_a_read_only_client_never_does(cooee, recorder):
     wide = attach(cooee, recorder, size=(150, 40))
     wide.type("a")
@@ -180,6 +181,7 @@ def test_the_terminal_is_usable_whoever_is_killed(cooee, recorder, victim):
     assert cooee.wait(recorder, state)["exit_code"] == (137 if victim == "program" else None)
 
 
+@pytest.mark.slow
 def test_a_viewer_that_stops_reading_slows_nobody_and_recovers(cooee):
     go = cooee.gate()
     session = cooee.sh(  # without the first `cat`, sed would make a system call for each line
@@ -233,6 +235,7 @@ def test_the_detach_key_is_a_setting(cooee, recorder):
 
 
 @pytest.mark.skipif(not shutil.which("tmux"), reason="tmux is not installed")
+@pytest.mark.slow
 def test_another_terminal_emulator_shows_the_same_screen(cooee):
     session = cooee.sh(r"seq 100; printf '\033[31mred\033[0m 界\n\033[25;10Hplaced\033[30;1H'; cat")
     cooee.shows(session, "placed")

@@ -68,8 +68,11 @@ def _fork_for_each_request():
 def _serve():
     gc.disable()
     import cooee.web.server  # noqa: F401 (which a daemon loads once the page is turned on)
+    from cooee.agents import AGENTS
     from cooee.daemon.main import main
 
+    for agent in AGENTS.values():
+        agent.adapter()
     gc.freeze()
     env, fds = _fork_for_each_request()
     os.setsid()
@@ -79,8 +82,10 @@ def _serve():
     os.environ.clear()
     os.environ.update(env)
     gc.enable()
-    return main()
+    status = main()
+    gc.collect()  # asyncio logs a lost task or exception when it is collected
+    os._exit(status)  # a full exit would copy each of the shared pages, only to free it
 
 
 if __name__ == "__main__":
-    sys.exit(_serve())
+    _serve()

@@ -57,6 +57,7 @@ def test_every_route_refuses_no_token_a_foreign_origin_and_an_unknown_host(cooee
     assert "default-src 'none'" in policy and "img-src 'self'" in policy and "unsafe" not in policy
 
 
+@pytest.mark.slow
 def test_it_is_off_until_started_and_stays_on_across_restarts(cooee):
     assert "web start" in cooee.fails("web", "pair")
     printed = cooee("web", "start", "--port", "0")
@@ -196,6 +197,7 @@ def test_a_public_url_is_let_in_and_linked(cooee):
     assert request(phone.page + "api", body=LIST, Authorization=bearer, **proxied)[0] == 200
 
 
+@pytest.mark.slow
 def test_it_serves_tls(cooee):
     making = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=x"
     making += " -addext subjectAltName=IP:127.0.0.1 -keyout key.pem -out cert.pem"

@@ -24,7 +24,8 @@ _BASICS = (
 
 
 def _matches(name: str, patterns: Iterable[str]) -> bool:
-    return any(fnmatchcase(name, pattern) for pattern in patterns)
+    # Most are plain names, and compiling each would slow every start.
+    return any(name == it if it.isidentifier() else fnmatchcase(name, it) for it in patterns)
 
 
 def without_identity(env: Mapping[str, str]) -> dict[str, str]:

@@ -1,6 +1,7 @@
 """The process that keeps one job: its output and exit status, whatever else has died."""
 
 import contextlib
+import gc
 import json
 import os
 import select
@@ -22,6 +23,7 @@ def start(folder: str) -> None:
         os.mkdir(os.path.join(folder, "started"))
     except FileExistsError:  # a daemon that died did this already, and a job runs once
         return
+    gc.freeze()  # or each side's exit would search every module for garbage
     if keeper := os.fork():
         write_private(os.path.join(folder, "pid"), b"%d" % keeper)
         return

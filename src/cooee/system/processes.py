@@ -156,11 +156,22 @@ def _child_pids(pid: int) -> list[int]:
     return found
 
 
+def _has_variable(pid: int, name: str, value: str) -> bool:
+    if sys.platform == "linux":  # few have it, and searching is much quicker than parsing
+        try:
+            with open(f"/proc/{pid}/environ", "rb", buffering=0) as file:
+                if os.fsencode(f"{name}={value}") not in file.read():
+                    return False
+        except OSError:
+            return False
+    return environment(pid).get(name) == value
+
+
 def marked(mark: str, value: str) -> list[Process]:
     pids = (
         pid
         for pid in psutil.pids()
-        if process_tags.has_limit(pid, mark, value) or environment(pid).get(mark) == value
+        if process_tags.has_limit(pid, mark, value) or _has_variable(pid, mark, value)
     )
     return list(filter(None, map(identify, pids)))
 
