@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+from tests.real.chat import Chat
+
 AGENTS = Path(__file__).parents[2] / ".agents"
 
 
@@ -13,7 +15,7 @@ class Agent:
     prompt_mark: str  # on the screen once its prompt box is drawn
 
     def __init__(self, cooee, model):
-        self._cooee = cooee
+        self._cooee, self._model = cooee, model
         self.home = Path(cooee.env["HOME"])
         (programs := cooee.folder / "bin").mkdir(exist_ok=True)
         (programs / self.name).symlink_to(AGENTS / "node_modules/.bin" / self.name)
@@ -26,6 +28,9 @@ class Agent:
         if prompt is None:
             self._cooee.wait(session, "idle", "waiting")
         return session
+
+    def chat(self, prompt=None, *arguments):
+        return Chat(self._cooee, self._model, self.start(prompt, *arguments))
 
     def guarded(self, command):
         """A reply that runs `command` once the person has allowed it."""

@@ -1,10 +1,25 @@
 import json
 import time
 
+from cooee.agents.claude.hooks import TOOL_PREFIX
 from tests.real.agent import Agent
-from tests.support.model import bash, call
+from tests.support.model import bash, call, say
 
 DUMMY_KEY = "sk-dummy-" + "0" * 30
+
+
+def delegate(model, *steps):
+    """The prompt "hand it over" then starts a background subagent, which takes these steps."""
+    task = call("Agent", description="sub", prompt="the sub task", subagent_type="general-purpose")
+    model.on("hand it over", task, say("Started."))
+    model.on("the sub task", *steps, say("Sub done."))
+
+
+def once_it_has_tools(chat, model):
+    """Claude does not wait for an MCP server, so its first requests may lack our tools."""
+    chat.done()
+    while TOOL_PREFIX + "bg_list" not in model.tools():
+        chat.turn("warm up")
 
 
 class Claude(Agent):

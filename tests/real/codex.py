@@ -1,3 +1,5 @@
+import time
+
 from tests.real.agent import Agent
 from tests.support.model import call
 
@@ -52,4 +54,5 @@ class Codex(Agent):
 
     def allow_at(self, terminal):
         terminal.shows("1. Yes")
+        time.sleep(0.6)  # Codex ignores keys in a dialog's first moment, and no event ends that
         terminal.type("y")

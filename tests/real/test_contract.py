@@ -3,14 +3,20 @@
 import itertools
 import json
 import threading
+from pathlib import Path
 
 import pytest
 
 from cooee.agents import REAL
 from cooee.client import events
 from cooee.system import processes
+from tests.real.chat import Chat
 from tests.support.home import wait_for_exit
 from tests.support.model import Reply, say
+
+REPOSITORY = (
+    "git init -q && git -c user.name=t -c user.email=t@example.com commit --allow-empty -qm x"
+)
 
 
 @pytest.fixture(params=["claude", "codex", "pi"])
@@ -18,169 +24,99 @@ def agent(request):
     return request.getfixturevalue(request.param)
 
 
-def turns(cooee, session):
-    return [
-        (each["prompt"], each["answer"], each["outcome"]) for each in cooee.client.turns(session)
-    ]
-
-
-def test_turns_and_exact_prompts(cooee, agent, model):
+def test_prompts_in_a_worktree_of_a_trusted_repository(cooee, agent, model):
     first, second = "--first prompt, with @nothing", "Second:\n\n  indented 界 \\ $HOME"
     model.on(first, say("One."))
     model.on(second, say("Two."))
-    session = agent.start(first)
-    record = cooee.wait(session, "done")
+    cooee.wait(cooee.sh(REPOSITORY), "done")
+    chat = Chat(cooee, model, cooee.start(agent.name, prompt=first, worktree=True))
+    record = cooee.wait(chat.id, "done", "waiting")
+    assert record["state"] == "done"
+    assert record["worktree"]["path"] in json.dumps(model.requests[-1])
     assert (record["agent"], record["note"]) == (agent.name, None) and record["conversation"]
-    assert cooee.client.send(session, second) == {"status": "submitted", "note": None}
-    cooee.wait(session, "done")
-    assert turns(cooee, session) == [(first, "One.", "completed"), (second, "Two.", "completed")]
+    assert cooee.client.send(chat.id, second) == {"status": "submitted", "note": None}
+    chat.done()
+    assert chat.turns("prompt", "answer", "outcome") == [
+        (first, "One.", "completed"),
+        (second, "Two.", "completed"),
+    ]
     assert [text for text in model.texts() if text in (first, second)] == [first, second]
-    cooee.shows(session, "Two.")
+    cooee.shows(chat.id, "Two.")
+    a_leading_bang_runs_nothing(cooee, chat, model)
+    a_next_step(cooee, chat, model)
+    stop_leaves_no_process(cooee, chat)
 
 
-def test_an_interrupt_and_an_api_error(cooee, agent, model):
-    model.on("ramble on", say("Well.\n\n", gate=threading.Event()))
-    model.on("break down", Reply("scripted failure", status=400))
-    session = agent.start("ramble on")
-    model.wait(lambda: True)
-    cooee.wait(session, "working")
-    cooee("interrupt", session)
-    cooee.wait(session, "idle")
-    cooee("send", session, "break down")
-    assert "scripted failure" in cooee.wait(session, "failed")["summary"]
-    assert [outcome for _, _, outcome in turns(cooee, session)] == ["interrupted", "failed"]
+def a_leading_bang_runs_nothing(cooee, chat, model):
+    assert cooee("send", chat.id, "!touch ran") == "submitted"
+    folder = Path(chat.done()["cwd"])
+    assert "!touch ran" in map(str.strip, model.texts()) and not (folder / "ran").exists()
 
 
-def test_a_leading_bang_runs_nothing(cooee, agent, model):
-    session = agent.start()
-    assert cooee("send", session, "!touch ran") == "submitted"
-    cooee.wait(session, "done")
-    assert "!touch ran" in map(str.strip, model.texts()) and not (cooee.project / "ran").exists()
-
-
-def test_a_permission_outlives_the_daemon_and_a_prompt_waits_for_it(cooee, agent, model):
-    model.on("make the file", agent.guarded("echo once >> made"), say("Made."))
-    session = agent.start("make the file")
-    [ask] = cooee.open_asks()
-    assert ask["kind"] == "permission" and "echo once >> made" in ask["detail"]
-    assert cooee("send", session, "afterwards") == "queued"
-    cooee.kill_daemon()
-    assert cooee.client.answer(ask["id"], choices=[1])["state"] == "answered"
-    cooee.wait(session, "done")
-    assert (cooee.project / "made").read_text() == "once\n"
-    assert [prompt for prompt, _, _ in turns(cooee, session)] == ["make the file", "afterwards"]
-    assert len(cooee.client.asks(all=True)) == 1
-
-
-def test_the_last_option_denies(cooee, agent, model):
-    model.on("make the file", agent.guarded("touch made"))
-    session = agent.start("make the file")
-    [ask] = cooee.open_asks()
-    assert cooee.client.answer(ask["id"], choices=[len(ask["options"])])["state"] == "answered"
-    cooee.wait(session, "done")
-    assert not (cooee.project / "made").exists()
-
-
-def test_the_agents_own_dialog_closes_the_ask(cooee, agent, model):
-    model.on("make the file", agent.guarded("touch made"))
-    session = agent.start("make the file")
-    [ask] = cooee.open_asks()
-    agent.allow_at(cooee.terminal("attach", session))
-    assert cooee.settled(ask)["answered_by"] == "terminal"
-    cooee.wait(session, "done")
-    assert (cooee.project / "made").exists()
-
-
-def test_a_question(cooee, agent, model):
-    model.on("ask me now", agent.question("Which colour?", ["Red", "Blue"]))
-    session = agent.start("ask me now")
-    [ask] = cooee.open_asks()
-    assert (ask["kind"], ask["question"], ask["options"]) == (
-        "question",
-        "Which colour?",
-        ["Red", "Blue"],
-    )
-    assert cooee("answer", ask["id"], "--choice", "2") == "answered: Blue"
-    cooee.wait(session, "done")
-    assert "Blue" in model.results()[0]
-
-
-def test_a_next_step(cooee, agent, model):
-    model.on("wrap it up", say("Done.\n\n[taste] Which name?\n- Ada\n- Bea"))
-    session = agent.start("wrap it up")
-    [ask] = cooee.open_asks()
+def a_next_step(cooee, chat, model):
+    ask = chat.ask("wrap it up", say("Done.\n\n[taste] Which name?\n- Ada\n- Bea"))
     assert "[irreversible]" in json.dumps(model.requests[0])
     assert cooee("answer", ask["id"], "--choice", "2") == "answered: Bea"
-    cooee.wait(session, "done")
+    chat.done()
     assert model.texts().count("Bea") == 1
 
 
-def test_a_draft_survives_a_prompt_from_elsewhere(cooee, agent, model):
-    session = agent.start()
-    terminal = cooee.terminal("attach", session)
-    terminal.shows(agent.prompt_mark)
-    terminal.type("half a thought")
-    terminal.shows("half a thought")
-    if cooee("send", session, "from afar") == "submitted":
-        cooee.wait(session, "done")
-    terminal.type("\r")
-    cooee.until(lambda: len(cooee.client.turns(session)) == 2)
-    assert {prompt for prompt, _, _ in turns(cooee, session)} == {"half a thought", "from afar"}
-
-
-def test_left_on_the_empty_prompt_opens_the_view(cooee, agent, model):
-    terminal = cooee.terminal(agent.name, *agent.arguments)
-    [session] = cooee.until(cooee.client.sessions)
-    cooee.wait(session["id"], "idle")
-    terminal.shows(agent.prompt_mark)
-    terminal.type("b\x1b[Da")
-    terminal.shows("ab")
-    terminal.type("\r")
-    cooee.wait(session["id"], "done")
-    cooee.until(lambda: not cooee.client.call("view/screen", session=session["id"])["changing"])
-    terminal.type("\x1b[D")
-    terminal.shows("Your conversation moved to the background")
-    assert turns(cooee, session["id"])[0][0] == "ab"
-
-
-def test_stop_leaves_no_process(cooee, agent, model):
-    session = agent.start()
-    started = processes.descendants(cooee.client.session(session)["holder_pid"])
-    cooee("stop", session)
+def stop_leaves_no_process(cooee, chat):
+    started = processes.descendants(chat.record()["holder_pid"])
+    cooee("stop", chat.id)
     for process in started:
         wait_for_exit(process)
-    assert cooee.client.session(session)["state"] == "stopped"
+    assert chat.record()["state"] == "stopped"
 
 
-def test_adopting_continues_a_conversation_and_never_beside_its_writer(cooee, agent, model):
-    model.on("remember this", say("Remembered."))
-    first = cooee.wait(agent.start("remember this"), "done")
+def test_an_interrupt_an_api_error_and_adopting_the_conversation(cooee, agent, model):
+    model.on("ramble on", say("Well.\n\n", gate=threading.Event()))
+    chat = agent.chat("ramble on")
+    chat.reached_model("ramble on")
+    cooee.wait(chat.id, "working")
+    cooee("interrupt", chat.id)
+    cooee.wait(chat.id, "idle")
+    chat.send("break down", Reply("scripted failure", status=400))
+    assert "scripted failure" in cooee.wait(chat.id, "failed")["summary"]
+    assert chat.turns("outcome") == ["interrupted", "failed"]
+    first = chat.turn("remember this", say("Remembered."))
+    adopting_continues_it_and_never_beside_its_writer(cooee, agent, model, first)
+
+
+def adopting_continues_it_and_never_beside_its_writer(cooee, agent, model, first):
     assert "in use by pid" in cooee.fails("adopt", first["conversation"])
     assert f"cooee attach {first['id']}" in cooee("adopt")
-    cooee("rm", first["id"])
+    cooee.client.remove(first["id"])
     [found] = cooee.json("adopt")
-    assert (found["agent"], found["title"]) == (agent.name, "remember this")
-    session = cooee("adopt", found["conversation"][:-3])
-    record = cooee.wait(session, "idle")
-    assert (record["origin"], record["name"]) == ("adopt", "remember this")
-    cooee("send", session, "and now")
-    assert cooee.wait(session, "done")["conversation"] == first["conversation"]
+    assert (found["agent"], found["title"]) == (agent.name, "ramble on")
+    chat = Chat(cooee, model, cooee("adopt", found["conversation"][:-3]))
+    record = cooee.wait(chat.id, "idle")
+    assert (record["origin"], record["name"]) == ("adopt", "ramble on")
+    assert chat.turn("and now")["conversation"] == first["conversation"]
     assert {"remember this", "and now"} <= set(model.texts())
 
 
-@pytest.mark.parametrize("columns", [45, 160])
-def test_a_question_in_passing_is_no_ask_at_any_width(cooee, agent, model, columns):
-    model.on("carry on", say("Shall I continue? (y/n)\n\n", gate=(gate := threading.Event())))
-    command = [agent.name, *agent.arguments]
-    start = {"cwd": str(cooee.project), "env": cooee.env, "size": [columns, 30]}
-    session = cooee.client.call("session/start", command=command, **start)["id"]
-    cooee.wait(session, "idle")
+def test_dialogs_on_a_narrow_screen(cooee, agent, model):
+    question = agent.question("Which colour?", ["Red", "Blue"])
+    start = {"cwd": str(cooee.project), "env": cooee.env, "size": [45, 30]}
+    record = cooee.client.call("session/start", command=[agent.name, *agent.arguments], **start)
+    chat = Chat(cooee, model, cooee.wait(record["id"], "idle")["id"])
+    a_question_in_passing_is_no_ask(cooee, chat)
+    a_permission_outlives_the_daemon_and_a_prompt_waits_for_it(cooee, agent, chat)
+    the_last_option_denies(cooee, agent, chat)
+    a_reason_to_deny_reaches_the_model(cooee, agent, chat, model)
+    a_question(cooee, chat, model, question)
+    stop_in_a_dialog_needs_no_sigkill(cooee, agent, chat)
+    assert not (cooee.project / "unwanted").exists()
+
+
+def a_question_in_passing_is_no_ask(cooee, chat):
     after = cooee.client.call("daemon/status")["seq"]
-    cooee("send", session, "carry on")
-    model.wait(lambda: True)
-    cooee.wait(session, "working")
+    chat.send("carry on", say("Shall I continue? (y/n)\n\n", gate=(gate := threading.Event())))
+    chat.reached_model("carry on")
+    cooee.wait(chat.id, "working")
     gate.set()
-    cooee.shows(session, "(y/n)")
+    cooee.shows(chat.id, "(y/n)")
     states = []
     with cooee.wire() as server:
         for frame in events.read(server, after):
@@ -191,32 +127,84 @@ def test_a_question_in_passing_is_no_ask_at_any_width(cooee, agent, model, colum
     assert set(states) <= {"idle", "working", "done"} and cooee.client.asks(all=True) == []
 
 
-def test_a_reason_to_deny_reaches_the_model(cooee, agent, model):
-    model.on("make the file", agent.guarded("touch made"))
-    agent.start("make the file")
-    assert cooee("answer", cooee.open_asks()[0]["id"], "use another name").startswith("answered")
+def a_permission_outlives_the_daemon_and_a_prompt_waits_for_it(cooee, agent, chat):
+    ask = chat.ask("make the file", agent.guarded("echo once >> made"), say("Made."))
+    assert ask["kind"] == "permission" and "echo once >> made" in ask["detail"]
+    assert cooee("send", chat.id, "afterwards") == "queued"
+    cooee.kill_daemon()
+    assert cooee.client.answer(ask["id"], choices=[1])["state"] == "answered"
+    chat.done()
+    assert (cooee.project / "made").read_text() == "once\n"
+    assert chat.turns("prompt") == ["carry on", "make the file", "afterwards"]
+    assert len(cooee.client.asks(all=True)) == 1
+
+
+def the_last_option_denies(cooee, agent, chat):
+    ask = chat.ask("try it once", agent.guarded("touch unwanted"))
+    assert cooee.client.answer(ask["id"], choices=[len(ask["options"])])["state"] == "answered"
+    chat.done()
+
+
+def a_reason_to_deny_reaches_the_model(cooee, agent, chat, model):
+    ask = chat.ask("try it again", agent.guarded("touch unwanted"))
+    assert cooee("answer", ask["id"], "use another name").startswith("answered")
     model.wait(lambda: "use another name" in json.dumps(model.requests[-1]))
-    assert not (cooee.project / "made").exists()
+    chat.done()
 
 
-def test_stop_in_a_dialog_needs_no_sigkill(cooee, agent, model):
-    model.on("make the file", agent.guarded("touch made"))
-    session = agent.start("make the file")
-    cooee.open_asks()
-    assert cooee.client.stop(session)["exit_code"] == 143 and not (cooee.project / "made").exists()
+def a_question(cooee, chat, model, question):
+    ask = chat.ask("ask me now", question)
+    assert (ask["kind"], ask["question"]) == ("question", "Which colour?")
+    assert ask["options"] == ["Red", "Blue"]
+    assert cooee("answer", ask["id"], "--choice", "2") == "answered: Blue"
+    chat.done()
+    assert "Blue" in model.results()[-1]
 
 
-def test_a_worktree_of_a_trusted_repository_asks_nothing(cooee, agent, model):
-    script = (
-        "git init -q && git -c user.name=t -c user.email=t@example.com commit --allow-empty -qm x"
-    )
-    cooee.wait(cooee.sh(script), "done")
-    record = cooee.wait(
-        cooee.start(agent.name, prompt="say hello", worktree=True), "done", "waiting"
-    )
-    assert record["state"] == "done" and record["worktree"]["path"] in json.dumps(
-        model.requests[-1]
-    )
+def stop_in_a_dialog_needs_no_sigkill(cooee, agent, chat):
+    chat.ask("one last try", agent.guarded("touch unwanted"))
+    assert cooee.client.stop(chat.id)["exit_code"] == 143
+
+
+def test_at_a_wide_terminal(cooee, agent, model):
+    terminal = cooee.terminal(agent.name, *agent.arguments, size=(160, 30))
+    [session] = cooee.until(cooee.client.sessions)
+    chat = Chat(cooee, model, cooee.wait(session["id"], "idle")["id"])
+    terminal.shows(agent.prompt_mark)
+    a_question_in_passing_is_no_ask(cooee, chat)
+    the_agents_own_dialog_closes_the_ask(cooee, agent, chat, terminal)
+    a_draft_survives_a_prompt_from_elsewhere(cooee, chat, terminal)
+    left_opens_the_view_only_from_the_empty_prompt(cooee, chat, terminal)
+
+
+def the_agents_own_dialog_closes_the_ask(cooee, agent, chat, terminal):
+    ask = chat.ask("make the file", agent.guarded("touch made"))
+    agent.allow_at(terminal)
+    assert cooee.settled(ask)["answered_by"] == "terminal"
+    chat.done()
+    assert (cooee.project / "made").exists()
+
+
+def a_draft_survives_a_prompt_from_elsewhere(cooee, chat, terminal):
+    before = len(chat.turns("prompt"))
+    terminal.type("half a thought")
+    terminal.shows("half a thought")
+    if cooee("send", chat.id, "from afar") == "submitted":
+        chat.done()
+    terminal.type("\r")
+    cooee.until(lambda: len(chat.turns("prompt")) == before + 2)
+    assert set(chat.turns("prompt")[before:]) == {"half a thought", "from afar"}
+    chat.done()
+
+
+def left_opens_the_view_only_from_the_empty_prompt(cooee, chat, terminal):
+    terminal.type("z\x1b[Dq")
+    terminal.shows("qz")
+    terminal.type("\r")
+    cooee.until(lambda: chat.turns("prompt", "outcome")[-1] == ("qz", "completed"))
+    cooee.until(lambda: not cooee.client.call("view/screen", session=chat.id)["changing"])
+    terminal.type("\x1b[D")
+    terminal.shows("Your conversation moved to the background")
 
 
 def test_with_no_terminal_a_use_that_is_no_conversation_goes_to_the_agent(cooee, agent):

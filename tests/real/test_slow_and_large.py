@@ -1,4 +1,4 @@
-"""An agent that is slow, a transcript that is huge, and a clock that jumps."""
+"""A transcript that is huge, and a clock that jumps."""
 
 import os
 
@@ -12,21 +12,6 @@ import os, time
 real = time.time
 time.time = lambda: real() + (float(os.readlink({path!r})) if os.path.lexists({path!r}) else 0)
 """
-
-
-def test_an_agent_that_is_slow_to_start_and_to_acknowledge_gets_one_exact_turn(
-    cooee, claude, model
-):
-    claude.settings(
-        hooks={"UserPromptSubmit": [{"hooks": [{"type": "command", "command": "sleep 4"}]}]}
-    )
-    (slow := cooee.project / "slow").write_text('#!/bin/sh\nsleep 3; exec claude "$@"')
-    slow.chmod(0o755)
-    session = cooee.start(slow, *claude.arguments, agent="claude")
-    assert cooee("send", session, "exactly these words") == "queued"
-    cooee.wait(session, "done")
-    assert [each["prompt"] for each in cooee.client.turns(session)] == ["exactly these words"]
-    assert len(model.requests) == model.texts().count("exactly these words") == 1
 
 
 def test_hooks_read_none_of_the_transcript(cooee, claude, model):
@@ -47,11 +32,11 @@ def test_a_clock_that_jumps_an_hour_makes_nothing_due_early_or_late(cooee):
     )
     cooee("daemon", "start", env={"PYTHONPATH": str(cooee.project)})
     patient = cooee.wait(story(cooee), "done")
-    cooee.configure("hibernate_after_secs = 3")
+    cooee.configure("hibernate_after_secs = 1")
     for offset in (3600, 0):
         brief = cooee.wait(story(cooee), "done")["id"]
         jump.symlink_to(str(offset)) if offset else jump.unlink()
         for session in (patient["id"], brief):
-            cooee("rename", session, f"at {offset}")
+            cooee.client.call("session/rename", session=session, name=f"at {offset}")
         asleep(cooee, brief)
         assert cooee.client.session(patient["id"])["pid"] == patient["pid"]

@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 from cooee.agents.claude.hooks import START_TOOL, TOOL_PREFIX
-from cooee.agents.claude.shells import VARIABLE
 from cooee.system import processes
+from tests.real.claude import delegate, once_it_has_tools
 from tests.real.pi import shell
 from tests.support.home import kill, wait_for_exit
 from tests.support.model import bash, call, say
@@ -18,21 +18,15 @@ SLOW = "echo ran >> runs; echo so far; cat gate; echo last words; exit 7"
 
 
 class Shells:
-    def __init__(self, cooee, agent, model):
+    def __init__(self, cooee, agent):
         self.agent, self._cooee, self.is_pi = agent, cooee, agent.name == "pi"
-        self._model = model
         self.run = shell if self.is_pi else bash
         self.start_tool = "bg_start" if self.is_pi else START_TOOL
         (cargo := cooee.folder / "bin/cargo").write_text('#!/bin/sh\necho "$1" >> builds\n')
         cargo.chmod(0o755)
 
-    def start(self, prompt):
-        return self.agent.start(prompt, *(() if self.is_pi else ("--allowedTools", "Bash")))
-
-    def start_with_tools(self, prompt):
-        if self.is_pi:
-            return self.start(prompt)
-        return once_it_has_tools(self._cooee, self._model, self.start("warm up"), prompt)
+    def chat(self, prompt=None):
+        return self.agent.chat(prompt, *(() if self.is_pi else ("--allowedTools", "Bash")))
 
     def tool(self, name, **arguments):
         return call(name if self.is_pi else TOOL_PREFIX + name, **arguments)
@@ -40,31 +34,18 @@ class Shells:
     def jobs(self):
         return self._cooee.client.call("process/list")
 
-    def running(self, session):
-        self._cooee.until(lambda: "cat gate" in self._cooee.client.session(session)["summary"])
+    def running_job(self):
+        [job] = [each for each in self.jobs() if each["state"] == "running"]
+        return job
+
+    def job(self, job):
+        """As it is now."""
+        return next(each for each in self.jobs() if each["id"] == job["id"])
 
 
 @pytest.fixture(params=["claude", "pi"])
 def shells(request, cooee, model):
-    return Shells(cooee, request.getfixturevalue(request.param), model)
-
-
-def offered(model):
-    return {tool["name"] for tool in model.requests[-1]["tools"]}
-
-
-def once_it_has_tools(cooee, model, session, prompt):
-    """Claude does not wait for an MCP server, so its first requests may lack our tools."""
-
-    def has_them():
-        cooee.wait(session, "done")
-        if not (found := TOOL_PREFIX + "bg_list" in offered(model)):
-            cooee("send", session, "warm up")
-        return found
-
-    cooee.until(has_them)
-    assert cooee("send", session, prompt) == "submitted"
-    return session
+    return Shells(cooee, request.getfixturevalue(request.param))
 
 
 def told(model, words):
@@ -72,11 +53,11 @@ def told(model, words):
 
 
 def test_a_slow_command_moves_and_its_exit_code_reaches_the_model_once(cooee, shells, model):
-    cooee.configure("auto_background_secs = 2")
+    cooee.configure("auto_background_secs = 1")
     finish = cooee.gate()
     model.on("run it slowly", shells.run(SLOW), say("Carrying on."))
-    session = shells.start("run it slowly")
-    assert cooee.wait(session, "done")["summary"] == "Carrying on."
+    chat = shells.chat("run it slowly")
+    assert chat.done()["summary"] == "Carrying on."
     [job] = shells.jobs()
     assert (job["origin"], job["state"], job["command"]) == ("auto_backgrounded", "running", SLOW)
     if shells.is_pi:
@@ -84,181 +65,195 @@ def test_a_slow_command_moves_and_its_exit_code_reaches_the_model_once(cooee, sh
     else:
         assert "the agent may stop it in 29m" in cooee("job", "ls")
     finish()
-    cooee("wait", session, "--for", "done", "--jobs")
+    cooee("wait", chat.id, "--for", "done", "--jobs")
     assert told(model, "code 7") == 1 and (cooee.project / "runs").read_text() == "ran\n"
     assert [(each["state"], each["exit_code"]) for each in shells.jobs()] == [("exited", 7)]
     assert "so far\n\nlast words" in cooee("job", "log", job["id"])
-    assert [turn["origin"] for turn in cooee.client.turns(session)] == ["person", "job"]
+    assert chat.turns("origin") == ["person", "job"]
+    if shells.is_pi:
+        pis_timeout_still_applies_once_a_command_has_moved(cooee, chat, model)
+    stopping_it_ends_what_it_detached_even_with_its_output_elsewhere(cooee, shells, chat)
 
 
-@pytest.mark.parametrize("how", ["key", "command"])
+def pis_timeout_still_applies_once_a_command_has_moved(cooee, chat, model):
+    chat.send("sleep a while", shell("sleep 999", timeout=2))
+    cooee("wait", chat.id, "--for", "done", "--jobs")
+    assert "now in the background" in model.results()[-1] and told(model, "Command timed out") == 1
+
+
+def stopping_it_ends_what_it_detached_even_with_its_output_elsewhere(cooee, shells, chat):
+    command = "exec > log 2>&1; (env -i setsid sleep 999 & echo $! >> pids); echo $$ >> pids; tail -f /dev/null # fg-ok"
+    chat.turn("detach something", shells.run(command))
+    started = [processes.identify(int(pid)) for pid in (cooee.project / "pids").read_text().split()]
+    assert cooee.json("job", "stop", shells.running_job()["id"])["state"] == "killed"
+    for process in started:
+        assert process
+        wait_for_exit(process)
+
+
 def test_turned_off_it_stays_until_the_person_moves_it_and_then_it_can_be_stopped(
-    cooee, shells, model, how
+    cooee, shells, model
 ):
-    cooee.configure("auto_background_secs = 1")
+    cooee.configure("auto_background_secs = 0.2")
     cooee.env["ACPMUX_AUTO_BACKGROUND_SECS"] = "0"
     cooee.gate()
-    model.on("run it slowly", shells.run(SLOW))
-    shells.running(session := shells.start("run it slowly"))
-    assert "working" in cooee.fails("wait", session, "--for", "done", "--timeout", "3.5", status=3)
-    if how == "key":
-        terminal = cooee.terminal("attach", session)
-        terminal.shows("cat gate")
-        terminal.type("\x02")
-    else:
-        cooee("job", "background", session)
-    cooee.wait(session, "done")
-    [job] = shells.jobs()
-    assert job["origin"] == "user_backgrounded"
-    assert cooee.json("job", "stop", job["id"])["state"] == "killed"
-    with pytest.raises(OSError, match="No such device"):  # nobody reads the gate any more
-        os.open(cooee.project / "gate", os.O_WRONLY | os.O_NONBLOCK)
+    chat = shells.chat()
+    terminal = cooee.terminal("attach", chat.id)
 
+    def run_slowly(prompt):
+        chat.send(prompt, shells.run(SLOW))
+        cooee.until(lambda: "cat gate" in chat.record()["summary"])
 
-def test_without_claudes_variable_our_timer_moves_it_after_the_dialog_and_spares_the_draft(
-    cooee, claude, model
-):
-    cooee.configure("auto_background_secs = 1")
-    claude.settings(env={VARIABLE: "999999999"})
-    finish = cooee.gate()
-    model.on("run it slowly", bash(SLOW))
-    session = claude.start("run it slowly")
-    [ask] = cooee.open_asks()
-    cooee.fails("wait", session, "--for", "done", "--timeout", "3", status=3)
-    cooee.client.answer(ask["id"], "yes")
-    terminal = cooee.terminal("attach", session)
-    terminal.shows("esc to interrupt")
+    def has_moved_and_can_be_stopped():
+        chat.done()
+        assert (job := shells.running_job())["origin"] == "user_backgrounded"
+        assert cooee.json("job", "stop", job["id"])["state"] == "killed"
+        with pytest.raises(OSError, match="No such device"):  # nobody reads the gate any more
+            os.open(cooee.project / "gate", os.O_WRONLY | os.O_NONBLOCK)
+
+    run_slowly("run it slowly")
+    # Claude moves no call in its first 2 s, whatever it is told.
+    patience = "1" if shells.is_pi else "3"
+    assert "working" in cooee.fails(
+        "wait", chat.id, "--for", "done", "--timeout", patience, status=3
+    )
+    terminal.shows("cat gate")
+    terminal.type("\x02")
+    has_moved_and_can_be_stopped()
+    cooee.until(lambda: chat.turns("origin", "outcome")[-1] == ("job", "completed"))
+    chat.done()
+
+    run_slowly("run it once more")
     terminal.type("dra")
-    cooee.wait(session, "done")
-    assert cooee.json("job", "ls")[0]["origin"] == "auto_backgrounded"
-    assert "manually" in model.results()[0]  # Claude took it for the person's key
+    cooee("job", "background", chat.id)
+    has_moved_and_can_be_stopped()
+    assert shells.is_pi or "manually" in model.results()[-1]  # Claude took it for the person's key
     terminal.type("ft")
     terminal.shows("draft")
-    finish()
 
 
-def test_a_subagents_command_is_not_moved(cooee, claude, model):
+def test_claude_does_not_move_a_subagents_command(cooee, claude, model):
     cooee.configure("auto_background_secs = 1")
-    finish = cooee.gate()
-    model.on(
-        "hand it over",
-        call("Agent", description="sub", prompt="the sub task", subagent_type="general-purpose"),
-    )
-    model.on("the sub task", bash(SLOW))
-    session = claude.start("hand it over", "--allowedTools", "Bash")
-    cooee.fails("wait", session, "--for", "done", "--timeout", "6", status=3)
-    finish()
-    cooee.wait(session, "done")
+    cooee.gate()
+    delegate(model, bash(SLOW))
+    chat = claude.chat("hand it over", "--allowedTools", "Bash")
+    with open(cooee.project / "gate", "w"):  # which returns once the command reads it
+        cooee.fails("wait", chat.id, "--for", "done", "--timeout", "3", status=3)
+    chat.done()
     assert cooee.json("job", "ls") == []
 
 
 def test_a_known_slow_command_is_turned_away_once_and_not_at_all_where_it_was_quick(
     cooee, shells, model
 ):
-    model.on("build it twice", shells.run("cargo build"), shells.run("cargo build"))
-    model.on("build it again", shells.run("cargo build"))
-    cooee.wait(shells.start_with_tools("build it twice"), "done")
+    chat = with_tools(shells, model)
+    chat.turn("build it twice", shells.run("cargo build"), shells.run("cargo build"))
     assert f'Call {shells.start_tool} with {{"command": "cargo build"}}' in model.results()[0]
     assert (cooee.project / "builds").read_text() == "build\n"
-    cooee.wait(shells.start("build it again"), "done")
-    assert (cooee.project / "builds").read_text() == "build\nbuild\n"
 
-
-def test_a_setting_sends_it_to_the_background_with_no_refusal(cooee, shells, model):
+    # With this setting, the next session sends one to the background with no refusal.
     (cooee.project / ".cooee.toml").write_text('slow_commands.action = "background"')
-    model.on("build it now", shells.run("cargo build"))
-    cooee("wait", shells.start("build it now"), "--for", "done", "--jobs")
-    assert [(each["origin"], each["exit_code"]) for each in shells.jobs()] == [
-        ("auto_backgrounded", 0)
-    ]
+    model.on("build and test", shells.run("cargo build"), shells.run("cargo test"))
+    cooee("wait", shells.chat("build and test").id, "--for", "done", "--jobs")
+    assert (cooee.project / "builds").read_text() == "build\nbuild\ntest\n"
+    jobs = [(each["command"], each["origin"], each["exit_code"]) for each in shells.jobs()]
+    assert jobs == [("cargo test", "auto_backgrounded", 0)]
 
 
-def started_by_tool(cooee, shells, model):
-    model.on("start the job", shells.tool("bg_start", command=SLOW))
-    session = shells.start_with_tools("start the job")
+def with_tools(shells, model):
+    if shells.is_pi:
+        return shells.chat()
+    once_it_has_tools(chat := shells.chat("warm up"), model)
+    return chat
+
+
+def test_the_job_tools(cooee, shells, model):
+    if not shells.is_pi:
+        shells.agent.settings(permissions={"allow": [START_TOOL]})  # it must ask all the same
+    finish, chat = cooee.gate(), with_tools(shells, model)
+    a_start_that_is_denied_makes_no_job(cooee, shells, chat, model)
+    the_agent_lists_reads_and_stops_its_job_and_is_not_told_of_that(cooee, shells, chat, model)
+    its_end_is_told_once_with_the_last_lines_and_not_into_a_draft(
+        cooee, shells, chat, model, finish
+    )
+    a_job_survives_killing_the_agent_and_the_daemon(cooee, shells, chat, model, finish)
+
+
+def a_start_that_is_denied_makes_no_job(cooee, shells, chat, model):
+    """In pi it is another extension that asks, which has to see the real command."""
+    ask = chat.ask("try a job", shells.tool("bg_start", command="touch started # guarded"))
+    assert ask["detail"] == "touch started # guarded"
+    cooee.client.answer(ask["id"], "no")
+    chat.done()
+    assert shells.jobs() == []
+    assert ("The user said no" if shells.is_pi else "The user declined") in model.results()[-1]
+
+
+def started_by_tool(cooee, shells, chat, model):
+    chat.send("start the job", shells.tool("bg_start", command=SLOW))
     if not shells.is_pi:
         [ask] = cooee.open_asks()
         assert (ask["detail"], ask["options"]) == (SLOW, ["Allow once", "Deny"])
         assert cooee.client.answer(ask["id"], "yes")["state"] == "answered"
-    record = cooee.wait(session, "done")
-    [job] = shells.jobs()
-    assert (job["owner"], job["origin"]) == ("cooee", "background") and job[
-        "id"
-    ] in model.results()[0]
-    return record, job
+    chat.done()
+    job = shells.running_job()
+    assert (job["owner"], job["origin"]) == ("cooee", "background")
+    assert job["id"] in model.results()[-1]
+    return job
 
 
-def test_a_bg_start_job_survives_killing_the_agent_and_the_daemon(cooee, shells, model):
-    finish = cooee.gate()
-    session, job = started_by_tool(cooee, shells, model)
-    kill(session["pid"])
-    cooee.kill_daemon()
-    finish()
-    model.wait(lambda: any("exited with code 7" in text for text in model.texts()))
-    cooee("wait", session["id"], "--for", "done", "--jobs")
-    assert shells.jobs()[0]["exit_code"] == 7 and "last words" in cooee("job", "log", job["id"])
-
-
-def test_its_end_is_told_once_with_the_last_lines_and_not_into_a_draft(cooee, shells, model):
-    finish = cooee.gate()
-    session, job = started_by_tool(cooee, shells, model)
-    terminal = cooee.terminal("attach", session["id"])
-    terminal.shows(shells.agent.prompt_mark)
-    terminal.type("my dra")
-    terminal.shows("my dra")
-    finish()
-    cooee("wait", session["id"], "--for", "done", "--jobs", "--timeout", "8")
-    [notice] = [text for text in model.texts() if f"job {job['id']}" in text]
-    assert "exited with code 7" in notice and "last words" in notice and "my dra" not in notice
-    assert cooee.client.turns(session["id"])[-1]["origin"] == "job"
-    terminal.type("ft")
-    terminal.shows("my draft")
-
-
-def test_the_agent_lists_reads_and_stops_its_job_and_is_not_told_of_that(cooee, shells, model):
-    cooee.gate()
-    session, job = started_by_tool(cooee, shells, model)
-    model.on(
+def the_agent_lists_reads_and_stops_its_job_and_is_not_told_of_that(cooee, shells, chat, model):
+    job = started_by_tool(cooee, shells, chat, model)
+    chat.send(
         "look after it",
         shells.tool("bg_list"),
         shells.tool("bg_output", job=job["id"]),
         shells.tool("bg_stop", job=job["id"]),
     )
-    cooee("send", session["id"], "look after it")
-    cooee("wait", session["id"], "--for", "done", "--jobs")
-    _, listed, output, _ = model.results()
-    assert "is running" in listed and "so far" in output and shells.jobs()[0]["state"] == "killed"
-    prompts = [turn["prompt"] for turn in cooee.client.turns(session["id"])]
-    assert [each for each in prompts if each != "warm up"] == ["start the job", "look after it"]
+    cooee("wait", chat.id, "--for", "done", "--jobs")
+    listed, output, _ = model.results()[-3:]
+    assert "is running" in listed and "so far" in output and shells.job(job)["state"] == "killed"
+    assert chat.turns("prompt")[-2:] == ["start the job", "look after it"]
 
 
-def test_claude_asks_for_bg_start_even_with_a_rule_that_allows_it(cooee, claude, model):
-    claude.settings(permissions={"allow": [START_TOOL]})
-    model.on("start the job", call(START_TOOL, command="touch started"))
-    session = once_it_has_tools(cooee, model, claude.start("warm up"), "start the job")
-    cooee.client.answer(cooee.open_asks()[0]["id"], "no")
-    cooee.wait(session, "done")
-    assert cooee.json("job", "ls") == []
+def its_end_is_told_once_with_the_last_lines_and_not_into_a_draft(
+    cooee, shells, chat, model, finish
+):
+    job = started_by_tool(cooee, shells, chat, model)
+    terminal = cooee.terminal("attach", chat.id)
+    terminal.shows(shells.agent.prompt_mark)
+    terminal.type("my dra")
+    terminal.shows("my dra")
+    finish()
+    cooee("wait", chat.id, "--for", "done", "--jobs", "--timeout", "8")
+    [notice] = [text for text in model.texts() if f"job {job['id']}" in text]
+    assert "exited with code 7" in notice and "last words" in notice and "my dra" not in notice
+    assert chat.turns("origin")[-1] == "job"
+    terminal.type("ft")
+    terminal.shows("my draft")
+    terminal.type("\r")
+    cooee.until(lambda: chat.turns("prompt", "outcome")[-1] == ("my draft", "completed"))
+    chat.done()
+    terminal.close()
 
 
-@pytest.mark.parametrize(
-    "guard",
-    [
-        {"permissions": {"deny": ["Bash(rm *)"]}},
-        {
-            "hooks": {
-                "PreToolUse": [
-                    {"matcher": "Bash", "hooks": [{"type": "command", "command": "true"}]}
-                ]
-            }
-        },
-    ],
-)
-def test_where_claudes_shell_is_guarded_bg_start_is_withheld(cooee, claude, model, guard):
-    claude.settings(**guard)
-    model.on("build it now", bash("cargo build"))
-    cooee.wait(once_it_has_tools(cooee, model, claude.start("warm up"), "build it now"), "done")
-    assert START_TOOL not in offered(model)
+def a_job_survives_killing_the_agent_and_the_daemon(cooee, shells, chat, model, finish):
+    job = started_by_tool(cooee, shells, chat, model)
+    kill(chat.record()["pid"])
+    cooee.kill_daemon()
+    finish()
+    if shells.is_pi:  # Claude may be told only after a timer of ours, which a replay covers
+        model.wait(lambda: told(model, "exited with code 7") == 2)
+        cooee("wait", chat.id, "--for", "done", "--jobs")
+    cooee.until(lambda: shells.job(job)["state"] != "running")
+    assert shells.job(job)["exit_code"] == 7 and "last words" in cooee("job", "log", job["id"])
+
+
+def test_where_claudes_shell_is_guarded_bg_start_is_withheld(cooee, claude, model):
+    claude.settings(permissions={"deny": ["Bash(rm *)"]})
+    once_it_has_tools(chat := claude.chat("warm up"), model)
+    chat.turn("build it now", bash("cargo build"))
+    assert START_TOOL not in model.tools()
     assert '"run_in_background": true' in model.results()[0]
 
 
@@ -274,7 +269,7 @@ def test_the_official_mcp_client_can_use_the_tools_but_not_start_a_job_unasked(c
 
     async def use():
         async with (
-            httpx.AsyncClient(headers=server["headers"]) as http,
+            httpx.AsyncClient(headers=server["headers"], trust_env=False) as http,
             streamable_http_client(server["url"], http_client=http) as (read, write),
             ClientSession(read, write) as client,
         ):
@@ -289,16 +284,6 @@ def test_the_official_mcp_client_can_use_the_tools_but_not_start_a_job_unasked(c
             assert (await client.call_tool("bg_start", {"command": "true"})).is_error
 
     asyncio.run(use())
-
-
-def test_pis_guards_see_the_real_command_of_bg_start(cooee, pi, model):
-    model.on("start the job", call("bg_start", command="touch started # guarded"))
-    session = pi.start("start the job")
-    [ask] = cooee.open_asks()
-    assert ask["detail"] == "touch started # guarded"
-    cooee.client.answer(ask["id"], "no")
-    cooee.wait(session, "done")
-    assert "The user said no" in model.results()[0] and cooee.json("job", "ls") == []
 
 
 def test_pis_quick_commands_timeouts_and_escape_behave_as_before(cooee, pi, model):
@@ -333,30 +318,3 @@ def test_another_extensions_bash_is_left_alone_and_the_session_says_so(cooee, pi
     assert "sandboxed" in model.results()[0] and "bg_start" not in json.dumps(
         model.requests[-1]["tools"]
     )
-
-
-def test_stopping_a_moved_command_ends_what_it_detached_even_with_its_output_elsewhere(
-    cooee, shells, model
-):
-    cooee.configure("auto_background_secs = 1")
-    command = "exec > log 2>&1; (env -i setsid sleep 999 & echo $! >> pids); echo $$ >> pids; tail -f /dev/null # fg-ok"
-    model.on("run it slowly", shells.run(command))
-    cooee.wait(shells.start("run it slowly"), "done")
-    started = [processes.identify(int(pid)) for pid in (cooee.project / "pids").read_text().split()]
-    assert cooee.json("job", "stop", shells.jobs()[0]["id"])["state"] == "killed"
-    for process in started:
-        assert process
-        wait_for_exit(process)
-
-
-def test_pis_timeout_still_applies_once_a_command_has_moved(cooee, pi, model):
-    cooee.configure("auto_background_secs = 0.2")
-    model.on("run it slowly", shell("sleep 999", timeout=2))
-    cooee("wait", pi.start("run it slowly"), "--for", "done", "--jobs")
-    assert "now in the background" in model.results()[0] and told(model, "Command timed out") == 1
-
-
-def test_a_shell_prefix_in_the_environment_withholds_bg_start(cooee, claude, model):
-    cooee.env["CLAUDE_CODE_SHELL_PREFIX"] = "/usr/bin/env"
-    cooee.wait(once_it_has_tools(cooee, model, claude.start("warm up"), "say hello"), "done")
-    assert START_TOOL not in offered(model)

@@ -65,7 +65,7 @@ def _normalised(agent, cooee):
         (re.sub(r"[\W_]", "[-_]", folder), "-scratch"),  # as agents name a project's folder
         (re.escape(str(cooee.folder.parent)), recording.ROOT),
         (re.escape(str(CHECKOUT)), "/checkout"),
-        (r"(?<![\w>])/tmp/", f"{recording.ROOT}/tmp/"),
+        (rf"(?<!{recording.ROOT})/tmp/", f"{recording.ROOT}/tmp/"),
         (r"127\.0\.0\.1:\d+", "127.0.0.1:1"),
         (r'"serverName": "[^"]*"', '"serverName": "machine"'),  # Codex gives the host's name
     ]:

@@ -18,9 +18,7 @@ def test_each_agent_has_recordings():
 def test_it_is_of_the_pinned_version_and_of_no_machine(name):
     head, steps = recording.load(name)
     assert head["version"] == agents.REAL[head["agent"]].tested, "run `make record`"
-    local = (
-        r"pytest-|(?<![\w>])/(tmp|home|root|Users|var)/|127\.0\.0\.1:\d\d|Bearer|\b[0-9a-f]{48}\b"
-    )
+    local = r"pytest-|(?<!\w)/(tmp|home|root|Users|var)/|127\.0\.0\.1:\d\d|Bearer|\b[0-9a-f]{48}\b"
     assert not re.search(local, recording.text(steps))
 
 

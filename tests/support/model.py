@@ -71,6 +71,10 @@ class Model:
         messages = [m for m in self.requests[-1]["messages"] if m["role"] != "assistant"]
         return [b["text"] for m in messages for b in blocks(m) if b["type"] == "text"]
 
+    def tools(self):
+        """The names of those that the newest request offers."""
+        return {tool["name"] for tool in self.requests[-1]["tools"]}
+
     def results(self):
         """The text of each tool result that any request has carried, once each."""
         found = {}

@@ -1,0 +1,35 @@
+"""A session of a real agent. Its start is most of a test's cost, so a test takes it through
+several turns, each in a function that is named for what it shows."""
+
+from operator import itemgetter
+
+
+class Chat:
+    def __init__(self, cooee, model, session):
+        self._cooee, self._model, self.id = cooee, model, session
+
+    def send(self, prompt, *replies):
+        """The model gives these replies to it."""
+        self._model.on(prompt, *replies)
+        assert self._cooee.client.send(self.id, prompt)["status"] == "submitted"
+
+    def done(self):
+        return self._cooee.wait(self.id, "done")
+
+    def turn(self, prompt, *replies):
+        self.send(prompt, *replies)
+        return self.done()
+
+    def ask(self, prompt, *replies):
+        self.send(prompt, *replies)
+        return self._cooee.open_asks()[0]
+
+    def reached_model(self, prompt):
+        self._model.wait(lambda: any(prompt in text for text in self._model.texts()))
+
+    def record(self):
+        return self._cooee.client.session(self.id)
+
+    def turns(self, *fields):
+        """One field of each turn, or a tuple of several."""
+        return list(map(itemgetter(*fields), self._cooee.client.turns(self.id)))
