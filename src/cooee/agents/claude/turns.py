@@ -170,7 +170,8 @@ class Turns:
     def _lose_turn(self) -> None:
         """Claude is at rest, and no hook has told how the turn ended."""
         self._dialogs.on_interrupt(by_person=False)
-        if self.memory.heard and self.memory.reported == "idle":  # an interrupt has its hook
+        # An answer and an interrupt each have a hook. After an earlier answer it rests as "done".
+        if self.memory.heard and self.memory.reported in ("idle", "done"):
             self._end_turn("failed", "Claude Code dropped the prompt; a hook may have blocked it.")
             self.ledger.set_timer("restored", 0)
         else:
