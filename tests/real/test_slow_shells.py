@@ -113,7 +113,7 @@ def test_turned_off_it_stays_until_the_person_moves_it_and_then_it_can_be_stoppe
 
     run_slowly("run it slowly")
     # Claude moves no call in its first 2 s, whatever it is told.
-    patience = "1" if shells.is_pi else "3"
+    patience = "1" if shells.is_pi else "3.5"
     assert "working" in cooee.fails(
         "wait", chat.id, "--for", "done", "--timeout", patience, status=3
     )
@@ -138,7 +138,7 @@ def test_claude_does_not_move_a_subagents_command(cooee, claude, model):
     delegate(model, bash(SLOW))
     chat = claude.chat("hand it over", "--allowedTools", "Bash")
     with open(cooee.project / "gate", "w"):  # which returns once the command reads it
-        cooee.fails("wait", chat.id, "--for", "done", "--timeout", "3", status=3)
+        cooee.fails("wait", chat.id, "--for", "done", "--timeout", "3.5", status=3)
     chat.done()
     assert cooee.json("job", "ls") == []
 

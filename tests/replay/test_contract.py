@@ -25,3 +25,10 @@ def test_only_the_person_answers_a_permission_and_only_once(replay, agent):
     assert [(turn["prompt"], turn["answer"]) for turn in played.turns] == [
         ("make the file", "Made.")
     ]
+
+
+def test_pi_is_working_from_the_moment_that_it_has_a_prompt(replay):
+    """For a job's notice these come in this order, and a wait for "done" must not end between."""
+    played = replay("pi/permission")
+    played.drop('"event": "working"')
+    assert played.play_through('"event": "prompt"').state == "working"

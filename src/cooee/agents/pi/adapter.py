@@ -105,6 +105,7 @@ class Pi(Adapter[Memory]):
                 memory.running = True
                 ledger.report("working")
             case "prompt":
+                ledger.report("working")  # a notice's turn is told before pi begins it
                 changed = sent and sent.text.strip() != message.text.strip()
                 ledger.start_turn(
                     message.text,
