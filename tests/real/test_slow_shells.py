@@ -112,7 +112,7 @@ def test_turned_off_it_stays_until_the_person_moves_it_and_then_it_can_be_stoppe
             os.open(cooee.project / "gate", os.O_WRONLY | os.O_NONBLOCK)
 
     run_slowly("run it slowly")
-    # Claude moves no call in its first 2 s, whatever it is told.
+    # Claude takes some seconds to move a call, however short its wait.
     patience = "1" if shells.is_pi else "3.5"
     assert "working" in cooee.fails(
         "wait", chat.id, "--for", "done", "--timeout", patience, status=3
