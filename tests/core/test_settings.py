@@ -1,6 +1,7 @@
 import pytest
 
-from cooee.core.settings import Settings, apply
+from cooee.core.environment import for_session
+from cooee.core.settings import KEYS, Settings, apply
 
 GOOD = 'detach_key = "ctrl-q"\n[env]\ndeny = ["AWS_*"]\n'
 
@@ -41,11 +42,83 @@ def test_a_wrong_key_or_value_is_named_and_the_rest_applies(line, words):
 
 
 @pytest.mark.parametrize(
-    "text", ['env.deny = "KEY"', 'env.denny = ["KEY"]\nenv.allow = ["*"]', '[env]\ndeny = ["KEY"']
+    ("text", "cause"),
+    [
+        ('env.deny = "KEY"', "must be a list"),
+        ('env.denny = ["KEY"]\nenv.allow = ["*"]', "did you mean env.deny?"),
+        ('[env]\ndeny = ["KEY"', "not TOML"),
+        ('[ENV]\ndeny = ["KEY"', "not TOML"),
+        ('env_deny = ["KEY"]', "did you mean env.deny?"),
+        (
+            '[notify]\nenv.deny = ["KEY"]',
+            "'notify.env.deny' is not a setting (did you mean env.deny?)",
+        ),
+        ('[worktree]\ndeny = ["KEY"]', "'worktree.deny' is not a setting"),
+        ('[environment]\nremove = ["KEY"]', "is not a setting"),
+        ('[evn]\ndney = ["KEY"]', "is not a setting"),
+        ('secrets = ["KEY"]', "is not a setting"),
+        ('[[env]]\ndeny = ["KEY"]', "is not a setting"),
+        ('[env]\ndeny = ["KEY"]\n[Env]\ndeny = ["OTHER"]', "set twice"),
+        *(
+            (
+                f"env.deny = [{pattern!r}]\nenv.allow = ['*']",
+                f"{pattern!r} in env.deny can name no variable",
+            )
+            for pattern in (
+                "AWS_*, GITHUB_TOKEN",
+                "KEY ",
+                "$KEY",
+                "KEY=1",
+                "AWS_.*",
+                "^KEY",
+                "A|B",
+                "[A",
+                "",
+            )
+        ),
+    ],
 )
-def test_a_slip_in_the_environment_rules_lets_nothing_through(text):
+def test_a_slip_in_the_environment_rules_lets_nothing_through(text, cause):
+    [warning] = (settings := read(text)).warnings
+    assert settings.env_allow == [] and cause in warning and "only the basic variables" in warning
+
+
+def test_other_letter_case_and_dashes_read_as_meant():
+    text = 'Detach-Key = "ctrl-q"\n[Env]\nDENY = ["aws_*", "github-token", "K[0-9]"]\n[notify]\nshow-text = false'
     settings = read(text)
-    assert settings.env_allow == [] and "only the basic variables" in settings.warnings[0]
+    assert (settings.warnings, settings.detach_key, settings.notify_show_text) == (
+        [],
+        "ctrl-q",
+        False,
+    )
+    env = dict.fromkeys(("AWS_KEY", "GITHUB_TOKEN", "K1", "EDITOR"), "x")
+    assert set(for_session(env, settings.env_allow, settings.env_deny)) == {"EDITOR", "TERM"}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "show-text = false",
+        "[notify]\nshow_txt = false",
+        "notify.hide_text = true",
+        'notify.show_text = "no"',
+        "[notify]\nshow_text = False",
+    ],
+)
+def test_a_slip_about_the_text_of_alerts_shows_none(text):
+    settings = read(text)
+    assert not settings.notify_show_text and "alerts hold no text" in settings.warnings[0]
+
+
+@pytest.mark.parametrize("name", sorted(set(KEYS) - {"env.allow", "env.deny", "notify.show_text"}))
+def test_a_slip_in_any_other_setting_shuts_nothing_off(name):
+    for text in (f"{name} = 1979-05-27", f"{name}x = 1"):
+        settings = read(text)
+        assert (len(settings.warnings), settings.env_allow, settings.notify_show_text) == (
+            1,
+            None,
+            True,
+        )
 
 
 def test_a_project_sets_only_what_is_harmless():

@@ -13,13 +13,19 @@ from cooee.core.text import clean
 
 # Ctrl with h, i, j, m or [ is Backspace, Tab, Enter or Esc, which every agent needs.
 _DETACH_KEY = re.compile(r"ctrl-[a-gk-ln-z\\\]^_]")
-_WAIT_VARIABLES = "COOEE_AUTO_BACKGROUND_SECS", "ACPMUX_AUTO_BACKGROUND_SECS"
+WAIT_VARIABLES = "COOEE_AUTO_BACKGROUND_SECS", "ACPMUX_AUTO_BACKGROUND_SECS"
 # What a copy from a web page or a word processor brings along.
 _ODD_SPACES = {
     **dict.fromkeys((0xA0, *range(0x2000, 0x200B), 0x202F, 0x3000), " "),
     0x200B: "",
     0xFEFF: "",
 }
+# Words by which a key that is wrong may be about what a session gets, or what an alert shows.
+_OF_ENV = """env evn deny denied allow secret token credential password variable vars block
+    blacklist whitelist exclude redact""".split()
+_OF_TEXT = "show text hide private privacy preview redact".split()
+# A name with shell wildcards. A dot may be part of one, but not where it is a regular expression's.
+_PATTERN = re.compile(r"(?!\.|.*_\.\*)(?:[\w*?.%-]|\[!?[\w-]+\])+")
 _ACTIONS = "turn_away", "background", "off"
 
 
@@ -46,21 +52,32 @@ class Settings(Struct):
         """The first of `environments` that sets the wait overrides the files."""
         wait = self.auto_background_secs
         for name, text in [
-            (name, env[name]) for env in environments for name in _WAIT_VARIABLES if env.get(name)
+            (name, env[name]) for env in environments for name in WAIT_VARIABLES if env.get(name)
         ]:
             if re.fullmatch(r"\s*\d{1,5}(\.\d*)?\s*", text):
                 wait = float(text)
                 break
-            self.warnings.append(f"{name} must be a number of seconds, so it is ignored")
+            if (
+                told := f"{name} must be a number of seconds, so it is ignored"
+            ) not in self.warnings:
+                self.warnings.append(told)
         add, ignore = tuple(self.slow_commands_add), tuple(self.slow_commands_ignore)
         return ShellRules(wait, self.slow_commands_action, add, ignore)
 
-    def warn(self, path: str, problem: str, about_env: bool) -> None:
-        # A slip in a rule that keeps secrets from agents must not hand those secrets over.
+    def warn(
+        self, path: str, problem: str, about_env: bool = False, about_text: bool = False
+    ) -> None:
+        """A slip in a rule that keeps secrets from agents, or text from alerts, must not hand those
+        over. So what the rule may have been about is shut off."""
+        effects = []
         if about_env:
             self.env_allow = []
-            problem += "; until that is fixed, sessions get only the basic variables"
-        self.warnings.append(f"{path}: {problem}")
+            effects.append("sessions get only the basic variables")
+        if about_text:
+            self.notify_show_text = False
+            effects.append("alerts hold no text")
+        until = f"; until that is fixed, {' and '.join(effects)}" if effects else ""
+        self.warnings.append(f"{path}: {problem}{until}")
 
 
 class Borrowed(Struct, kw_only=True):
@@ -125,36 +142,61 @@ KEYS = {
 
 def apply(settings: Settings, path: str, data: bytes, *, project: bool = False) -> None:
     """Lay the file at `path`, which holds `data`, over `settings`."""
-
-    def warn(problem: str, about_env: bool) -> None:
-        settings.warn(path, problem, about_env and not project)
-
     encoding = "utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8"
     text = clean(data.decode(encoding, errors="replace")).translate(_ODD_SPACES)
+    problems: list[tuple[str, str]] = []  # each with the words that say what it is about
     try:
-        table = tomllib.loads(text)
+        entries = list(_flatten(tomllib.loads(text)))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
-        warn(f"not TOML, so it is ignored: {error}", bool(re.search(r"(?m)^\W*env\b", text)))
-        return
-    # `env.allow` goes first, so that it cannot undo a warning's fallback.
-    for name, value in sorted(_flatten(table), key=lambda item: item[0] != "env.allow"):
-        about_env = name.partition(".")[0] == "env"
-        if (key := KEYS.get(name)) is None:
-            close = difflib.get_close_matches(name, KEYS, 1)
-            hint = f"did you mean {close[0]}?" if close else "remove it"
-            warn(f"{name!r} is not a setting ({hint})", about_env)
-        elif project and not key.per_project:
-            warn(f"a project cannot set {name}; move it to your own config.toml", about_env)
-        elif not key.fits(value):
-            warn(f"{name} must be {key.expected}", about_env)
-            settings.notify_show_text &= name != "notify.show_text"  # a slip must leak no text
+        keys = " ".join(re.findall(r"(?m)^[^#=\n]*", text))
+        entries, problems = [], [(f"not TOML, so it is ignored: {error}", keys)]
+    taken = set()
+    for written, value in entries:
+        name = written.lower().replace("-", "_")
+        if problem := _problem(written, name, value, project, name in taken):
+            problems.append((problem, name))
         else:
+            taken.add(name)
             setattr(settings, name.replace(".", "_"), value)
+    # Last, so that no later key can undo what these shut off. A project has no say in either.
+    for problem, about in problems:
+        concerns = (not project and _mentions(about, words) for words in (_OF_ENV, _OF_TEXT))
+        settings.warn(path, problem, *concerns)
+
+
+def _problem(written: str, name: str, value: Any, project: bool, is_taken: bool) -> str | None:
+    if (key := KEYS.get(name)) is None:
+        close = [each for each in KEYS if name.endswith("." + each)]
+        close = close or difflib.get_close_matches(name, KEYS, 1)
+        hint = f"did you mean {close[0]}?" if close else "remove it"
+        return f"{written[:200]!r} is not a setting ({hint})"
+    if project and not key.per_project:
+        return f"a project cannot set {name}; move it to your own config.toml"
+    if is_taken:
+        return f"{name} is set twice, in different spellings; keep one"
+    if not key.fits(value):
+        return f"{name} must be {key.expected}"
+    if key is _NAMES and (odd := [each for each in value if not _PATTERN.fullmatch(each)]):
+        return (
+            f"{odd[0][:200]!r} in {name} can name no variable; give each in quotes of its own, "
+            'with * for any letters, as in ["AWS_*", "GITHUB_TOKEN"]'
+        )
+    return None
+
+
+def _mentions(text: str, words: list[str]) -> bool:
+    """Also with a letter wrong, unless that makes a word of another setting."""
+    found = set(re.findall(r"[a-z]+", text.lower())) - {"next", "slow"}
+    return any(
+        word.startswith(tuple(words)) or difflib.get_close_matches(word, words, 1, 0.75)
+        for word in found
+        if len(word) < 40
+    )
 
 
 def _flatten(table: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
     for name, value in table.items():
-        if isinstance(value, dict) and not prefix and name not in KEYS:
-            yield from _flatten(value, name + ".")
+        if isinstance(value, dict) and (prefix + name).lower().replace("-", "_") not in KEYS:
+            yield from _flatten(value, f"{prefix}{name}.")
         else:
             yield prefix + name, value

@@ -67,4 +67,4 @@ def _read(settings: Settings, path: str, project: bool) -> None:
         if os.path.lexists(path):
             apply(settings, path, contents(path), project=project)
     except OSError as error:
-        settings.warn(path, f"ignored: {error.strerror}", about_env=not project)
+        settings.warn(path, f"ignored: {error.strerror}", not project, not project)
