@@ -59,6 +59,26 @@ def test_a_full_disk_gives_a_clear_error_kills_no_agent_and_loses_nothing(small)
     small.until(lambda: small.json("job", "ls")[0]["exit_code"] == 5)
 
 
+def test_on_a_full_disk_a_session_and_a_job_can_be_stopped_and_stay_so(small):
+    story = sys.executable, "-m", "cooee.agents.demo.program", "rate limits", 999
+    working = small.wait(small.start(*story, agent="demo", prompt="Go"), "working")
+    script = f"echo $$ > {small.project}/pid; exec sleep 999"
+    os.mkfifo(small.project / "pid")
+    job = small.client.call("process/start", session=working["id"], command=["sh", "-c", script])
+    running = list(
+        map(processes.identify, (working["pid"], int((small.project / "pid").read_text())))
+    )
+    with contextlib.suppress(OSError), open(filler := f"{small.paths.home}/filler", "wb") as file:
+        file.write(bytes(8 << 20))
+    assert "disk is full" in small.fails("rename", working["id"], "other")
+    assert small.client.call("process/kill", job=job["id"])["state"] == "killed"
+    assert small.client.stop(working["id"])["state"] == "stopped"
+    assert not any(map(processes.alive, running))
+    os.unlink(filler)
+    assert small.wait(working["id"], "stopped")["pid"] is None
+    small.until(lambda: small.client.call("process/list")[0]["state"] == "killed")
+
+
 @pytest.mark.parametrize("damage", ["header", "pages", "record", "ask", "deleted"])
 def test_a_damaged_store_is_set_aside_and_live_sessions_are_found_again(cooee, damage):
     before = cooee.client.session(cooee.sh(ASKING, name="mine"))

@@ -8,13 +8,14 @@ it by starting a turn with it.
 from collections.abc import Callable
 
 from cooee.core.model import Prompt
+from cooee.core.session import ledger as ledgers
 from cooee.core.session.ledger import Ledger
 from cooee.core.signals import Order, Result
 
 PURPOSE = "prompt"
 CONFIRM_WAIT = 15.0
 STARTING = "it is still starting"
-MID_TURN = "it is in the middle of a turn"
+MID_TURN = ledgers.MID_TURN
 _DIALOG = "it is waiting for an answer"
 _DRAFT = "a draft or a menu is in the way"
 _CONFIRM = "confirm:"  # a timer, with the prompt's id
@@ -69,10 +70,12 @@ def _hand_over(
     obstacle = None if post else ledger.facts.obstacle
     if obstacle == "draft" and not ledger.has_timer(_REDRAW):
         hold = hold or _DRAFT
+    withheld = ledger.withheld()
     for prompt in ledger.prompts:
         if prompt.state == "queued":
-            ledger.mark(prompt, "queued", hold)
-    if (first := ledger.prompts[0]).state != "queued" or hold or obstacle:
+            ledger.mark(prompt, "queued", hold or withheld.get(prompt.id))
+    first = next(iter(ledger.due_prompts), None)
+    if not first or first.state != "queued" or hold or obstacle:
         return
     if post:
         post(first)

@@ -24,6 +24,7 @@ class Description:
         *,
         title: str = "",
         programs: str = "",
+        package: str = "",
         tested: str = "",
         direct_flags: str = "",
         direct_subcommands: str = "",
@@ -36,6 +37,7 @@ class Description:
 
         `programs`: the file names by which a command is known to be this agent. An agent with any
             gets `cooee NAME`, and a place in the composers and in `cooee doctor`.
+        `package`: its name on npm, by which `npx` runs it.
         `tested`: the version that the tests run.
         `direct_flags`, `direct_subcommands`: uses that hold no conversation, and need no session.
         `in_shell`: `cooee setup shell` makes a typed NAME start under cooee.
@@ -44,7 +46,7 @@ class Description:
         `borrowed_settings`: a function that reads settings of ours from the agent's own files.
         """
         self.name, self.title, self.tested = name, title, tested
-        self.programs = programs.split()
+        self.programs, self.package = programs.split(), package or None
         self.in_shell, self.set_up, self.context_command = in_shell, set_up, context_command
         self._direct = {*direct_flags.split(), *direct_subcommands.split()}
         self._adapter, self._borrowed_settings = adapter, borrowed_settings

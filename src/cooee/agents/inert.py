@@ -48,3 +48,13 @@ class Inert(Adapter[Raw]):
     def advance(self) -> None:
         """Its signals cannot be read, so its last report may no longer be true."""
         self.ledger.report("unknown")
+
+
+class Unloaded(Inert):
+    """The adapter exists, and a working install will load it. So its signals must stay unread."""
+
+    def on_signal(self, signal: Signal) -> None:
+        raise ImportError(self._reason)
+
+    def on_result(self, purpose: str, result: Result) -> None:
+        raise ImportError(self._reason)

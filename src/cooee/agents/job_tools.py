@@ -73,10 +73,12 @@ def notice(session_folder: str, job: Job) -> str:
 
 def start(ledger: Ledger, session_folder: str, command: str, cwd: str) -> str:
     with open(os.path.join(session_folder, "launch.json"), "rb") as file:
-        env = json.load(file)["env"]
+        launched = json.load(file)
+    env = launched["env"]
     job = ledger.own_job(command)
     shell = shutil.which("bash", path=env.get("PATH")) or "/bin/sh"
-    job_files.prepare(job_files.folder(session_folder, job.id), [shell, "-c", command], cwd, env)
+    folder = job_files.folder(session_folder, job.id)
+    job_files.prepare(folder, [shell, "-c", command], cwd, env, launched.get("inherited", {}))
     return f"Started job {job.id}. You will be told when it ends."
 
 

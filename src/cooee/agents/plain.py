@@ -2,16 +2,16 @@
 
 from msgspec import Struct
 
-from cooee.agents import delivery
+from cooee.agents import delivery, wrappers
 from cooee.agents.adapter import Adapter, Launch, LaunchContext
 from cooee.core import limits
 from cooee.core.errors import CooeeError
-from cooee.core.model import Answer, Ask, Job, Question
+from cooee.core.model import Answer, Ask, Job, Prompt, Question
 from cooee.core.records import AskKind
 from cooee.core.signals import Entered, Foreground, Marker, Order, Result, Signal, Status
 from cooee.core.terminal import osc7501, title_marker
-from cooee.core.text import first_control
-from cooee.system import foreground
+from cooee.core.text import first_control, without_invisibles
+from cooee.system import foreground, processes
 
 _KINDS: dict[str, AskKind] = {"permission": "permission", "auth": "screen"}
 _FAILURES = {
@@ -95,7 +95,15 @@ class Plain(Adapter[Memory]):
         ask = ledger.asks.live.get(memory.ask or "")
         if ask and ask.given and not ledger.ordered(f"answer:{ask.id}"):
             self._type_answer(ask, ask.given)
+        self._fail_commands()
         delivery.advance(ledger, delivery.reason_to_hold(ledger))
+
+    def _fail_commands(self) -> None:
+        """An agent may have started since a prompt was queued."""
+        while due := self.ledger.due_prompts:
+            if due[0].state != "queued" or due[0].raw or not (why := self._as_command(due[0].text)):
+                return
+            self.ledger.mark(due[0], "failed", why)
 
     def _type_answer(self, ask: Ask, answer: Answer) -> None:
         process, group = self.ledger.facts.process, self.memory.group
@@ -136,7 +144,28 @@ class Plain(Adapter[Memory]):
     def interrupt(self) -> None:
         self.ledger.order("interrupt", Order(keys="\x03", urgent=True))
 
+    def _as_command(self, text: str) -> str | None:
+        """Why `text` must not be typed: an agent in this session would run it. One that is not in
+        the foreground counts too, since it may be by the time the text is read."""
+        mark, facts = without_invisibles(text[:1000]).lstrip()[:1], self.ledger.facts
+        if mark not in ("!", "/"):
+            return None
+        running = processes.families(filter(None, [facts.process]))
+        commands = [facts.command, *(processes.arguments(each.pid) for each in running)]
+        if not (agent := next(filter(None, map(wrappers.agent_in, commands)), None)):
+            return None
+        return (
+            f"{agent.title} runs in this session, and would take a leading {mark} as a command; "
+            "begin with another word, or send it with --raw"
+        )
+
+    def check_prompt(self, prompt: Prompt) -> None:
+        if not prompt.raw and (why := self._as_command(prompt.text)):
+            raise CooeeError(why)
+
     def check_answer(self, ask: Ask, answer: Answer) -> None:
+        if why := self._as_command(answer.text):
+            raise CooeeError(why)
         limits.check_text("the answer", answer.text, limits.TYPED_ANSWER)
         # A second line would be left for whoever reads next.
         if control := first_control(answer.text):

@@ -33,6 +33,7 @@ Verdict = Literal["ok", "warning", "problem"]
 Findings = Iterator[tuple[Verdict, str]]
 
 _MARKS = {"ok": ("✓", GREEN), "warning": ("!", YELLOW), "problem": ("✗", RED)}
+_ASK_THE_DAEMON = "web", "alerts", "hosts"
 _LOW_DISK = 100 << 20
 _VERSION_WAIT = 20
 
@@ -57,6 +58,9 @@ def doctor(parser: Parser) -> Action:
         for name, check in (
             _CHECKS | ({"self-test": _self_test} if args.self_test else {})
         ).items():
+            daemon = next((each for each in found if each["check"] == "daemon"), None)
+            if name in _ASK_THE_DAEMON and daemon and daemon["verdict"] != "ok":
+                continue  # each would only wait for it, and say the same
             for verdict, message in _guarded(check):
                 found.append({"check": name, "verdict": verdict, "message": message})
                 if not args.json:

@@ -10,6 +10,7 @@ import time
 from cooee import __version__
 from cooee.core import limits
 from cooee.core.errors import TIMED_OUT, UNAVAILABLE, CooeeError
+from cooee.system import install
 from cooee.system.paths import Paths
 
 TYPE_CHECKING = False
@@ -19,12 +20,17 @@ if TYPE_CHECKING:
 _START_WAIT = 30.0
 _RESTORE_WAIT = 2.0
 _ATTEMPTS = 5  # in quick succession, at a daemon that dies each time
+_SILENCE = 2.0  # after which a daemon that has not replied is looked at
+_PATIENCE = 10.0  # for a reply that needs no work, from a daemon that is only busy
+_STARTS = "session/start", "session/adopt", "view/start", "process/start"
 
 
 def dial(path: str) -> socket.socket | None:
     connection = socket.socket(socket.AF_UNIX)
     try:
+        connection.settimeout(_SILENCE)  # the backlog of a suspended listener fills up
         connection.connect(path)
+        connection.settimeout(None)
     except OSError:
         connection.close()
         return None
@@ -77,27 +83,77 @@ def _numbers(version: str) -> list[int]:
     return [int(part) for part in version.split(".") if part.isdigit()]
 
 
-def _is_outdated(paths: Paths) -> bool:
+def _info(paths: Paths) -> dict[str, Any]:
+    """What the running daemon has said of itself."""
     try:
         with open(paths.info, "rb") as file:
-            return _numbers(json.load(file)["version"]) < _numbers(__version__)
-    except (OSError, ValueError):
+            return dict(json.load(file))
+    except (OSError, ValueError, TypeError):
+        return {}
+
+
+def _is_unfit(info: dict[str, Any], params: dict[str, Any]) -> bool:
+    """It is older than this client, its install has changed under it, or it was started with a
+    niceness or a limit that it would have to pass on to what this call starts."""
+    if "version" not in info:
         return False
+    ours, theirs = _numbers(__version__), _numbers(info["version"])
+    if theirs < ours or install.has_changed(info.get("install", {})):
+        return True
+    if theirs > ours or "inherited" not in params:
+        return False
+    from cooee.system.inherited import beyond
+
+    return bool(beyond(params["inherited"], info.get("inherited", {})))
 
 
-def _exchange(connection: socket.socket, method: str, params: dict[str, Any]) -> Any:
+def _suspended(paths: Paths) -> int | None:
+    from cooee.system.suspension import is_suspended
+
+    return pid if (pid := _info(paths).get("pid")) and is_suspended(pid) else None
+
+
+def _check_silence(paths: Paths, began: float, limit: float | None, code: int) -> None:
+    """A call may rightly take minutes, so only a `limit` or a suspended daemon ends it."""
+    if pid := _suspended(paths):
+        told = f"the daemon is suspended; `kill -CONT {pid}` lets it go on, with this call too"
+        raise CooeeError(told, code)
+    if limit is not None and time.monotonic() - began > limit:
+        raise CooeeError(f"the daemon does not answer; see {paths.log}", code)
+
+
+def _patience(method: str, params: dict[str, Any]) -> tuple[float | None, float | None, int]:
+    """The wait before the first look at a silent daemon, the wait in all, and the error's code."""
+    if not method.endswith("/wait"):
+        is_quick = method in ("daemon/status", "session/counts")
+        return _SILENCE, _PATIENCE if is_quick else None, UNAVAILABLE
+    if isinstance(timeout := params.get("timeout"), int | float) and 0 <= timeout <= 10**9:
+        return timeout + 0.5, timeout + _PATIENCE, TIMED_OUT
+    return None, None, UNAVAILABLE  # it is silent by nature, and must wake nothing meanwhile
+
+
+def _exchange(paths: Paths, connection: socket.socket, method: str, params: dict[str, Any]) -> Any:
     request = json.dumps(
         {"jsonrpc": "2.0", "id": 1, "method": method, "params": params}, ensure_ascii=False
     )
     line = request.encode(errors="backslashreplace") + b"\n"
     if len(line) > limits.API_MESSAGE:
         raise limits.too_large("the request", limits.API_MESSAGE)
-    connection.sendall(line)
-    chunks = [b""]
+    began, chunks, (silence, limit, code) = time.monotonic(), [b""], _patience(method, params)
     while not chunks[-1].endswith(b"\n"):
-        chunks.append(connection.recv(1 << 18))
+        connection.settimeout(silence)
+        try:
+            if line:
+                line = line[connection.send(line) :]
+                continue
+            chunks.append(connection.recv(1 << 18))
+        except TimeoutError:
+            _check_silence(paths, began, limit, code)
+            silence = _SILENCE
+            continue
         if not chunks[-1]:
             raise ConnectionResetError
+    connection.settimeout(None)
     reply = json.loads(b"".join(chunks))
     if "error" in reply:
         raise CooeeError(reply["error"]["message"], reply["error"]["code"])
@@ -123,7 +179,7 @@ def call_if_running(paths: Paths, method: str) -> Any:
         return None
     with connection:
         try:
-            return _exchange(connection, method, {})
+            return _exchange(paths, connection, method, {})
         except ConnectionError:
             return None
 
@@ -132,9 +188,13 @@ def stop_daemon(paths: Paths) -> bool:
     """Returns once it is gone. False if none ran."""
     if not (connection := _dial_if_running(paths)):
         return False
+    if pid := _suspended(paths):
+        from signal import SIGCONT
+
+        os.kill(pid, SIGCONT)
     with connection:
         try:
-            _exchange(connection, "daemon/stop", {})
+            _exchange(paths, connection, "daemon/stop", {})
             connection.recv(1)
         except ConnectionError:
             pass
@@ -150,14 +210,18 @@ def call(paths: Paths, method: str, params: dict[str, Any], unasked: bool = Fals
     params = {"request_id": os.urandom(16).hex(), **params}
     timeout = params.get("timeout")
     deadline = time.monotonic() + timeout if isinstance(timeout, int | float) else None
-    if _is_outdated(paths):
+    if method in _STARTS and not params.get("host"):
+        from cooee.system.inherited import own
+
+        params = {"inherited": own(), **params}
+    if _is_unfit(_info(paths), params):
         stop_daemon(paths)
     failures, revive = 0, not unasked
     while failures < _ATTEMPTS:
         with reach(paths, paths.api_socket, revive, 0 if unasked else deadline) as connection:
             began = time.monotonic()
             try:
-                return _exchange(connection, method, params)
+                return _exchange(paths, connection, method, params)
             except ConnectionError:
                 failures = 1 if time.monotonic() - began > 1 else failures + 1
         # A call that only waits must not undo `cooee daemon stop`.

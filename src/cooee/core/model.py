@@ -85,6 +85,9 @@ class Turn(Struct, kw_only=True):
     answer: str | None = None
     prose: str | None = None  # the answer without its next step, once it has been read for one
     ask: str | None = None  # that next step
+    # That step is [irreversible], and the person has not dismissed it. Unlike the ask, this
+    # outlasts a stop, which any process may ask for.
+    for_person: bool = False
     outcome: Outcome = "running"
     started_at: float
     ended_at: float | None = None

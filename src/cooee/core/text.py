@@ -30,6 +30,13 @@ def clean(text: str) -> str:
     return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 
 
+def without_invisibles(text: str) -> str:
+    """Agents drop these before they look for a leading ! or /."""
+    from unicodedata import category  # only now, since every command imports this module
+
+    return "".join(each for each in text if category(each) not in ("Cf", "Mn"))
+
+
 def first_control(text: str, allowed: str = "") -> str | None:
     """The first character that would act as a key if `text` were typed."""
     found = {chr(code) for code in _CONTROLS}.difference(allowed).intersection(text)

@@ -5,7 +5,6 @@ import contextlib
 import json
 import logging
 import os
-import resource
 import shutil
 import signal
 import sqlite3
@@ -24,6 +23,7 @@ from cooee.daemon.api.subscribers import Subscriber
 from cooee.daemon.asks.registry import Asks
 from cooee.daemon.asks.scripts import Scripts
 from cooee.daemon.hosts.hosts import Hosts
+from cooee.daemon.sessions import refinding
 from cooee.daemon.sessions.registry import Sessions
 from cooee.daemon.sessions.upkeep import Upkeep
 from cooee.daemon.sessions.waking import Waker
@@ -34,10 +34,12 @@ from cooee.daemon.state.store import Store
 from cooee.daemon.tasks import Tasks
 from cooee.daemon.web.devices import Devices
 from cooee.daemon.web.switch import Web
-from cooee.system.launch import LOCK_FD, LOG_LIMIT, READY_FD
+from cooee.system import inherited, install
+from cooee.system.launch import LOCK_FD, LOG_LIMIT, READY_FD, sign_lock
 from cooee.system.paths import Paths, remove, write_private
 
 _DESCRIPTORS = 8192  # macOS starts with 256, fewer than there may be sessions
+_INSTALL = install.stamps()  # as it was when the code was loaded
 
 
 class _BoundedLog(logging.StreamHandler):  # type: ignore[type-arg]
@@ -82,7 +84,7 @@ def assemble(paths: Paths, store: Store, tasks: Tasks) -> tuple[Services, rpc.Di
     return services, dispatcher
 
 
-async def serve(paths: Paths, store: Store) -> None:
+async def serve(paths: Paths, store: Store, is_new: bool) -> None:
     loop, tasks = asyncio.get_running_loop(), Tasks()
     services, dispatcher = assemble(paths, store, tasks)
     sessions = services.sessions
@@ -97,12 +99,17 @@ async def serve(paths: Paths, store: Store) -> None:
         loop.add_signal_handler(number, on_signal)
     # As a crash would, so that the next daemon starts, and sets the store aside.
     store.on_damage = lambda: loop.call_later(0.1, os._exit, 1)
+    loop.add_signal_handler(refinding.HAND_OVER, refinding.hand_over, paths, store)
+    sessions.load()
+    if is_new:
+        refinding.refind(sessions)
     await sessions.recover()
     services.scripts.recover()
     services.hosts.recover()
     AlertWatcher(sessions, services.asks, services.notifier)
     with contextlib.suppress(OSError):
-        write_private(paths.info, json.dumps({"pid": os.getpid(), "version": __version__}).encode())
+        info = {"pid": os.getpid(), "version": __version__, "install": _INSTALL}
+        write_private(paths.info, json.dumps({**info, "inherited": inherited.own()}).encode())
     accept = rpc.Server(services, dispatcher, tasks).accept
     openers: dict[str, Opener] = {
         paths.wire_socket: lambda it: loop.create_unix_server(
@@ -135,13 +142,11 @@ def main() -> int:
         level=logging.INFO,
         handlers=[_BoundedLog(paths.log)],
     )
-    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-    if 0 <= soft < _DESCRIPTORS:
-        resource.setrlimit(
-            resource.RLIMIT_NOFILE, (min(_DESCRIPTORS, hard) if hard > 0 else _DESCRIPTORS, hard)
-        )
+    inherited.shed(_DESCRIPTORS)
     try:
         paths.prepare()
+        if is_new := not sign_lock():
+            asyncio.run(refinding.take_over(paths))
         store = salvage.open_store(paths)
     except (CooeeError, OSError, sqlite3.Error) as error:
         reason = (
@@ -150,5 +155,5 @@ def main() -> int:
         os.write(READY_FD, reason.encode())
         return 1
     with contextlib.closing(store):
-        asyncio.run(serve(paths, store))
+        asyncio.run(serve(paths, store, is_new))
     return 0

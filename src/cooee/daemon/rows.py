@@ -59,7 +59,7 @@ def of_session(asks: Asks, live: LiveSession) -> records.RowFacts:
     }
     if ask and (ask.blocking or session.state != "working"):
         row["group"], row["rank"] = "needs_input", (int(not ask.blocking), ask.created_at)
-        row["shortcut"] = not ask.blocking and ask.state == "open" and not live.ledger.prompts
+        row["shortcut"] = not ask.blocking and ask.state == "open" and not live.ledger.due_prompts
     return row
 
 

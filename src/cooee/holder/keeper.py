@@ -35,7 +35,9 @@ def start(folder: str) -> None:
     os.set_blocking(wake, False)
     signal.set_wakeup_fd(wake, warn_on_full_buffer=False)
     signal.signal(signal.SIGCHLD, lambda *_: None)
-    job = terminal.spawn_on_pipe(spec["argv"], spec["cwd"], spec["env"], output_end)
+    job = terminal.spawn_on_pipe(
+        spec["argv"], spec["cwd"], spec["env"], output_end, spec.get("inherited", {})
+    )
     os.close(output_end)
     log, code = job_files.Writer(folder), None
     while code is None:

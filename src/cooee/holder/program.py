@@ -29,7 +29,7 @@ class Program:
         columns, rows = spec["size"]
         self.screen = Screen(ghostty.load(spec["library"]), columns, rows)
         self.pid, self.master, self.slave = terminal.spawn(
-            spec["argv"], spec["cwd"], spec["env"], (columns, rows)
+            spec["argv"], spec["cwd"], spec["env"], (columns, rows), spec.get("inherited")
         )
         self.stream: Stream | None = None
         self.output_at = 0.0

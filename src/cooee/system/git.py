@@ -12,10 +12,12 @@ _PATIENCE = 600.0
 
 
 class Git:
-    def __init__(self, folder: str, env: Mapping[str, str], git_folder: str | None = None) -> None:
+    def __init__(
+        self, folder: str, env: Mapping[str, str], git_folder: str | None = None, umask: int = -1
+    ) -> None:
         """With `git_folder`, nothing that a sandboxed agent wrote into `folder` picks the settings
         that git runs with, nor so a command to run."""
-        self._argv = ["git", "-C", folder]
+        self._argv, self._umask = ["git", "-C", folder], umask
         if git_folder:
             self._argv += [f"--git-dir={git_folder}", "--work-tree=.", "-c", "core.fsmonitor=false"]
         places = "GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR"
@@ -34,7 +36,13 @@ class Git:
         with TemporaryFile() as source, TemporaryFile() as out, TemporaryFile() as told:
             os.pwrite(source.fileno(), os.fsencode(given), 0)
             process = await asyncio.create_subprocess_exec(
-                *self._argv, *arguments, env=self._env, stdin=source, stdout=out, stderr=told
+                *self._argv,
+                *arguments,
+                env=self._env,
+                stdin=source,
+                stdout=out,
+                stderr=told,
+                umask=self._umask,
             )
             try:
                 async with asyncio.timeout(_PATIENCE):

@@ -18,11 +18,14 @@ def folder(session_folder: str, job: str) -> str:
     return os.path.join(session_folder, "jobs", job)
 
 
-def prepare(job_folder: str, argv: list[str], cwd: str, env: dict[str, str]) -> None:
+def prepare(
+    job_folder: str, argv: list[str], cwd: str, env: dict[str, str], inherited: object
+) -> None:
     spec = {
         "format": 1,
         "argv": argv,
         "cwd": cwd,
+        "inherited": inherited,
         "env": {**env, process_tags.JOB: os.path.basename(job_folder)},
     }
     write_private(os.path.join(job_folder, "launch.json"), json.dumps(spec).encode())

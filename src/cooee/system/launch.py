@@ -4,6 +4,7 @@ Whoever takes the lock starts the daemon and hands the lock over, and the daemon
 life. So there is never a second daemon, and only the lock's holder clears a stale socket.
 """
 
+import contextlib
 import fcntl
 import os
 import sys
@@ -12,10 +13,12 @@ import time
 from cooee.system import process_tags
 from cooee.system.paths import Paths, private
 
+DAEMON_ARGUMENTS = ["-P", "-m", "cooee.daemon"]
 LOCK_FD = 3
 # The daemon closes this once it listens, after writing the reason if it cannot.
 READY_FD = 4
 LOG_LIMIT = 1024 * 1024
+PACKAGE_ROOT = os.path.dirname(os.path.dirname(os.path.dirname(__file__)))
 
 
 def start_daemon(paths: Paths, env: dict[str, str]) -> int | None:
@@ -34,7 +37,7 @@ def start_daemon(paths: Paths, env: dict[str, str]) -> int | None:
         if paths.home:
             env = {**env, "COOEE_HOME": paths.home}
         try:
-            argv = [sys.executable, "-P", "-m", "cooee.daemon"]
+            argv = [_python(paths), *DAEMON_ARGUMENTS]
             _spawn_orphan(argv, env, [null, log, log, lock, ready_end])
         finally:
             for fd in (log, null, ready_end):
@@ -42,6 +45,22 @@ def start_daemon(paths: Paths, env: dict[str, str]) -> int | None:
         return ready
     finally:
         os.close(lock)
+
+
+def _python(paths: Paths) -> str:
+    """A holder outlives its install, and then uses that of the latest daemon, named in the lock."""
+    if os.path.exists(sys.executable):
+        return sys.executable
+    with open(paths.lock, "rb") as file:
+        return os.fsdecode(file.read()) or sys.executable
+
+
+def sign_lock() -> bool:
+    """For the daemon. False if no daemon has held this lock file before."""
+    was_held = os.fstat(LOCK_FD).st_size > 0
+    with contextlib.suppress(OSError):  # the disk is full
+        os.ftruncate(LOCK_FD, os.pwrite(LOCK_FD, os.fsencode(sys.executable), 0))
+    return was_held
 
 
 def ring(paths: Paths) -> bool:
@@ -103,7 +122,6 @@ def wake_daemon(paths: Paths, env: dict[str, str]) -> bool:
 def small_process(module: str, function: str) -> list[str]:
     """A command that calls a function in `cooee.holder` with the arguments that follow it. Without
     `site` it starts faster and smaller, and finds this package by its path."""
-    root = os.path.dirname(os.path.dirname(os.path.dirname(__file__)))
     call = f"from cooee.holder.{module} import {function}; {function}(*sys.argv[2:])"
     return [
         sys.executable,
@@ -111,7 +129,7 @@ def small_process(module: str, function: str) -> list[str]:
         "-S",
         "-c",
         f"import sys; sys.path.append(sys.argv[1]); {call}",
-        root,
+        PACKAGE_ROOT,
     ]
 
 

@@ -10,12 +10,17 @@ import signal
 import subprocess
 import sys
 import tempfile
+from typing import Any
 
 from cooee.core.errors import CooeeError
+from cooee.system.launch import PACKAGE_ROOT
 
 _WAIT = 15.0
 _INHERITED = "HOME", "USER", "LOGNAME", "LANG", "TMPDIR", "XDG_RUNTIME_DIR", "SSH_AUTH_SOCK"
-_DUMP = "import json, os, sys; json.dump(dict(os.environ), open(sys.argv[1], 'w'))"
+_DUMP = (
+    "import json, os, sys; sys.path.append(sys.argv[2]); from cooee.system.inherited import own; "
+    "json.dump([dict(os.environ), own()], open(sys.argv[1], 'w'))"
+)
 
 
 def shell() -> str:
@@ -24,17 +29,20 @@ def shell() -> str:
     return "/bin/sh"
 
 
-async def environment(folder: str) -> dict[str, str]:
-    """The shell is interactive too, since many people set PATH in the files that only such a one
+async def look(folder: str) -> tuple[dict[str, str], dict[str, Any]]:
+    """Its environment, and what else its children inherit.
+
+    The shell is interactive too, since many people set PATH in the files that only such a one
     reads. Those may print or leave programs running, so the result comes through a file."""
     env = {name: os.environ[name] for name in _INHERITED if name in os.environ}
     env |= {"SHELL": shell(), "PATH": os.defpath, "TERM": "xterm-256color"}
     for flags in (["-l", "-i"], ["-l"]):  # an interactive one may turn into tmux or another shell
         with tempfile.NamedTemporaryFile(prefix="cooee-env-") as file:
-            dump = shlex.join([sys.executable, "-I", "-S", "-c", _DUMP, file.name])
+            dump = shlex.join([sys.executable, "-I", "-S", "-c", _DUMP, file.name, PACKAGE_ROOT])
             await _run([shell(), *flags, "-c", dump], folder, env)
             with contextlib.suppress(ValueError):
-                return dict(json.loads(file.read()))
+                variables, inherited = json.loads(file.read())
+                return variables, inherited
     raise CooeeError(f"your login shell, {shell()}, ran no command; check its start-up files")
 
 

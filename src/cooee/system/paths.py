@@ -12,11 +12,15 @@ _SOCKET_FOLDER_LIMIT = 82
 
 
 class Paths:
-    def __init__(self, home: str | None = None) -> None:
-        home = home or os.environ.get("COOEE_HOME")
+    def __init__(self, home: str | None = None, env: dict[str, str] | None = None) -> None:
+        """`env` is another process's, to find where that one keeps things."""
+        env = dict(os.environ) if env is None else env
+        home = home or env.get("COOEE_HOME")
         self.home = os.path.realpath(os.path.expanduser(home)) if home else None
-        self.config = os.path.join(self.home or _user_folder("CONFIG", ".config"), "config.toml")
-        self.state = self.home or _user_folder("STATE", ".local/state")
+        self.config = os.path.join(
+            self.home or _user_folder(env, "CONFIG", ".config"), "config.toml"
+        )
+        self.state = self.home or _user_folder(env, "STATE", ".local/state")
         self.store = os.path.join(self.state, "cooee.db")
         self.log = os.path.join(self.state, "daemon.log")
         self.lock = os.path.join(self.state, "daemon.lock")
@@ -26,7 +30,7 @@ class Paths:
         self.shared = os.path.join(self.state, "shared")
         # Not the state folder on macOS: the space in its path breaks many builds.
         self.worktrees = os.path.join(
-            self.home or _user_folder("DATA", ".local/share"), "worktrees"
+            self.home or _user_folder(env, "DATA", ".local/share"), "worktrees"
         )
         # While this exists, holders start a dead daemon even with no news: a phone relies on it.
         self.wanted = os.path.join(self.state, "daemon.wanted")
@@ -66,12 +70,12 @@ class Paths:
             raise CooeeError(f"{self.sockets} is not a private folder of yours; remove it")
 
 
-def _user_folder(kind: str, default: str) -> str:
-    base = os.environ.get(f"XDG_{kind}_HOME", "")
+def _user_folder(env: dict[str, str], kind: str, default: str) -> str:
+    base = env.get(f"XDG_{kind}_HOME", "")
     if not os.path.isabs(base):
         if sys.platform == "darwin" and kind != "DATA":
             default = "Library/Application Support"
-        base = os.path.join(os.path.expanduser("~"), default)
+        base = os.path.join(env.get("HOME") or os.path.expanduser("~"), default)
     return os.path.join(base, "cooee")
 
 

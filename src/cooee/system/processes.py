@@ -10,7 +10,7 @@ import socket
 import struct
 import subprocess
 import sys
-from collections.abc import Callable, Container, Iterable, Mapping
+from collections.abc import Awaitable, Callable, Container, Iterable, Mapping
 
 import psutil
 
@@ -176,6 +176,16 @@ def marked(mark: str, value: str) -> list[Process]:
     return list(filter(None, map(identify, pids)))
 
 
+def with_arguments(fits: Callable[[list[str]], object]) -> list[Process]:
+    """The user's own processes whose command line fits."""
+    found = []
+    for pid in psutil.pids():
+        with contextlib.suppress(psutil.Error):
+            if fits(arguments(pid)) and psutil.Process(pid).uids().real == os.getuid():
+                found.append(identify(pid))
+    return list(filter(None, found))
+
+
 def lock_owner(fd: int) -> int:
     """The pid that has an exclusive `flock` on this file. 0 on macOS, which does not say."""
     with contextlib.suppress(OSError), open("/proc/locks") as locks:
@@ -221,15 +231,16 @@ async def end(processes: Iterable[Process]) -> None:
         remaining = [process for process in remaining if alive(process)]
         for process in remaining:
             send(process, number)
+            send(process, signal.SIGCONT)  # one that is suspended would not see it
         with contextlib.suppress(TimeoutError):
             async with asyncio.timeout(STOP_GRACE):
                 for process in remaining:
                     await wait_for_exit(process)
 
 
-async def end_all(find: Callable[[], list[Process]]) -> None:
+async def end_all(find: Callable[[], Awaitable[list[Process]]]) -> None:
     """Looks again after each round, since a process may start another as it goes."""
     for _ in range(_ROUNDS):
-        if not (found := find()):
+        if not (found := await find()):
             return
         await end(found)

@@ -1,5 +1,7 @@
 """Pseudo-terminals, and waiting on them."""
 
+from __future__ import annotations
+
 import fcntl
 import os
 import signal
@@ -7,7 +9,11 @@ import struct
 import sys
 import termios
 
-from cooee.system import process_tags
+from cooee.system import inherited, process_tags
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from cooee.system.inherited import Inherited
 
 # A terminal that edits lines by itself cuts off a longer one.
 LINE_LIMIT = 1023 if sys.platform == "darwin" else 4095
@@ -32,7 +38,11 @@ def edits_lines(fd: int) -> bool:
 
 
 def spawn(
-    argv: list[str], cwd: str, env: dict[str, str], size: tuple[int, int]
+    argv: list[str],
+    cwd: str,
+    env: dict[str, str],
+    size: tuple[int, int],
+    traits: Inherited | None = None,
 ) -> tuple[int, int, int]:
     """Run a program on a new terminal. Gives its pid, the master and the slave."""
     master, slave = os.openpty()
@@ -47,6 +57,7 @@ def spawn(
             process_tags.take(env)
             os.login_tty(slave)
             os.chdir(cwd)
+            inherited.take(traits or {})
             os.execvpe(argv[0], argv, env)
         except (OSError, ValueError) as error:
             os.write(failure_end, str(getattr(error, "strerror", error)).encode())
@@ -62,7 +73,9 @@ def spawn(
     return pid, master, slave
 
 
-def spawn_on_pipe(argv: list[str], cwd: str, env: dict[str, str], output: int) -> int:
+def spawn_on_pipe(
+    argv: list[str], cwd: str, env: dict[str, str], output: int, traits: Inherited
+) -> int:
     """Run a program with no terminal and no input. If it cannot start, its output says why."""
     if pid := os.fork():
         return pid
@@ -73,6 +86,7 @@ def spawn_on_pipe(argv: list[str], cwd: str, env: dict[str, str], output: int) -
         for target, fd in enumerate((os.open(os.devnull, os.O_RDONLY), output, output)):
             os.dup2(fd, target)
         os.chdir(cwd)
+        inherited.take(traits)
         os.execvpe(argv[0], argv, env)
     except (OSError, ValueError) as error:
         os.write(output, f"cooee: cannot run it: {error}\n".encode(errors="replace"))

@@ -7,6 +7,7 @@ AGENT = Description(
     "claude.adapter:Claude",
     title="Claude Code",
     programs="claude claude.exe",
+    package="@anthropic-ai/claude-code",
     tested="2.1.358",
     direct_flags="-p --print -v --version -h --help --bg --background",
     direct_subcommands="agents attach auth auto-mode config doctor install logs mcp plugin plugins "

@@ -43,10 +43,12 @@ class Claude(Adapter[Memory]):
     def launch(self, context: LaunchContext) -> Launch:
         program, *arguments = context.command
         self.memory.folder, self.memory.registry = context.folder, registry.folder(context.env)
-        self.memory.tools.prefixed = guards.wraps_commands(context.env)
+        self.memory.tools.prefixed = guards.wraps_commands(context.env) or guards.in_flags(
+            arguments
+        )
         # With "=", since the flag would take the words after it as more folders.
         argv = [program, f"--plugin-dir={context.folder}/{hooks.PLUGIN}", *arguments]
-        for prompt in self.ledger.prompts[:1]:
+        for prompt in self.ledger.due_prompts[:1]:
             if prompts.fits_argv(context.command, prompt) and not prompts.is_command(prompt):
                 argv += ["--", prompt.text]
                 self.ledger.mark(prompt, "typed")

@@ -17,9 +17,13 @@ _FLAGS = re.compile(
 _RULE = re.compile(r"Bash|Read|Edit|Write|\*")
 
 
+def in_flags(arguments: list[str]) -> bool:
+    return any(map(_FLAGS.match, arguments))
+
+
 def exist(command: list[str], config: str, folders: list[str]) -> bool:
     """When in doubt, they do."""
-    if any(map(_FLAGS.match, command)):
+    if in_flags(command):
         return True
     try:
         for path in _files(Path(config), folders):

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import re
 import shlex
 import sys
@@ -125,8 +126,11 @@ def plugin_files(context: LaunchContext, instruction: str) -> dict[str, str]:
         }
         return {"matcher": matcher, "hooks": [hook]}
 
+    # A virtual environment may be removed while the session runs. What it links to stays.
+    python = os.path.realpath(sys.executable)
+
     def script(*arguments: str, **more: object) -> dict[str, Any]:
-        command = shlex.join([sys.executable, "-I", "-S", *arguments])
+        command = shlex.join([python, "-I", "-S", *arguments])
         return {"hooks": [{"type": "command", "command": command, "timeout": _TIMEOUT, **more}]}
 
     wording = {"rewakeMessage": "From cooee:", "rewakeSummary": "A background job ended"}

@@ -20,7 +20,7 @@ _WITHHELD = "bg_start is not available here. Use Bash with run_in_background: tr
 
 
 class Memory(Struct):
-    prefixed: bool = False  # the session's environment wraps each of Claude's shell commands
+    prefixed: bool = False  # its environment or its flags guard Claude's shell commands
     offered: bool = False  # Claude has been told of bg_start
     cleared: dict[str, str] = {}  # calls to it that our hook has seen, each with its folder
 

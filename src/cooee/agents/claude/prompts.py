@@ -5,6 +5,7 @@ import unicodedata
 
 from cooee.core.errors import CooeeError
 from cooee.core.model import Prompt
+from cooee.core.text import without_invisibles
 
 # A longer paste, or one of several lines, reaches the model wrapped in <pasted_content>.
 _PASTE = 500
@@ -14,7 +15,7 @@ _COMMAND = re.compile(r"\s*(/[\w:.-]*(?!\S)|(?:exit|quit|:q!?|:wq!?)\s*\Z)")
 
 
 def check(prompt: Prompt) -> None:
-    if not prompt.raw and (found := _COMMAND.match(_without_invisibles(prompt.text[:1000]))):
+    if not prompt.raw and (found := _COMMAND.match(without_invisibles(prompt.text[:1000]))):
         raise CooeeError(
             f"Claude Code would run {found[1].strip()[:40]!r} as a command; add --raw if you "
             "mean that, or begin with another word"
@@ -30,7 +31,7 @@ def pastes(prompt: Prompt) -> list[str]:
     # The space at the end keeps a final backslash, @name or :emoji from taking the Enter, and
     # Claude trims it. The one in front keeps ! from starting a shell command.
     text = prompt.text + " "
-    if not prompt.raw and _without_invisibles(text[:1000]).startswith("!"):
+    if not prompt.raw and without_invisibles(text[:1000]).startswith("!"):
         text = " " + text
     # A paste that ends in an image's name would become an attachment, after the Enter.
     lines = re.split(r"(?<=\n)|(?<=\.)(?=png|jpe?g|gif|webp)", text, flags=re.IGNORECASE)
@@ -62,7 +63,3 @@ def changes(sent: str, received: str) -> str | None:
 
 def _letters(text: str) -> str:
     return "".join(filter(str.isalnum, unicodedata.normalize("NFC", text)))
-
-
-def _without_invisibles(text: str) -> str:
-    return "".join(each for each in text if unicodedata.category(each) not in ("Cf", "Mn"))

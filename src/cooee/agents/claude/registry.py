@@ -29,6 +29,14 @@ def read(registry: str, pid: int) -> Entry:
         return Entry()
 
 
+def of_program(registry: str, pid: int) -> Entry:
+    """A wrapper such as npx stays, with Claude below it."""
+    if (own := read(registry, pid)).session_id:
+        return own
+    below = (read(registry, each.pid) for each in processes.descendants(pid))
+    return next((each for each in below if each.session_id), own)
+
+
 def writer(conversation: str, env: Mapping[str, str]) -> int | None:
     """A file outlives a process that was killed, and its pid may be another's by now."""
     for path in Path(registry := folder(env)).glob("*.json"):

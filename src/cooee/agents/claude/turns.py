@@ -179,7 +179,7 @@ class Turns:
 
     def on_quiet(self, quiet: Quiet) -> None:
         process, memory = self.ledger.facts.process, self.memory
-        entry = registry.read(memory.registry, process.pid) if process else None
+        entry = registry.of_program(memory.registry, process.pid) if process else None
         memory.started = memory.started or quiet.prompt_empty
         memory.menu = None
         if entry and entry.session_id and not memory.heard:

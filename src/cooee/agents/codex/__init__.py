@@ -7,6 +7,7 @@ AGENT = Description(
     "codex.adapter:Codex",
     title="Codex",
     programs="codex",
+    package="@openai/codex",
     tested="0.177.3",
     direct_flags="-V --version -h --help",
     direct_subcommands="exec e review login logout mcp mcp-server plugin app app-server "

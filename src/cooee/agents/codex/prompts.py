@@ -53,7 +53,7 @@ class Queue:
             ledger.cancel_timer(NUDGE)
         elif memory.submission and not memory.nudged:
             ledger.set_timer(NUDGE, _NUDGE_WAIT)
-        by_keys = any(map(is_command, ledger.prompts[:1]))
+        by_keys = any(map(is_command, ledger.due_prompts[:1]))
         delivery.advance(
             ledger,
             hold,

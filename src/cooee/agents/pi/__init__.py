@@ -7,6 +7,7 @@ AGENT = Description(
     "pi.adapter:Pi",
     title="pi",
     programs="pi",
+    package="@earendil-works/pi-coding-agent",
     tested="1.10.0",
     direct_flags="-p --print -v --version -h --help --list-models --export",
     direct_subcommands="install remove uninstall update list config auth mcp",

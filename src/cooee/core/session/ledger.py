@@ -35,6 +35,9 @@ from cooee.core.text import first_control
 NOTICE_TIMER = "notice:"  # with a job's id, while its notice is on its way
 SLEEP_TIMER = "hibernate"
 CONTINUE_ID = "continue:"  # begins the id of the prompt that takes a turn up again after a crash
+IRREVERSIBLE = "irreversible"  # the tag of a next step that only the person may answer
+MID_TURN = "it is in the middle of a turn"
+_FOR_PERSON = "an [irreversible] question waits for the person"
 _TURNED_AWAY = 100  # commands that are remembered
 
 
@@ -193,7 +196,7 @@ class Ledger:
         """Also for a turn that has ended once: a hook of the user's can make it go on."""
         self.drop_next_step()
         if turn := self.turn:
-            turn.prose = turn.ask = None
+            turn.prose, turn.ask, turn.for_person = None, None, False
             turn.outcome, turn.answer, turn.ended_at = outcome, answer, self.now
             self.changed_turns[turn.number] = turn
         if outcome == "completed":
@@ -204,6 +207,7 @@ class Ledger:
         """A next step belongs to the conversation that asked it."""
         if conversation != self.session.conversation:
             self.drop_next_step()
+            self._release_question()
         self.session.conversation = conversation
 
     def name_conversation(self, conversation: str) -> None:
@@ -251,6 +255,29 @@ class Ledger:
             self._recall_answer(ask)
             self.asks.withdraw(ask.id)
 
+    def dismiss_next_step(self) -> None:
+        """By the person. An agent's prompt that was held back must not follow as the reply."""
+        for prompt in list(self.prompts):
+            if prompt.origin == "agent" and self.awaits_person and prompt.state == "queued":
+                self.mark(prompt, "failed", "it would have answered an [irreversible] question")
+        self.drop_next_step()
+        self._release_question()
+
+    def _release_question(self) -> None:
+        if (turn := self.turn) and turn.for_person:
+            turn.for_person, self.changed_turns[turn.number] = False, turn
+
+    @property
+    def awaits_person(self) -> bool:
+        """The model's last words are an [irreversible] question, so it would take any prompt for
+        the reply."""
+        if not (turn := self.turn) or turn.outcome != "completed":
+            return False
+        if turn.prose is None:  # its ask comes only once the agent rests
+            card = next_step.read(turn.answer or "").card
+            return card is not None and card["tag"] == IRREVERSIBLE
+        return turn.for_person or bool(self.next_step and self.next_step.tag == IRREVERSIBLE)
+
     def _offer_next_step(self) -> None:
         turn = self.turn
         if not (turn and turn.outcome == "completed" and turn.answer and turn.prose is None):
@@ -261,7 +288,7 @@ class Ledger:
             questions = [Question(card["question"], card["options"])]
             ask = Ask(kind="next_step", source="answer", questions=questions, tag=card["tag"])
             ask.detail = card["detail"]
-            turn.ask = self.asks.open(ask).id
+            turn.ask, turn.for_person = self.asks.open(ask).id, card["tag"] == IRREVERSIBLE
 
     def _follow_next_step(self, text: str, origin: Origin, sent: Prompt | None) -> None:
         if not (ask := self.next_step):
@@ -301,6 +328,32 @@ class Ledger:
         """With a full queue it is dropped, since nobody is there to be told of that."""
         if len(self.prompts) < limits.QUEUED_PROMPTS:
             self.enqueue(Prompt(id=f"job:{job_id}", text=notice, origin="job"), wake_after)
+
+    def withheld(self) -> dict[str, str]:
+        """The queued prompts that must not go yet for being not the person's, each with the reason.
+        An agent's is kept out of a running turn, since that may end on an [irreversible] question
+        and the agent would then run the prompt by itself."""
+        others = [
+            each
+            for each in self.prompts
+            if each.origin != "person"
+            and each.state == "queued"
+            and not each.id.startswith(CONTINUE_ID)
+        ]
+        if self.in_turn:
+            return {each.id: MID_TURN for each in others if each.origin != "job"}
+        if not (others and self.awaits_person):
+            return {}
+        # After a stop there is no step left to answer, and a notice would wait for ever.
+        is_open = self.next_step or (self.turn and self.turn.prose is None)
+        return {each.id: _FOR_PERSON for each in others if is_open or each.origin != "job"}
+
+    @property
+    def due_prompts(self) -> list[Prompt]:
+        """Those that are not withheld, in the order in which they go."""
+        withheld = self.withheld()
+        due = (each for each in self.prompts if each.id not in withheld)
+        return sorted(due, key=lambda each: each.state == "queued")
 
     def prompt(self, prompt_id: str | None) -> Prompt | None:
         """One that is not yet submitted."""

@@ -17,7 +17,7 @@ from cooee.core import errors, limits
 from cooee.core.errors import CooeeError
 from cooee.daemon.api import routing
 from cooee.daemon.api.methods import METHODS, VIEWING
-from cooee.daemon.api.methods.table import Call, Caller, Method, Params, Services
+from cooee.daemon.api.methods.table import Call, Caller, Inherited, Method, Params, Services
 from cooee.daemon.state.store import is_damage
 from cooee.daemon.tasks import Tasks
 from cooee.system import processes
@@ -86,6 +86,7 @@ class Dispatcher:
             raise CooeeError("this device is view-only; pair it anew with `cooee web pair`")
         given = {} if given is None else given
         request_id = given.pop("request_id", None) if isinstance(given, dict) else None
+        inherited = _read_inherited(given)
         params = _read_params(name, method, given, suspect)
         if request_id is not None and not (
             isinstance(request_id, str) and 0 < len(request_id) <= 200
@@ -109,7 +110,7 @@ class Dispatcher:
                     raise CooeeError(f"that request_id was used for {earlier[0]}; use a new one")
                 return earlier[1]
         if key not in self._running:
-            call = Call(self._services, caller, key)
+            call = Call(self._services, caller, key, inherited)
             self._running[key] = self._tasks.start(
                 self._change(name, call.key, run(call, params), request_id is not None)
             )
@@ -125,6 +126,15 @@ class Dispatcher:
             return result
         finally:
             del self._running[key]
+
+
+def _read_inherited(given: Any) -> Inherited | None:
+    """cooee's own clients send this with a start, since macOS does not show it to the daemon."""
+    try:
+        sent = given.pop("inherited", None) if isinstance(given, dict) else None
+        return None if sent is None else msgspec.convert(sent, Inherited)
+    except msgspec.ValidationError as error:
+        raise CooeeError(f"bad `inherited`: {str(error)[:200]}", errors.BAD_PARAMS) from None
 
 
 def _read_params(name: str, method: Method, given: Any, suspect: bool) -> Params:

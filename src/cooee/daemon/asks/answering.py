@@ -11,6 +11,7 @@ from cooee.core.asks import answers
 from cooee.core.asks.ledger import too_late
 from cooee.core.errors import CooeeError
 from cooee.core.model import Answer, Ask, Prompt
+from cooee.core.session.ledger import IRREVERSIBLE
 from cooee.daemon.sessions import sending
 from cooee.daemon.state.live import AskOwner, LiveSession
 
@@ -54,7 +55,7 @@ def accept(actor: Actor, owner: AskOwner, ask: Ask, given: Given) -> None:
         raise too_late(ask)
     if ask.kind == "permission":
         actor.require_person("answer a permission")
-    if ask.tag == "irreversible":
+    if ask.tag == IRREVERSIBLE:
         actor.require_person("answer an [irreversible] step")
     read = _read(ask, given)
     read.attempt, read.origin = given.key, actor.origin
@@ -87,10 +88,13 @@ def _is_attempt(ask: Ask, given: Given) -> bool:
     return ask.given is not None and ask.given.attempt == given.key
 
 
-def dismiss(owner: AskOwner, ask: Ask) -> None:
+def dismiss(actor: Actor, owner: AskOwner, ask: Ask) -> None:
     if ask.blocking:
         raise CooeeError(f"only a next step can be dismissed, and this is a {ask.kind}; answer it")
     if ask.state != "open":
         raise too_late(ask)
+    if ask.tag == IRREVERSIBLE:  # or it could dismiss the step, and then send "Yes"
+        actor.require_person("dismiss an [irreversible] step")
+    assert isinstance(owner, LiveSession)
     with owner.change():
-        owner.asks.withdraw(ask.id)
+        owner.ledger.dismiss_next_step()

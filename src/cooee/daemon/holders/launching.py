@@ -6,9 +6,11 @@ import os
 import secrets
 import shutil
 import socket
+from typing import Any
 
-from msgspec import Struct, convert, to_builtins
+from msgspec import Struct, convert, structs, to_builtins
 
+from cooee.agents import wrappers
 from cooee.agents.adapter import LaunchContext
 from cooee.core import environment
 from cooee.core.errors import CooeeError
@@ -25,10 +27,18 @@ _RECIPE = "start.json"
 class Recipe(Struct):
     """It is kept in a file of its own, since the environment must stay out of the store."""
 
-    command: list[str]
+    command: list[str]  # the agent's own
     env: dict[str, str]
     size: tuple[int, int]
     format: int = FILES
+    wrapper: list[str] = []  # what runs the command, such as `nice`
+    inherited: dict[str, Any] = {}  # the caller's umask, niceness and limits
+    overrides: dict[str, str] = {}  # the caller's variables that are settings of ours
+
+
+def keep_recipe(paths: Paths, session_id: str, recipe: Recipe) -> None:
+    kept = json.dumps(structs.asdict(recipe))
+    write_private(os.path.join(paths.session(session_id), _RECIPE), kept.encode())
 
 
 def recipe_of(paths: Paths, session_id: str) -> Recipe:
@@ -66,15 +76,16 @@ async def launch(
     try:
         paths.prepare()
         remove(os.path.join(folder, "exit.json"))
-        kept = {name: getattr(recipe, name) for name in Recipe.__struct_fields__}
-        write_private(os.path.join(folder, _RECIPE), json.dumps(kept).encode())
+        keep_recipe(paths, live.id, recipe)
+        command = _through_wrapper(folder, recipe.wrapper, resumed or recipe.command)
         with socket.create_server(("127.0.0.1", 0)) if routes else contextlib.nullcontext() as port:
             url = f"http://127.0.0.1:{port.getsockname()[1]}" if port else ""
             with live.change():
                 if live.session.ended:
                     live.revive()
+                live.session.shells = settings.shell_rules(recipe.overrides, recipe.env, os.environ)
                 context = LaunchContext(
-                    command=resumed or recipe.command,
+                    command=command,
                     folder=folder,
                     env=recipe.env,
                     settings=settings,
@@ -93,6 +104,7 @@ async def launch(
                 "cwd": live.session.cwd,
                 "env": recipe.env | plan.env | _identity(paths, live),
                 "size": recipe.size,
+                "inherited": recipe.inherited,
                 "attached": attached,
                 "socket": paths.holder_socket(live.id),
                 "grace": processes.STOP_GRACE,
@@ -102,6 +114,15 @@ async def launch(
             await spawning.spawn(folder, spec, port)
     except OSError as error:
         raise CooeeError(f"cannot start a session: {error}") from None
+
+
+def _through_wrapper(folder: str, wrapper: list[str], command: list[str]) -> list[str]:
+    if not wrapper:
+        return command
+    script = wrappers.script_for(wrapper, command[0])
+    write_private(path := os.path.join(folder, "wrapped"), os.fsencode(script))
+    os.chmod(path, 0o700)
+    return [path, *command[1:]]
 
 
 def _identity(paths: Paths, live: LiveSession) -> dict[str, str]:

@@ -1,5 +1,6 @@
 """Which processes belong to which session."""
 
+import asyncio
 import os
 from collections.abc import Mapping
 
@@ -40,22 +41,45 @@ class Membership:
                         return live
         return self._sessions.get(processes.environment(pid).get(environment.SESSION_VARIABLE, ""))
 
-    def leftovers(self, live: LiveSession) -> list[Process]:
-        """All that the session has started, but for the jobs that cooee keeps."""
-        holder, kept = live.session.holder, self.ours()
-        for job in live.ledger.jobs.values():
-            if job.owner == "cooee":
-                family = [*processes.marked(process_tags.JOB, job.id), *filter(None, [job.keeper])]
-                kept.update(each.pid for each in processes.families(family))
-        below = processes.children(holder) if holder else []
-        return processes.families(
-            [*below, *processes.marked(process_tags.SESSION, live.id)], spare=kept
-        )
+    async def leftovers(self, live: LiveSession) -> list[Process]:
+        """All that the session has started, but for the jobs that cooee keeps. That reads every
+        process, so it is done in a thread, and again if a job has begun meanwhile."""
+        while True:
+            jobs = {it.id: it.keeper for it in live.ledger.jobs.values() if it.owner == "cooee"}
+            found = await asyncio.to_thread(
+                _leftovers, live.id, live.session.holder, jobs, self.ours()
+            )
+            if all(it.id in jobs for it in live.ledger.jobs.values() if it.owner == "cooee"):
+                ours = self.ours()
+                return [each for each in found if each.pid not in ours]
 
-    def strays(self, live: LiveSession) -> set[Process]:
+    async def strays(self, live: LiveSession) -> set[Process]:
         """Those that the program has let go of, such as a server that it started with `&`."""
-        own = processes.families(filter(None, [live.session.process]))
-        return set(self.leftovers(live)) - set(own)
+        found, program = await self.leftovers(live), live.session.process
+        own = await asyncio.to_thread(processes.families, filter(None, [program]))
+        return set(filter(processes.alive, set(found) - set(own)))
+
+
+def holders_in(folder: str) -> dict[Process, str]:
+    """The holders whose session's folder is this one or directly in it, each with that folder."""
+
+    def served(argv: list[str]) -> str | None:
+        found = launch.small_process_folder(argv)
+        return found if found and folder in (found, os.path.dirname(found)) else None
+
+    holders = processes.with_arguments(served)
+    return {it: found for it in holders if (found := served(processes.arguments(it.pid)))}
+
+
+def _leftovers(
+    session: str, holder: Process | None, jobs: dict[str, Process | None], kept: set[int]
+) -> list[Process]:
+    for job, keeper in jobs.items():
+        family = [*processes.marked(process_tags.JOB, job), *filter(None, [keeper])]
+        kept.update(each.pid for each in processes.families(family))
+    below = processes.children(holder) if holder else []
+    tagged = processes.marked(process_tags.SESSION, session)
+    return processes.families([*below, *tagged], spare=kept)
 
 
 def _is_starting(live: LiveSession) -> bool:

@@ -1,6 +1,7 @@
 """Taking a holder's signals, and a timer that is due, into a session. There is no I/O here but the
 commit, so recorded signals can be replayed through it."""
 
+import errno
 import logging
 import sqlite3
 from collections.abc import Callable, Sequence
@@ -19,25 +20,43 @@ def connect(live: LiveSession, process: Process, holder: Process | None) -> None
     live.insist(lambda: lifecycle.connect(live.session, process, holder))
 
 
+class NotYetError(Exception):
+    """A signal could not be taken for a fault of ours that may pass. It stays with the holder."""
+
+
 def apply(live: LiveSession, batch: Sequence[Signal], rebooted: bool = False) -> None:
     """In one commit. `rebooted`: the machine has been restarted since these were journalled."""
+
+    def take_all() -> None:
+        for signal in batch:
+            _take(live, signal, rebooted)
+
     if not batch:
         return
     try:
-        with live.change():
-            for signal in batch:
-                _take(live, signal, rebooted)
+        live.insist(take_all)
     except sqlite3.Error:
         raise
-    except Exception:
-        # What an agent sends can change with any version, and must not end its session.
+    except Exception as error:
+        if live.removed:
+            return
         if len(batch) > 1:
             for signal in batch:
                 apply(live, [signal], rebooted)
             return
+        # Whoever has asked for its end does not wait for what it said before.
+        if _may_pass(error) and not live.session.stopping:
+            raise NotYetError(repr(error)) from error
+        # What an agent sends can change with any version, and must not end its session.
         log.exception("skipped a %s signal of session %s", type(batch[0]).__name__, live.id)
         with live.change(deliver=False):
             live.session.cursor = max(live.session.cursor, batch[0].seq)
+
+
+def _may_pass(error: Exception) -> bool:
+    """The install has been changed under the daemon, or the machine is short of something."""
+    short_of = errno.ENOSPC, errno.EDQUOT, errno.EMFILE, errno.ENFILE, errno.ENOMEM
+    return isinstance(error, ImportError | MemoryError) or getattr(error, "errno", 0) in short_of
 
 
 def _take(live: LiveSession, signal: Signal, rebooted: bool) -> None:

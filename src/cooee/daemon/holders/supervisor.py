@@ -14,10 +14,11 @@ from cooee import __version__
 from cooee.core import signals
 from cooee.core.model import Process
 from cooee.core.session import endings, lifecycle
+from cooee.core.session.ledger import SLEEP_TIMER
 from cooee.core.signals import Signal
 from cooee.daemon.holders import spawning
 from cooee.daemon.holders.membership import Membership
-from cooee.daemon.holders.signals import apply, connect, fire_timer
+from cooee.daemon.holders.signals import NotYetError, apply, connect, fire_timer
 from cooee.daemon.state.event_log import EventLog
 from cooee.daemon.state.live import STORE_RETRY, LiveSession
 from cooee.holder import PROTOCOL
@@ -27,6 +28,7 @@ from cooee.wire import events
 
 log = logging.getLogger(__name__)
 _REACH_AGAIN = 0.2
+_LONGEST_PAUSE = 60.0
 
 
 class Supervisor:
@@ -48,6 +50,8 @@ class Supervisor:
         self._event_log, self._membership, self._on_input = event_log, membership, on_input
         self._witness = fresh  # whether this daemon has known the holder alive
         self._later_protocol = False  # it speaks a later protocol
+        self._stuck = False  # its signals have had to wait
+        self._looking: asyncio.Task[None] | None = None
         self._writer: asyncio.StreamWriter | None = None
         self._sent: set[str] = set()
         self._acknowledged = 0
@@ -55,25 +59,36 @@ class Supervisor:
 
     @property
     def settled(self) -> bool:
-        return self.synced or self._later_protocol
+        return self.synced or self._later_protocol or self._stuck
 
     async def run(self) -> None:
         """Returns when the holder has left."""
         self.live.after_change.insert(0, self._act)
-        complained = False
+        pause = 0.0
         try:
             while not self.live.session.ended:
                 try:
                     await self._follow()
                     await self._conclude()
-                except sqlite3.Error as error:
+                except (sqlite3.Error, NotYetError) as error:
                     # The holder keeps its journal until we acknowledge it, so nothing is lost.
-                    if not complained:
-                        log.warning("cannot store the state of session %s: %s", self.live.id, error)
-                    complained = True
-                    await asyncio.sleep(STORE_RETRY)
+                    if not pause:
+                        log.warning("the signals of session %s wait: %s", self.live.id, error)
+                    is_store = isinstance(error, sqlite3.Error)
+                    pause = (
+                        STORE_RETRY if is_store else min(2 * pause or STORE_RETRY, _LONGEST_PAUSE)
+                    )
+                    await self._rest(pause)
         finally:
             self.live.after_change.remove(self._act)
+            if self._looking:
+                self._looking.cancel()
+
+    async def _rest(self, seconds: float) -> None:
+        """A stop does not wait for it, and nor does a caller wait for what cannot be caught up."""
+        live, was_stopping, self._stuck = self.live, self.live.session.stopping, True
+        live.watch.notify()
+        await live.watch.until(lambda: live.session.stopping != was_stopping, seconds)
 
     async def _follow(self) -> None:
         try:
@@ -116,6 +131,7 @@ class Supervisor:
             # Its holder is dead, so nobody could reach it again. Left running, it would go on
             # writing its conversation beside the process that resumes that.
             await processes.end(filter(None, [live.session.process]))
+        if not live.session.ended:
             with live.change():
                 if self.start_error and live.session.wake_at:
                     endings.fail_to_wake(live.ledger, f"cannot be resumed: {self.start_error}")
@@ -190,15 +206,32 @@ class Supervisor:
         if session.stopping and "stop" not in self._sent:
             self._sent.add("stop")
             self._send({"op": "stop"})
-        if session.timers:
-            delay = min(session.timers.values()) - self.live.clock.time()
+        if timers := self._due_timers():
+            delay = min(timers.values()) - self.live.clock.time()
             self._timer = asyncio.get_running_loop().call_later(delay, self._fire)
 
+    def _due_timers(self) -> dict[str, float]:
+        timers = self.live.session.timers.items()
+        return {name: at for name, at in timers if name != SLEEP_TIMER or not self._looking}
+
     def _fire(self) -> None:
-        live = self.live
-        name = min(live.session.timers, key=live.session.timers.__getitem__)
-        fire_timer(live, name, lambda: self._membership.strays(live))
-        self._act()  # a timer that failed has been set anew, with no commit
+        live, timers = self.live, self._due_timers()
+        name = min(timers, key=timers.__getitem__)
+        if name != SLEEP_TIMER:
+            fire_timer(live, name, list)
+            self._act()  # a timer that failed has been set anew, with no commit
+        else:
+            self._looking = asyncio.create_task(self._try_to_sleep(live.session.timers[name]))
+
+    async def _try_to_sleep(self, due: float) -> None:
+        """Looking for strays takes a while, in which the session may have been used."""
+        try:
+            strays = await self._membership.strays(self.live)
+            if self.synced and self.live.session.timers.get(SLEEP_TIMER) == due:
+                fire_timer(self.live, SLEEP_TIMER, lambda: strays)
+        finally:
+            self._looking = None
+        self._act()
 
     def _send(self, message: dict[str, object]) -> None:
         if self._writer:

@@ -5,7 +5,8 @@ import contextlib
 import logging
 import os
 import shutil
-from collections.abc import Callable
+import signal
+from collections.abc import Awaitable, Callable
 
 from cooee.agents import job_tools
 from cooee.core import records
@@ -20,6 +21,7 @@ from cooee.system import job_files, process_tags, processes
 
 log = logging.getLogger(__name__)
 _SHUTDOWN_WAIT = 3.0  # for the daemon to hear of a shutdown too
+_LOOK_AGAIN = 0.05  # and twice as long each time, while a job that was stopped runs on
 _KEPT_ENDED = 50  # for each session
 
 
@@ -34,7 +36,7 @@ class Jobs:
         """Call after each change, and at start."""
         if self._running.get(live.id, set()) - live.ledger.jobs.keys():
             for old in self._store.forget_jobs(live.id, keep=_KEPT_ENDED):
-                shutil.rmtree(self.folder(live, old), ignore_errors=True)
+                self._tasks.start(asyncio.to_thread(shutil.rmtree, self.folder(live, old), True))
         self._running[live.id] = set(live.ledger.jobs)
         if not live.ledger.jobs:
             del self._running[live.id]
@@ -53,6 +55,7 @@ class Jobs:
         if (keeper := live.ledger.jobs[job_id].keeper) is None:
             if os.path.exists(os.path.join(folder, "launch.json")):
                 await spawning.spawn_keeper(folder)
+                await _pid_written(folder)
             keeper = processes.identify(job_files.read_number(folder, "pid") or 0)
             await live.persist(lambda: setattr(live.ledger.change_job(job_id), "keeper", keeper))
         if keeper:
@@ -65,7 +68,8 @@ class Jobs:
         if not job.tell or session.stopping or (session.ended and not session.asleep):
             return
         notice = job_tools.notice(live.folder, job)
-        if not session.ended and not session.sleeping:
+        # An adapter's own way would start a turn at once. As a prompt, it waits for the person.
+        if not (session.ended or session.sleeping or live.ledger.awaits_person):
             try:
                 live.adapter.notify(job, notice)
                 return
@@ -84,18 +88,31 @@ class Jobs:
             await live.watch.until(
                 lambda: ended() or job.owner == "agent" or live.ledger.jobs[job_id].keeper
             )
-            job = live.ledger.jobs.get(job_id, job)
-            shells: set[int] = set()
-            await processes.end_all(lambda: self._processes(live, job, shells))
+            job, shells, pause = live.ledger.jobs.get(job_id, job), set[int](), _LOOK_AGAIN
+            await self._end_processes(live, job, shells)
+            # A keeper tells its pid before it has started the command, so a look can come too soon.
+            while job.owner == "cooee" and not await live.watch.until(ended, pause := 2 * pause):
+                if job.keeper:
+                    processes.send(job.keeper, signal.SIGCONT)
+                await self._end_processes(live, job, shells)
         await live.watch.until(ended)
 
-    def _processes(self, live: LiveSession, job: Job, shells: set[int]) -> list[Process]:
+    async def _end_processes(self, live: LiveSession, job: Job, shells: set[int]) -> None:
+        def find() -> Awaitable[list[Process]]:
+            return asyncio.to_thread(self._processes, live, job, shells, self._ours())
+
+        await processes.end_all(find)
+
+    def _processes(
+        self, live: LiveSession, job: Job, shells: set[int], ours: set[int]
+    ) -> list[Process]:
+        """It reads every process, so it runs in a thread."""
         if job.owner == "agent":
-            return processes.families(self._agents_own(live, job, shells), spare=self._ours())
+            return processes.families(self._agents_own(live, job, shells), spare=ours)
         # The keeper stays, to record the end.
         below = processes.children(job.keeper) if job.keeper else []
         marked = processes.marked(process_tags.JOB, job.id)
-        return processes.families([*below, *marked], spare=self._ours())
+        return processes.families([*below, *marked], spare=ours)
 
     def _agents_own(self, live: LiveSession, job: Job, shells: set[int]) -> list[Process]:
         """The agent does not say which of its shells runs a job. That one writes to the job's file,
@@ -117,9 +134,16 @@ class Jobs:
             *(each for pid in shells for each in processes.marked(process_tags.SHELL, str(pid))),
         ]
 
-    async def stop(self, live: LiveSession, job: Job) -> None:
-        if job.id in live.ledger.jobs:
-            live.insist(lambda: live.ledger.stop_job(live.ledger.jobs[job.id]))
+    async def stop(self, live: LiveSession, job: Job) -> bool:
+        """False if the disk is full: it has ended all the same, and its record follows later."""
+
+        def request() -> None:
+            if running := live.ledger.jobs.get(job.id):
+                live.ledger.stop_job(running)
+
+        if job.id in live.ledger.jobs and not live.insist_or_owe(request):
+            await self._end_processes(live, job, set())
+            return False
         if not await live.watch.until(
             lambda: job.id not in live.ledger.jobs, 3 * processes.STOP_GRACE
         ):
@@ -127,7 +151,8 @@ class Jobs:
                 f"job {job.id} has not ended yet; `cooee job ls` will show when it has"
             )
         if job.owner == "cooee":  # also what one that ended by itself has left behind
-            await processes.end_all(lambda: self._processes(live, job, set()))
+            await self._end_processes(live, job, set())
+        return True
 
     async def stop_all(self, live: LiveSession) -> None:
         async def stop(job: Job) -> None:
@@ -174,6 +199,15 @@ class Jobs:
             "quiet_seconds": quiet if job.state == "running" else None,
             "deadline": job.deadline,
         }
+
+
+async def _pid_written(folder: str) -> None:
+    """A daemon that has died may have begun to start this keeper, which then has yet to write its
+    pid. The job would pass for lost, and run on unseen."""
+    for _ in range(50):
+        if job_files.read_number(folder, "pid"):
+            return
+        await asyncio.sleep(0.1)
 
 
 def _wake_after(job: Job, code: int | None) -> float | None:

@@ -16,7 +16,13 @@ _MOVE_WAIT = 8.0  # an agent may refuse to move a call in its first seconds
 
 
 def start(
-    paths: Paths, live: LiveSession, job_id: str, command: list[str], cwd: str, env: dict[str, str]
+    paths: Paths,
+    live: LiveSession,
+    job_id: str,
+    command: list[str],
+    cwd: str,
+    env: dict[str, str],
+    inherited: object,
 ) -> None:
     """Once it is committed, the runner starts its keeper. `env` is the caller's, whole."""
     settings = configuration.load(paths, cwd, env)
@@ -25,7 +31,7 @@ def start(
     env[environment.SESSION_VARIABLE] = live.id
     with live.change():
         live.ledger.own_job(well_formed(shlex.join(command)), job_id)
-        job_files.prepare(job_files.folder(live.folder, job_id), command, cwd, env)
+        job_files.prepare(job_files.folder(live.folder, job_id), command, cwd, env, inherited)
 
 
 async def move_to_background(live: LiveSession) -> list[Job]:

@@ -4,14 +4,19 @@ import contextlib
 import sqlite3
 from collections.abc import Mapping
 
+from cooee.core import environment
 from cooee.core.actor import Actor
 from cooee.core.errors import CooeeError
+from cooee.daemon import configuration
+from cooee.daemon.holders import launching
 from cooee.daemon.sessions import requiring, waking
 from cooee.daemon.sessions.registry import Sessions
 from cooee.daemon.state.live import LiveSession
 from cooee.system import ssh_agent
+from cooee.system.paths import Paths
 
 _EXIT_WAIT = 5.0
+_DISPLAY = "DISPLAY", "WAYLAND_DISPLAY", "XAUTHORITY"
 
 
 def authorize(actor: Actor, read_only: bool) -> None:
@@ -35,6 +40,8 @@ async def prepare(
         raise CooeeError("a session cannot attach to itself; use another terminal")
     woken = live.session.ended or live.session.sleeping
     if not read_only:
+        if woken:
+            _bring_display(sessions.paths, live, env)
         await waking.resume(live)
         if live.session.ssh_agent and (target := ssh_agent.of(sessions.paths, env)):
             with contextlib.suppress(OSError, sqlite3.Error), live.change(deliver=False):
@@ -42,6 +49,20 @@ async def prepare(
                 ssh_agent.link(sessions.paths, live.id, target)
     await sessions.restore_socket(live)
     return woken
+
+
+def _bring_display(paths: Paths, live: LiveSession, env: Mapping[str, str]) -> None:
+    """The display that it started on may have gone with that login, and its clipboard and browser
+    with it. A terminal that has none, as over ssh, leaves the old one."""
+    if not any(env.get(name) for name in _DISPLAY[:2]):
+        return
+    with contextlib.suppress(CooeeError, OSError):  # the wake then tells of a lost recipe
+        recipe = launching.recipe_of(paths, live.id)
+        settings = configuration.load(paths, live.session.cwd, recipe.env, live.session.agent)
+        allowed = environment.for_session(env, settings.env_allow, settings.env_deny)
+        recipe.env = {name: value for name, value in recipe.env.items() if name not in _DISPLAY}
+        recipe.env |= {name: allowed[name] for name in _DISPLAY if name in allowed}
+        launching.keep_recipe(paths, live.id, recipe)
 
 
 async def returns(live: LiveSession, pid: int | None) -> bool:

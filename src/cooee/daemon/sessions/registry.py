@@ -12,7 +12,7 @@ from cooee.core.clock import Clock
 from cooee.core.model import Session
 from cooee.core.session import endings, lifecycle, names
 from cooee.daemon.holders import spawning
-from cooee.daemon.holders.membership import Membership
+from cooee.daemon.holders.membership import Membership, holders_in
 from cooee.daemon.holders.supervisor import Supervisor
 from cooee.daemon.jobs.runner import Jobs
 from cooee.daemon.state import salvage
@@ -42,13 +42,19 @@ class Sessions:
         self.after_change: list[Callable[[LiveSession], None]] = [self.jobs.tend, self.sizer.tend]
         self.on_input: Callable[[], None] = lambda: None  # at an attached terminal
 
-    async def recover(self) -> None:
-        """Take up the stored sessions, and catch up with their holders before anyone calls."""
+    def load(self) -> None:
         for session_id in self._store.session_ids():
-            self.supervise(live := self._load(session_id), fresh=False)
+            self._load(session_id)
+
+    async def recover(self) -> None:
+        """Catch up with the holders of the sessions that are loaded, before anyone calls."""
+        for live in self.by_id.values():
+            self.supervise(live, fresh=False)
             if live.session.removing:  # whoever asked for that asks again, and hears what is kept
                 self.call_off_removal(live)
         self.restore_sockets()
+        for folder in salvage.forgotten_folders(self.paths, self.by_id):
+            self._tasks.start(asyncio.to_thread(shutil.rmtree, folder, True))
         with contextlib.suppress(TimeoutError):
             async with asyncio.timeout(_CATCH_UP_WAIT):
                 for live in list(self.by_id.values()):
@@ -95,8 +101,9 @@ class Sessions:
     def _other_names(self, session_id: str) -> set[str]:
         return {live.session.name for live in self.by_id.values() if live.id != session_id}
 
-    def discard(self, live: LiveSession) -> None:
-        """Forget one that has no process. `stopping.remove` is for any other."""
+    def discard(self, live: LiveSession) -> asyncio.Task[None]:
+        """Forget one that has no process. `stopping.remove` is for any other. Its folder may be
+        large, so that is deleted by the task that this gives."""
         with live.change(deliver=False):
             endings.stop(live.ledger, to_remove=True)
             if not live.session.ended:
@@ -114,7 +121,7 @@ class Sessions:
         self._changed(live)
         live.watch.notify()
         ssh_agent.unlink(self.paths, live.id)
-        shutil.rmtree(live.folder, ignore_errors=True)
+        return self._tasks.start(asyncio.to_thread(shutil.rmtree, live.folder, True))
 
     def call_off_removal(self, live: LiveSession) -> None:
         """It stays listed, as stopped."""
@@ -145,8 +152,16 @@ class Sessions:
     async def holder_gone(self, live: LiveSession) -> None:
         """A holder reports the exit before it has saved the screen and removed its socket. Wait for
         this before reusing or deleting its folder."""
-        if live.id in self._supervisors:
-            await asyncio.wait([self._supervisors[live.id][1]])
+        if live.id not in self._supervisors:
+            return
+        following = [self._supervisors[live.id][1]]
+        if (await asyncio.wait(following, timeout=processes.STOP_GRACE))[1] and live.session.ended:
+            await self.end_holder(live)  # it is suspended or stuck, and has nothing more to tell
+        await asyncio.wait(following)
+
+    async def end_holder(self, live: LiveSession) -> None:
+        """Also one that has never answered, and so never told its pid."""
+        await processes.end(await asyncio.to_thread(holders_in, live.folder))
 
     def restore_sockets(self) -> None:
         for live in self.by_id.values():

@@ -47,6 +47,8 @@ def enqueue(actor: Actor, live: LiveSession, text: str, raw: bool, key: str) -> 
 def add_prompt(live: LiveSession, prompt: Prompt) -> None:
     """Call inside a change."""
     check_prompt(prompt.text)
+    if live.ledger.awaits_person:
+        Actor(prompt.origin).require_person("send a prompt after an [irreversible] question")
     live.adapter.check_prompt(prompt)
     live.ledger.enqueue(prompt)
 

@@ -1,28 +1,27 @@
 """Starting a session: its settings, its worktree, its record and its first process."""
 
 import asyncio
-import os
-import sqlite3
+from typing import Any
 
 from msgspec import Struct
 
-from cooee import agents
+from cooee.agents import wrappers
 from cooee.agents.description import Description
 from cooee.core import environment
 from cooee.core.actor import Actor
 from cooee.core.errors import CooeeError
 from cooee.core.model import Prompt, Session, Worktree
-from cooee.core.session import names
+from cooee.core.session import endings, names
 from cooee.core.session.ledger import check_prompt
-from cooee.core.settings import Settings
+from cooee.core.settings import WAIT_VARIABLES, Settings
 from cooee.core.text import clean, well_formed
 from cooee.daemon import configuration
 from cooee.daemon.holders import launching
-from cooee.daemon.sessions import requiring
+from cooee.daemon.sessions import requiring, sending
 from cooee.daemon.sessions.registry import Sessions
 from cooee.daemon.state.live import LiveSession
 from cooee.daemon.worktrees import making
-from cooee.system import ssh_agent
+from cooee.system import inherited, processes, ssh_agent
 
 _START_WAIT = 30.0
 
@@ -32,6 +31,7 @@ class Request(Struct, kw_only=True):
     command: list[str]
     cwd: str
     env: dict[str, str]  # the caller's, whole
+    inherited: dict[str, Any] = {}  # the caller's umask, niceness and limits
     name: str | None = None
     agent: str | None = None  # by default the command decides
     prompt: str | None = None
@@ -47,6 +47,7 @@ class _Plan(Struct, kw_only=True):
     request: Request
     id: str
     agent: Description
+    invocation: wrappers.Invocation
     settings: Settings
     cwd: str
     env: dict[str, str]  # the session's
@@ -59,18 +60,25 @@ async def start(
     sessions: Sessions, actor: Actor, request: Request
 ) -> tuple[LiveSession, list[str]]:
     """The session, and what is wrong in the settings."""
-    agent = agents.choose(request.command, request.agent)
+    invocation = wrappers.read(request.command, request.agent)
+    agent = invocation.agent
     settings = configuration.load(sessions.paths, request.cwd, request.env, agent.name)
     if request.attached:
         actor.require_person("attach")
     begun = sessions.by_id.get(session_id := request.key[:8])
     if begun and begun.session.ended and not begun.session.born:
-        sessions.discard(begun)  # the daemon died while it was carrying out this very request
+        await sessions.discard(begun)  # the daemon died while it carried out this very request
     elif begun:
         return begun, settings.warnings
     env = environment.for_session(request.env, settings.env_allow, settings.env_deny)
     requiring.room(sessions)
-    launching.check_runnable(request.command, request.cwd, env)
+    env = invocation.environment(env)
+    launching.check_runnable(invocation.wrapper or invocation.command, request.cwd, env)
+    if lacking := inherited.beyond(request.inherited, inherited.own()):
+        settings.warnings.append(
+            f"the daemon cannot give this session your {' or '.join(lacking)}; "
+            "`cooee daemon restart` from this shell fixes that for the next"
+        )
     prompt = None
     if request.prompt is not None:
         prompt = Prompt(id=request.key, text=clean(request.prompt), origin=actor.origin)
@@ -79,6 +87,7 @@ async def start(
         request=request,
         id=session_id,
         agent=agent,
+        invocation=invocation,
         settings=settings,
         cwd=request.cwd,
         env=env,
@@ -92,13 +101,20 @@ async def start(
 async def _start_in_worktree(sessions: Sessions, plan: _Plan) -> LiveSession:
     about = plan.name or (plan.prompt.text[:200] if plan.prompt else plan.agent.name)
     tree, plan.cwd = await making.make(
-        sessions.paths, plan.cwd, plan.env, about, plan.id, plan.settings.worktree_setup
+        sessions.paths,
+        plan.cwd,
+        plan.env,
+        about,
+        plan.id,
+        plan.settings.worktree_setup,
+        plan.request.inherited,
     )
     plan.tree = tree
     try:
         return await _start(sessions, plan)
-    except CooeeError:
-        await making.unmake(tree, plan.env)
+    except Exception:
+        if plan.id not in sessions.by_id:
+            await making.unmake(tree, plan.env)
         raise
 
 
@@ -106,7 +122,7 @@ async def _start(sessions: Sessions, plan: _Plan) -> LiveSession:
     request, adapter = plan.request, plan.agent.adapter()
     archive = adapter.ARCHIVE
     conversation = request.adopted or (
-        archive.resumed_by(request.command, plan.cwd, plan.env) if archive else None
+        archive.resumed_by(plan.invocation.command, plan.cwd, plan.env) if archive else None
     )
     earlier = sessions.of_conversation(conversation)
     if running := next((live for live in earlier if not live.session.ended), None):
@@ -119,11 +135,22 @@ async def _start(sessions: Sessions, plan: _Plan) -> LiveSession:
     live = sessions.add(record, adapter.MEMORY(), earlier[-1] if earlier else None)
     try:
         await _launch(sessions, live, plan)
-    except (CooeeError, sqlite3.Error):
-        sessions.discard(live)
+    except Exception:
+        await _abandon(sessions, live)
         raise
-    _replace(sessions, earlier, live, plan.name)
+    if not live.session.removing:  # which a call that raced this one has asked for
+        _replace(sessions, earlier, live, plan.name)
     return live
+
+
+async def _abandon(sessions: Sessions, live: LiveSession) -> None:
+    """The caller is told that it has failed, so nothing of it may be left."""
+    if not live.removed:
+        live.insist_or_owe(lambda: endings.stop(live.ledger, to_remove=True))
+    await sessions.end_holder(live)
+    await processes.end_all(lambda: sessions.membership.leftovers(live))
+    if not live.removed:
+        await sessions.discard(live)
 
 
 def _record(sessions: Sessions, plan: _Plan, conversation: str | None) -> Session:
@@ -131,13 +158,12 @@ def _record(sessions: Sessions, plan: _Plan, conversation: str | None) -> Sessio
     return Session(
         id=plan.id,
         terminal=0,
-        name=plan.name or names.of_program(command[0]),
+        name=plan.name or names.of_program(well_formed(plan.invocation.command[0])),
         named=plan.name is not None,
         agent=plan.agent.name,
         command=command,
         conversation=conversation,
         saved=conversation,
-        shells=plan.settings.shell_rules(plan.request.env, os.environ),
         adopted=plan.request.adopted is not None,
         cwd=plan.cwd,
         repository=plan.tree.origin if plan.tree else configuration.repository(plan.cwd),
@@ -151,14 +177,26 @@ def _record(sessions: Sessions, plan: _Plan, conversation: str | None) -> Sessio
 async def _launch(sessions: Sessions, live: LiveSession, plan: _Plan) -> None:
     if plan.prompt:
         with live.change():
-            live.adapter.check_prompt(plan.prompt)
-            live.ledger.enqueue(plan.prompt)
+            sending.add_prompt(live, plan.prompt)
             live.ledger.name_after(plan.prompt.text)
-    recipe = launching.Recipe(plan.request.command, plan.env, plan.request.size)
+    request = plan.request
+    recipe = launching.Recipe(
+        plan.invocation.command,
+        plan.env,
+        request.size,
+        wrapper=plan.invocation.wrapper,
+        inherited=request.inherited,
+        overrides={name: request.env[name] for name in WAIT_VARIABLES if name in request.env},
+    )
     await launching.launch(sessions.paths, live, recipe, plan.settings, plan.request.attached)
     sessions.supervise(live)
-    async with asyncio.timeout(_START_WAIT):
-        await sessions.caught_up(live)
+    try:
+        async with asyncio.timeout(_START_WAIT):
+            await sessions.caught_up(live)
+    except TimeoutError:
+        raise CooeeError(
+            f"it did not start within {_START_WAIT:g} s, and was ended; see {sessions.paths.log}"
+        ) from None
     if error := sessions.start_error(live):
         raise CooeeError(f"cannot run {live.session.command[0]!r}: {error}; check the command")
 
@@ -168,7 +206,7 @@ def _replace(
 ) -> None:
     """A conversation has one row, which keeps its name, its pin and its worktree."""
     for old in earlier:
-        if not (old.removed or old.ledger.jobs or old.ledger.prompts):
+        if not (old.session.removing or old.ledger.jobs or old.ledger.prompts):
             sessions.discard(old)
             with live.change():
                 it = live.session

@@ -19,36 +19,45 @@ from cooee.system import processes
 log = logging.getLogger(__name__)
 
 
-async def stop(sessions: Sessions, live: LiveSession, to_remove: bool = False) -> None:
-    """Ends the program, then all that it started and left behind."""
+async def stop(sessions: Sessions, live: LiveSession, to_remove: bool = False) -> bool:
+    """Ends the program, then all that it started and left behind. False if the disk is full: the
+    processes are gone all the same, and the record follows once there is room."""
     requiring.known_protocol(live)
-    membership = sessions.membership
-    started = membership.leftovers(live)  # once the holder has left, they are harder to find
-    if to_remove or not live.session.over:
-        with live.change(deliver=False):
-            endings.stop(live.ledger, to_remove)
-    if not await live.watch.until(lambda: live.session.ended, 2 * processes.STOP_GRACE):
-        # The holder does not respond.
-        await processes.end(filter(None, (live.session.process, live.session.holder)))
-        await live.watch.until(lambda: live.session.ended)
-    await processes.end(each for each in started if each.pid not in membership.ours())
-    await processes.end_all(lambda: membership.leftovers(live))
+    async with live.ending:
+        membership, is_stored = sessions.membership, True
+        # Once the holder has left, they are harder to find.
+        started = [] if live.session.ended else await membership.leftovers(live)
+        if not live.removed and (to_remove or not live.session.over):
+            is_stored = live.insist_or_owe(lambda: endings.stop(live.ledger, to_remove))
+        if not is_stored:
+            await processes.end(filter(None, [live.session.process]))
+        elif not await live.watch.until(lambda: live.session.ended, 2 * processes.STOP_GRACE):
+            await processes.end(filter(None, [live.session.process]))
+            await sessions.end_holder(live)  # which does not respond
+            is_stored = await live.watch.until(lambda: live.session.ended, processes.STOP_GRACE)
+        await processes.end(each for each in started if each.pid not in membership.ours())
+        await processes.end_all(lambda: membership.leftovers(live))
+    return is_stored
 
 
 async def remove(sessions: Sessions, actor: Actor, live: LiveSession) -> list[str]:
     """What was kept of its worktree, and why. Any actor may, since no work is lost. The log says
     who did, as nothing else is left to tell."""
     try:
-        await stop(sessions, live, to_remove=True)
+        is_stored = await stop(sessions, live, to_remove=True)
         await sessions.jobs.stop_all(live)
+        if not is_stored:
+            raise CooeeError(
+                f"{live.session.name!r} is stopped; remove it again once the disk has room"
+            )
         await sessions.holder_gone(live)
         tree = None if live.removed else live.session.worktree  # another call may have been first
         kept = await _remove_worktree(sessions, live, tree) if tree else []
         if not live.removed:
-            sessions.discard(live)
+            await sessions.discard(live)
             log.info("session %s was removed (by: %s)", live.id, actor.origin)
     except Exception:
-        if live.session.removing:
+        if not live.removed:
             sessions.call_off_removal(live)
         raise
     return kept

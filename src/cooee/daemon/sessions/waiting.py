@@ -14,11 +14,15 @@ async def wait(
     """The session as it was at that moment, since it may move on before the caller is resumed."""
     reached: list[records.Session] = []
 
+    def outstanding() -> bool:
+        """A prompt that waits for the person's answer is not."""
+        return bool(live.ledger.prompts if live.ledger.in_turn else live.ledger.due_prompts)
+
     def over() -> bool:
         state, is_parked = live.session.state, live.session.ended and not live.session.wake_at
         if jobs and (live.ledger.jobs or live.ledger.owes_notice):
             return False
-        if state in states and (state == "waiting" or not live.ledger.prompts or is_parked):
+        if state in states and (state == "waiting" or not outstanding() or is_parked):
             reached.append(show.session(live.ledger))
         return bool(reached) or live.session.over
 

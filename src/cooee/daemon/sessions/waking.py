@@ -4,7 +4,9 @@
 """
 
 import asyncio
+import logging
 import os
+import sqlite3
 
 from cooee.core.errors import CooeeError
 from cooee.core.session import endings, lifecycle
@@ -16,6 +18,7 @@ from cooee.daemon.state.live import LiveSession
 from cooee.daemon.tasks import Tasks
 from cooee.system import processes
 
+log = logging.getLogger(__name__)
 _START_WAIT = 30.0
 _AT_ONCE = 4
 
@@ -71,9 +74,13 @@ class Waker:
                 recipe = launching.recipe_of(self._paths, live.id)
                 await self._end_own_writer(live, recipe.env)
                 await live.persist()  # which waits until the disk has room
-                if live.session.wake_at and not live.removed:
-                    await self._relaunch(live, recipe)
-            except CooeeError as error:
+                async with live.ending:
+                    if live.session.wake_at and not live.removed:
+                        # Read again, since an attach may have brought its display meanwhile.
+                        await self._relaunch(live, launching.recipe_of(self._paths, live.id))
+            except Exception as error:
+                if not isinstance(error, CooeeError | sqlite3.Error):
+                    log.exception("session %s could not be woken", live.id)
                 reason = f"cannot be resumed: {error}"
                 await live.persist(lambda: endings.fail_to_wake(live.ledger, reason))
 
@@ -82,15 +89,14 @@ class Waker:
         ended, since anything else that it left running is the person's."""
         archive, conversation = live.adapter.ARCHIVE, live.session.conversation
         if archive and conversation and (pid := archive.writer(conversation, env)):
-            await processes.end(
-                it for it in self._sessions.membership.leftovers(live) if it.pid == pid
-            )
+            left = await self._sessions.membership.leftovers(live)
+            await processes.end(each for each in left if each.pid == pid)
 
     async def _relaunch(self, live: LiveSession, recipe: launching.Recipe) -> None:
         session, archive, resumed = live.session, live.adapter.ARCHIVE, None
         if not os.path.isdir(session.cwd):
             raise CooeeError(f"its folder {session.cwd} is gone; restore it, then `cooee resume`")
-        launching.check_runnable(recipe.command, session.cwd, recipe.env)
+        launching.check_runnable(recipe.wrapper or recipe.command, session.cwd, recipe.env)
         requiring.room(self._sessions)
         if not session.resumable and live.adapter.resumed(recipe.command, None):
             raise CooeeError("its conversation is not known; find it with `cooee adopt`")

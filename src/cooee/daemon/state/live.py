@@ -13,9 +13,10 @@ from msgspec import DecodeError, Raw, json
 
 from cooee import __version__, agents
 from cooee.agents.adapter import Adapter
-from cooee.agents.inert import Inert
+from cooee.agents.inert import Inert, Unloaded
 from cooee.core.asks.ledger import AskLedger
 from cooee.core.clock import Clock
+from cooee.core.errors import NOT_FOUND, CooeeError
 from cooee.core.model import Ask, Prompt, Session
 from cooee.core.session import lifecycle, names
 from cooee.core.session.ledger import Ledger
@@ -45,20 +46,26 @@ class AskOwner(ABC):
         self.clock, self.watch = clock, Watch()
         self.after_change: list[Callable[[], None]] = []
         self._store, self._event_log = store, event_log
+        self._owed: list[Callable[[], object]] = []
 
     @contextmanager
     def change(self, deliver: bool = True) -> Iterator[None]:
         """Nothing inside may await, or another change would be committed with half of this one.
         With `deliver`, a session's adapter then acts on the new state."""
+        if self.removed:  # while its caller awaited something. A commit would store it anew
+            raise CooeeError("the session has been removed", NOT_FOUND)
         self.asks.now = self.clock.time()
         self._follow_clock()
         try:
+            for action in self._owed:
+                action()
             yield
             with self._store.transaction():
                 frames = self._event_log.record(self.terminal, self._save(deliver))
         except BaseException:
             self._load()
             raise
+        self._owed.clear()
         self._event_log.publish(frames)
         for react in self.after_change:
             react()
@@ -78,6 +85,16 @@ class AskOwner(ABC):
             log.exception("a change is stored without its adapter")
             with self.change(deliver=False):
                 action()
+
+    def insist_or_owe(self, action: Callable[[], object]) -> bool:
+        """For a stop, which must work on a full disk too. False if it could not be stored: it then
+        comes first in the next change that can, so that the end which follows is no crash."""
+        try:
+            self.insist(action)
+        except sqlite3.OperationalError:
+            self._owed.append(action)
+            return False
+        return True
 
     async def persist(self, action: Callable[[], object] = lambda: None) -> None:
         """A change that no caller is there to repeat. On a full disk it waits for room."""
@@ -139,6 +156,8 @@ class LiveSession(AskOwner):
         self.id = session_id
         self.folder, self._offset = folder, clock.time() - clock.monotonic()
         self._other_names = other_names
+        # A stop ends all that bears the session's tag, so no process may start until it is done.
+        self.ending = asyncio.Lock()
         self._load()
         self.terminal = self.session.terminal
         self.after_change.append(self._keep_copy)
@@ -248,7 +267,7 @@ def _adapter(ledger: Ledger, memory: str) -> Adapter[Any]:
     except Exception as error:  # one agent's fault must not keep the daemon from serving the rest
         log.exception("the adapter of session %s does not load", session.id)
         reason = f"the adapter for {session.agent} does not load ({error!r}); reinstall cooee"
-        return Inert(ledger, _unread(memory), reason)
+        return Unloaded(ledger, _unread(memory), reason)
 
 
 def _unread(memory: str) -> Raw:

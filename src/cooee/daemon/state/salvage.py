@@ -6,6 +6,7 @@ import logging
 import os
 import sqlite3
 import time
+from collections.abc import Container
 
 import msgspec
 from msgspec import Raw, Struct
@@ -45,7 +46,7 @@ def set_aside(paths: Paths) -> list[str]:
 def open_store(paths: Paths) -> Store:
     try:
         store = Store(paths.store)
-    except (sqlite3.DatabaseError, msgspec.DecodeError) as error:
+    except (sqlite3.DatabaseError, msgspec.DecodeError, UnicodeError) as error:
         if not is_damage(error):
             raise
         aside = f"{paths.store}.damaged-{time.strftime('%Y%m%d-%H%M%S')}-{os.getpid()}"
@@ -62,6 +63,13 @@ def open_store(paths: Paths) -> Store:
 def forget(folder: str) -> None:
     with contextlib.suppress(OSError):
         os.unlink(os.path.join(folder, _COPY))
+
+
+def forgotten_folders(paths: Paths, known: Container[str]) -> list[str]:
+    """Those whose deletion a daemon's death has cut short. One with a copy may yet be salvaged."""
+    folders = glob.glob(os.path.join(glob.escape(paths.session("")), "*"))
+    unknown = (each for each in folders if os.path.basename(each) not in known)
+    return [each for each in unknown if not os.path.exists(os.path.join(each, _COPY))]
 
 
 def _restore(paths: Paths, store: Store) -> None:

@@ -3,7 +3,7 @@
 import os
 import sqlite3
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from typing import Any, TypeVar
 
 from msgspec import DecodeError, json
@@ -62,12 +62,24 @@ KEPT_REQUESTS = 10_000
 KEPT_DURATIONS = 10_000
 KEPT_SETTLED = 10_000  # asks, and prompts
 KEPT_TURNS = 1000  # of each session
+_NO_RELEASE = 1 << 16  # a version from here on is damage, not a later cooee
 _LOG_BYTES = 8 << 20
 
 
 def is_damage(error: Exception) -> bool:
-    """Rather than a full disk or a wrong query, for which SQLite raises a subclass."""
-    return type(error) is sqlite3.DatabaseError or isinstance(error, DecodeError)
+    """Rather than a full disk or a wrong query, for which SQLite raises a subclass. Its message may
+    quote the damaged bytes, and Python then fails to decode that."""
+    return type(error) is sqlite3.DatabaseError or isinstance(error, DecodeError | UnicodeError)
+
+
+def _shape(db: sqlite3.Connection) -> Iterator[tuple[object, ...]]:
+    tables = "FROM sqlite_master AS it, pragma_{}(it.name) AS part WHERE it.type = 'table'"
+    for wanted, source in (
+        ("part.name, part.type, part.pk", "table_info"),
+        ("part.name", "index_list"),
+        ("part.*", "foreign_key_list"),
+    ):
+        yield from db.execute(f"SELECT it.name, {wanted} {tables.format(source)}")
 
 
 def _text(record: object) -> str:
@@ -76,25 +88,37 @@ def _text(record: object) -> str:
 
 class Store:
     def __init__(self, path: str) -> None:
-        os.close(private(path, os.O_RDWR | os.O_CREAT))
+        with open(private(path, os.O_RDWR | os.O_CREAT), "rb") as file:
+            if file.read(19)[18:] > b"\x02":  # SQLite would open it, but only for reading
+                raise sqlite3.DatabaseError("its header names an unknown file format")
         self.on_damage: Callable[[], object] = lambda: None
         self._db = sqlite3.connect(path, isolation_level=None)
         self._db.text_factory = lambda data: data.decode(errors="replace")
         try:
             self._open(path)
-        except (CooeeError, sqlite3.Error, DecodeError):
+        except (CooeeError, sqlite3.Error, DecodeError, UnicodeError):
             self._db.close()
             raise
 
     def _open(self, path: str) -> None:
-        version = self._one("PRAGMA user_version")
+        try:
+            version = self._one("PRAGMA user_version")
+            self._one("SELECT count(*) FROM sqlite_master")
+        except sqlite3.OperationalError as error:
+            if error.sqlite_errorcode != sqlite3.SQLITE_ERROR:  # rather than a lock or a full disk
+                raise
+            raise sqlite3.DatabaseError(str(error)) from None
+        if not 0 <= version < _NO_RELEASE:
+            raise sqlite3.DatabaseError(f"its version is {version}")
         if version > len(MIGRATIONS):
             raise CooeeError(
                 f"{path} is store version {version}, and this cooee knows {len(MIGRATIONS)}; "
                 "upgrade cooee"
             )
-        if (verdict := self._one("PRAGMA quick_check(1)")) != "ok":
+        # Not `quick_check`, which passes an index that disagrees with its table.
+        if (verdict := self._one("PRAGMA integrity_check(1)")) != "ok":
             raise sqlite3.DatabaseError(verdict)
+        self._check_tables(version)
         self._db.executescript(
             "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL; PRAGMA foreign_keys=ON; "
             f"PRAGMA journal_size_limit={_LOG_BYTES}"
@@ -103,9 +127,20 @@ class Store:
             self._db.executescript(f"BEGIN; {script}; PRAGMA user_version={number}; COMMIT")
         self._check_records()
         self.identity: bytes = self._one("SELECT id FROM identity")
+        if not isinstance(self.identity, bytes):
+            raise sqlite3.DatabaseError("it has no identity")
         if not self._one("SELECT secret FROM identity"):
             self._db.execute("UPDATE identity SET secret = ?", (os.urandom(32),))
         self.secret: bytes = self._one("SELECT secret FROM identity")  # behind buttons and Web Push
+
+    def _check_tables(self, version: int) -> None:
+        """A byte that is changed in the schema's text can leave it valid, with other names."""
+        with closing(sqlite3.connect(":memory:")) as model:
+            model.executescript(";".join(MIGRATIONS[:version]))
+            expected = set(_shape(model))
+        found = set(_shape(self._db))
+        if not expected <= found or (found and not version):
+            raise sqlite3.DatabaseError(f"its tables are not those of version {version}")
 
     def _check_records(self) -> None:
         """SQLite's own check cannot see into one. Those that a start needs are decoded too."""
@@ -116,6 +151,12 @@ class Store:
             self.turns(session.id, last=1)
         for kind, table in ((Prompt, "prompts"), (Ask, "asks"), (Job, "jobs")):
             self._records(kind, f"SELECT data FROM {table} WHERE live")
+
+    def copy_to(self, path: str) -> None:
+        """It works also when this store's own file has been deleted."""
+        os.close(private(path, os.O_RDWR | os.O_CREAT))
+        with closing(sqlite3.connect(path)) as copy:
+            self._db.backup(copy)
 
     def close(self) -> None:
         self._db.close()

@@ -1,13 +1,15 @@
 """A small set of records by name, such as the paired devices: all in memory, and all stored."""
 
+import logging
 from collections.abc import Iterator, Mapping
 from typing import TypeVar
 
-from msgspec import json
+from msgspec import DecodeError, json
 
 from cooee.daemon.state.store import Store
 
 T = TypeVar("T")
+log = logging.getLogger(__name__)
 
 
 class StoredDict(Mapping[str, T]):
@@ -15,7 +17,12 @@ class StoredDict(Mapping[str, T]):
 
     def __init__(self, store: Store, name: str, kind: type[T]) -> None:
         self._store, self._name = store, name
-        self._records = {key: json.decode(data, type=kind) for key, data in store.entries(name)}
+        self._records: dict[str, T] = {}
+        for key, data in store.entries(name):
+            try:
+                self._records[key] = json.decode(data, type=kind)
+            except DecodeError as error:  # one record must not keep the daemon from starting
+                log.error("the record %s of %s is damaged, and is left out: %s", key, name, error)
 
     def __getitem__(self, key: str) -> T:
         return self._records[key]

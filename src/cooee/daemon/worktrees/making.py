@@ -8,11 +8,13 @@ import shutil
 import signal
 import subprocess
 import tempfile
+from typing import Any
 
 from cooee.core.errors import CooeeError
 from cooee.core.model import Worktree
 from cooee.core.text import one_line
 from cooee.daemon.worktrees import ignored
+from cooee.system import inherited
 from cooee.system.git import Git
 from cooee.system.paths import Paths
 
@@ -21,10 +23,18 @@ _SET_UP_WAIT = 1200
 
 
 async def make(
-    paths: Paths, cwd: str, env: dict[str, str], name: str, key: str, set_up: str
+    paths: Paths,
+    cwd: str,
+    env: dict[str, str],
+    name: str,
+    key: str,
+    set_up: str,
+    traits: dict[str, Any],
 ) -> tuple[Worktree, str]:
-    """The tree, and the folder in it that matches `cwd`. `key` makes its name unique."""
-    git = Git(cwd, env)
+    """The tree, and the folder in it that matches `cwd`. `key` makes its name unique. `traits`
+    are the caller's umask, niceness and limits."""
+    umask = traits.get("umask", inherited.USUAL_UMASK)
+    git = Git(cwd, env, umask=umask)
     try:
         origin = await git("rev-parse", "--show-toplevel")
         base = await git("rev-parse", "--verify", "HEAD")
@@ -46,12 +56,12 @@ async def make(
         tree.own = await Git(tree.path, env)("rev-parse", "--absolute-git-dir")
         copied = await _copy_included(tree, env)
         if set_up:
-            await _set_up(tree, env, set_up)
+            await _set_up(tree, env, set_up, traits)
         # What the set-up made can be made again, but a copy may outlive its original.
         found = ignored.files(tree, (await ignored.status(tree, env))[1])
         await asyncio.to_thread(ignored.note_made, tree, (it for it in found if it not in copied))
         inner = os.path.join(tree.path, await git("rev-parse", "--show-prefix"))
-        os.makedirs(inner, exist_ok=True)
+        os.makedirs(inner, 0o777 & ~umask, exist_ok=True)
         await git("worktree", "unlock", tree.path)
     except (CooeeError, OSError) as error:
         await unmake(tree, env)
@@ -90,7 +100,9 @@ async def _copy_included(tree: Worktree, env: dict[str, str]) -> set[str]:
     return set(wanted)
 
 
-async def _set_up(tree: Worktree, env: dict[str, str], command: str) -> None:
+async def _set_up(
+    tree: Worktree, env: dict[str, str], command: str, traits: dict[str, Any]
+) -> None:
     with tempfile.TemporaryFile() as output:
         process = await asyncio.create_subprocess_exec(
             *("/bin/sh", "-c", command),
@@ -100,6 +112,7 @@ async def _set_up(tree: Worktree, env: dict[str, str], command: str) -> None:
             stdout=output,
             stderr=output,
             start_new_session=True,
+            preexec_fn=lambda: inherited.take(traits),
         )
         try:
             async with asyncio.timeout(_SET_UP_WAIT):

@@ -85,7 +85,7 @@ async def dismiss(call: Call, params: One) -> records.Ask:
     """Drops a next step, and sends nothing."""
     asks = call.services.asks
     ask = asks.find(params.ask)
-    answering.dismiss(asks.owner_of(ask), ask)
+    answering.dismiss(call.actor, asks.owner_of(ask), ask)
     return asks.show(ask)
 
 

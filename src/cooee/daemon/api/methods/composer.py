@@ -33,7 +33,7 @@ async def launchers(call: Call, params: Params) -> dict[str, list[str]]:
     among = reversed(call.services.sessions.by_id.values())
     recent = filter(os.path.isdir, dict.fromkeys(_folder(live.session) for live in among))
     if not (found := list(call.services.offered)):
-        path = (await login.environment(home)).get("PATH", "")
+        path = (await login.look(home))[0].get("PATH", "")
         found = [name for name in agents.REAL if shutil.which(name, path=path)]
     return {"agents": [*found, COMMAND], "folders": list(recent)[:_FOLDERS] or [home]}
 
@@ -59,9 +59,7 @@ async def start(call: Call, params: Start) -> records.Started:
         wish = StartParams(command=command, agent=agent, prompt=task)
     elif task:
         shell = (params.env or {}).get("SHELL") or login.shell()
-        wish = StartParams(
-            command=[shell, "-c", task], agent=agents.PLAIN.name, name=names.from_prompt(task)
-        )
+        wish = StartParams(command=[shell, "-c", task], name=names.from_prompt(task))
     else:
         raise CooeeError("the command is empty; type one")
     wish.cwd, wish.env, wish.worktree = params.folder, params.env, params.worktree

@@ -58,7 +58,9 @@ async def start(call: Call, params: Start) -> records.Job:
     if not any(job.id == job_id for job in live.ledger.all_jobs()):
         cwd = call.caller.folder(params.cwd or (None if call.caller.pid else live.session.cwd))
         given = await call.caller.environment(params.env, cwd)
-        starting.start(call.services.paths, live, job_id, params.command, cwd, given)
+        inherited = await call.caller.inherited(call.inherited, cwd)
+        requiring.not_being_removed(live)
+        starting.start(call.services.paths, live, job_id, params.command, cwd, given, inherited)
     return sessions.jobs.show(*_find(call, job_id))
 
 
@@ -95,5 +97,6 @@ class Kill(Params):
 async def kill(call: Call, params: Kill) -> records.Job:
     """Ends a job and everything that it started: SIGTERM, then SIGKILL after 5 s."""
     live, job = _find(call, params.job)
-    await call.services.sessions.jobs.stop(live, job)
-    return call.services.sessions.jobs.show(*_find(call, job.id))
+    is_stored = await call.services.sessions.jobs.stop(live, job)
+    shown = call.services.sessions.jobs.show(*_find(call, job.id))
+    return shown if is_stored else {**shown, "state": "killed"}

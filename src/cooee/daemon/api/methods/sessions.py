@@ -128,8 +128,9 @@ async def interrupt(call: Call, params: One) -> records.Session:
 async def stop(call: Call, params: One) -> records.Session:
     """Ends the process: SIGTERM, then SIGKILL after 5 s. The session stays listed."""
     live = call.session(params.session)
-    await stopping.stop(call.services.sessions, live)
-    return show.session(live.ledger)
+    is_stored = await stopping.stop(call.services.sessions, live)
+    shown = show.session(live.ledger)
+    return shown if is_stored else {**shown, "state": "stopped", "pid": None}
 
 
 @method("session/resume", changes=True)

@@ -43,6 +43,7 @@ async def launch(call: Call, params: StartParams, adopted: str | None = None) ->
         command=params.command,
         cwd=cwd,
         env=await call.caller.environment(params.env, cwd),
+        inherited=await call.caller.inherited(call.inherited, cwd),
         name=params.name,
         agent=params.agent,
         prompt=params.prompt,

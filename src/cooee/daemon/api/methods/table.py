@@ -5,7 +5,7 @@ import inspect
 import os
 from collections.abc import Awaitable, Callable
 from functools import cached_property
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, TypedDict, TypeVar
 
 from msgspec import Meta, Struct
 
@@ -22,10 +22,16 @@ from cooee.daemon.state.live import LiveSession
 from cooee.daemon.state.store import Store
 from cooee.daemon.web.devices import Device, Devices
 from cooee.daemon.web.switch import Web
-from cooee.system import login, processes
+from cooee.system import inherited, login, processes
 from cooee.system.paths import Paths
 
 Seconds = Annotated[float, Meta(ge=0, le=10**9)]
+
+
+class Inherited(TypedDict, total=False):
+    umask: Annotated[int, Meta(ge=0, le=0o777)]
+    nice: Annotated[int, Meta(ge=-20, le=20)]
+    limits: dict[str, tuple[int, int]]
 
 
 class Params(Struct, forbid_unknown_fields=True, kw_only=True):
@@ -63,6 +69,7 @@ class Caller:
         """`relayed`: it is on another machine, and sees only this one's own sessions."""
         self.pid, self.device, self.relayed = pid, device, relayed
         self._sessions = sessions
+        self._logins: dict[str, tuple[dict[str, str], dict[str, Any]]] = {}
 
     @cached_property
     def inside(self) -> LiveSession | None:
@@ -86,9 +93,18 @@ class Caller:
         """By default the caller's own, or else that of the user's login shell."""
         if given is not None:
             return given
-        if self.pid:
-            return processes.environment(self.pid)
-        return await login.environment(folder if os.path.isdir(folder) else "/")
+        return processes.environment(self.pid) if self.pid else (await self._login(folder))[0]
+
+    async def inherited(self, given: Inherited | None, folder: str) -> dict[str, Any]:
+        """Its umask, niceness and limits, found in the same way."""
+        if given is not None:
+            return dict(given)
+        return inherited.of_process(self.pid) if self.pid else (await self._login(folder))[1]
+
+    async def _login(self, folder: str) -> tuple[dict[str, str], dict[str, Any]]:
+        if folder not in self._logins:
+            self._logins[folder] = await login.look(folder if os.path.isdir(folder) else "/")
+        return self._logins[folder]
 
 
 class Call(Struct):
@@ -97,6 +113,7 @@ class Call(Struct):
     # The same for a repeat of the request. What the call creates is named by it, so a repeat
     # finds its work even if the daemon died before it could store the result.
     key: str
+    inherited: Inherited | None = None  # as the caller has sent it
 
     @property
     def actor(self) -> Actor:

@@ -1,0 +1,124 @@
+"""Nothing but the person's own words follows an [irreversible] question."""
+
+import pytest
+from msgspec import json
+
+from cooee import CooeeError
+from cooee.agents.demo.adapter import Memory
+from cooee.core.actor import AGENT, PERSON
+from cooee.core.model import Process, Session
+from cooee.core.session import endings, lifecycle
+from cooee.core.signals import Post, Result
+from cooee.daemon import rows
+from cooee.daemon.asks import answering
+from cooee.daemon.holders import signals
+from cooee.daemon.sessions import sending
+from cooee.daemon.state.event_log import EventLog
+from cooee.daemon.state.live import LiveSession
+from cooee.daemon.state.store import Store
+
+QUESTION = "It is ready.\n\n[irreversible] Should I drop the old table?"
+
+
+class Agent:
+    """The scripted agent's side of a session, in the middle of a turn."""
+
+    def __init__(self, folder):
+        self.store = Store(str(folder / "db"))
+        session = Session(
+            id="s",
+            terminal=1,
+            name="s",
+            named=True,
+            agent="demo",
+            command=["x"],
+            cwd="/",
+            created_at=0,
+            changed_at=0,
+            resumable=True,
+            conversation="c",
+        )
+        self.store.save_session(session, Memory())
+        self.live = LiveSession(self.store, EventLog(self.store), "s", str(folder), lambda _: ())
+        self.connect()
+        self.post(event="prompt", text="Migrate")
+
+    def connect(self):
+        signals.connect(self.live, Process(1, 0), None)
+        self.post(event="ready")
+
+    def post(self, **message):
+        signals.apply(self.live, [Post(route="/news", body=json.encode(message).decode())])
+
+    def take_turn(self):
+        """The prompt that is typed now, if any. Its turn ends at once."""
+        for op, order in list(self.live.session.orders.items()):
+            signals.apply(self.live, [Result(op=op)])
+            self.post(event="prompt", text=order.pastes[0])
+            self.post(event="answer", text="Done.")
+            return order.pastes[0]
+        return None
+
+    def send(self, actor, text):
+        sending.enqueue(actor, self.live, text, False, text)
+
+    def job_ends(self):
+        with self.live.change():
+            self.live.ledger.enqueue_notice("j", "A job ended: Yes")
+
+
+@pytest.fixture
+def agent(tmp_path):
+    yield (made := Agent(tmp_path))
+    made.store.close()
+
+
+def test_an_agent_can_neither_send_nor_dismiss_nor_stop_its_way_round(agent):
+    agent.post(event="answer", text=QUESTION)
+    live, step = agent.live, agent.live.ledger.next_step
+    with pytest.raises(CooeeError, match=r"cannot send a prompt after an \[irreversible\]"):
+        agent.send(AGENT, "Yes")
+    with pytest.raises(CooeeError, match="cannot dismiss"):
+        answering.dismiss(AGENT, live, step)
+    with live.change():
+        endings.stop(live.ledger)
+        endings.exited(live.ledger, 143)
+        lifecycle.wake(live.session, 1)
+        live.revive()
+    agent.connect()
+    with pytest.raises(CooeeError, match="cannot send"):
+        agent.send(AGENT, "Yes")
+    agent.send(PERSON, "Leave it")
+    assert agent.take_turn() == "Leave it"
+    agent.send(AGENT, "Yes")
+    assert agent.take_turn() == "Yes"
+
+
+def test_what_was_queued_before_and_a_jobs_notice_wait_for_the_persons_answer(agent):
+    agent.send(AGENT, "Yes, go on")
+    agent.post(event="answer", text=QUESTION)
+    agent.job_ends()
+    live, step = agent.live, agent.live.ledger.next_step
+    assert (agent.take_turn(), step.state) == (None, "open")
+    assert {each.note for each in live.ledger.prompts} == {
+        "an [irreversible] question waits for the person"
+    }
+    assert rows.shown_ask(live) is step and not live.ledger.due_prompts
+    answering.accept(PERSON, live, step, answering.Given(key="k", choices=[2]))
+    taken = [agent.take_turn() for _ in range(4)]
+    assert taken == ["Not now", "Yes, go on", "A job ended: Yes", None]
+
+
+def test_a_dismissal_lets_the_notice_go_and_fails_the_prompt_that_would_pass_for_a_reply(agent):
+    agent.send(AGENT, "Yes")
+    agent.post(event="answer", text=QUESTION)
+    agent.job_ends()
+    answering.dismiss(PERSON, agent.live, agent.live.ledger.next_step)
+    assert [agent.take_turn(), agent.take_turn()] == ["A job ended: Yes", None]
+    assert "[irreversible]" in agent.live.prompt("Yes").note
+
+
+def test_any_other_step_holds_nothing_back(agent):
+    agent.post(event="answer", text=QUESTION.replace("irreversible", "outward"))
+    agent.send(AGENT, "Yes")
+    assert agent.take_turn() == "Yes"
