@@ -42,7 +42,7 @@ lint: tools
 bench: tools
 	scripts/isolate $(BIN)/python -m bench $(ARGS)
 
-drill: .venv/.installed
+drill: tools
 	scripts/isolate $(BIN)/python -m bench.drill $(ARGS)
 
 picture: .venv/.tools

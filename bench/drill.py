@@ -1,9 +1,11 @@
 """The fault drill: racing clients answer, prompt and retry while the daemon is killed at random.
+Beside them, other sessions have their agents, holders and relays killed, and their commands raced.
 
 python -m bench.drill [KILLS [AGENTS [SEED]]]
 """
 
 import json
+import os
 import random
 import signal
 import sys
@@ -16,6 +18,7 @@ from pathlib import Path
 
 import psutil
 
+from bench import drill_victims
 from bench.rig import rig
 from cooee import CooeeError
 from cooee.core import errors
@@ -26,7 +29,7 @@ SETTLE = 60
 
 
 class Drill:
-    def __init__(self, rig, agents, seed):
+    def __init__(self, rig, agents, seed, relays):
         self.rig, self.seed, self.folder = rig, seed, Path(rig.folder)
         self.answers, self.prompts = [], []  # that the daemon acknowledged
         self.killing, self.running = threading.Event(), True
@@ -49,12 +52,19 @@ class Drill:
         for each in self.sessions:
             rig.client.wait(each["id"], "idle", "waiting", timeout=SETTLE)
         self.descriptors = self.open_descriptors()
+        self.steady = {each["id"] for each in self.sessions}
+        self.tormented = [drill_victims.Victims(self)]
+        if relays:
+            from bench.drill_relay import Relay
+
+            self.tormented.append(Relay(self, SETTLE))
 
     def open_descriptors(self):
         holders = [psutil.Process(each["holder_pid"]) for each in self.sessions]
         return [holder.num_fds() for holder in holders]
 
     def call(self, method, **params):
+        params.setdefault("request_id", os.urandom(8).hex())  # the same for each of the tries
         while True:
             try:
                 return self.rig.client.call(method, **params)
@@ -67,7 +77,8 @@ class Drill:
         for number in count():
             if not self.running:
                 return
-            if not (asks := [each for each in self.call("ask/list") if each["state"] == "open"]):
+            listed = (each for each in self.call("ask/list") if each["source"] != "app-server")
+            if not (asks := [it for it in listed if it["state"] == "open" and it["options"]]):
                 time.sleep(0.02)
                 continue
             ask, choice = dice.choice(asks[:3]), dice.randint(1, 3)  # few, so that clients race
@@ -76,16 +87,24 @@ class Drill:
                 for _ in range(dice.randint(1, 2)):
                     self.call("ask/answer", **params)
             except CooeeError as error:
-                assert error.code == errors.SETTLED or "not answered" in str(error), error
+                is_removed = error.code == errors.NOT_FOUND and ask["session"] not in self.steady
+                assert error.code == errors.SETTLED or is_removed or "not answered" in str(error), (
+                    error
+                )
             else:
-                self.answers.append((ask["question"], ask["options"][choice - 1]))
+                if ask["session"] in self.steady:
+                    self.answers.append((ask["question"], ask["options"][choice - 1]))
 
     def prompt(self, who):
         dice = random.Random(f"{self.seed} {who}")
         for number in count():
             if not self.killing.is_set():
                 return
-            takers = [each for each in self.call("session/list") if each["agent"] == "demo"]
+            takers = [
+                each
+                for each in self.call("session/list")
+                if each["agent"] == "demo" and each["id"] in self.steady
+            ]
             if not (takers := [each for each in takers if each["queued"] < 2]):
                 time.sleep(0.02)
                 continue
@@ -103,15 +122,22 @@ class Drill:
 
     def run(self, kills):
         self.killing.set()
-        with ThreadPoolExecutor(5) as pool:
+        with ThreadPoolExecutor(9) as pool:
             answering = [pool.submit(self.answer, f"answerer{n}") for n in range(3)]
             prompting = [pool.submit(self.prompt, f"prompter{n}") for n in range(2)]
+            victims, *others = self.tormented
+            prompting += [
+                pool.submit(each.torment, f"tormentor{n}")
+                for n, each in enumerate([victims] * 3 + others)
+            ]
             try:
                 self.kill(kills)
                 self.killing.clear()
                 (self.folder / "enough").touch()
                 for each in prompting:
                     each.result()
+                for each in self.tormented:
+                    each.check(SETTLE)
                 for each in self.sessions:
                     self.rig.client.wait(each["id"], "idle", "done", jobs=True, timeout=SETTLE)
             finally:
@@ -131,6 +157,9 @@ class Drill:
         for name, entries in logs.items():
             for kind, *rest in entries:
                 given[kind].append((name, *rest) if kind == "prompt" else tuple(rest))
+        yield from (fault for each in self.tormented for fault in each.faults)
+        folders = set(os.listdir(self.rig.paths.session(""))) - self.steady
+        yield from (f"the folder of session {each} is left" for each in folders)
         now = {each["id"]: each["pid"] for each in self.call("session/list")}
         yield from (
             f"{each['name']} died" for each in self.sessions if now[each["id"]] != each["pid"]
@@ -166,20 +195,23 @@ def _differences(what, acknowledged, delivered):
     yield from (f"{what} extra: {each}" for each in Counter(delivered) - Counter(set(acknowledged)))
 
 
-def drill(kills=200, agents=20, seed=1):
-    """What went wrong, and what was done."""
+def drill(kills=200, agents=20, seed=1, relays=True):
+    """What went wrong, and what was done. `relays` needs the pinned Codex."""
     with rig() as fresh:
-        it = Drill(fresh, agents, seed)
+        it = Drill(fresh, agents, seed, relays)
         faults = []
         try:
             it.run(kills)
         except CooeeError as error:
             faults.append(f"it did not come to rest: {error}")
         faults += it.faults()
-        return faults, {"answers": len(it.answers), "prompts": len(it.prompts), "jobs": it.jobs}
+        done = {"answers": len(it.answers), "prompts": len(it.prompts), "jobs": it.jobs}
+        return faults, done | dict(sum((each.done for each in it.tormented), Counter()))
 
 
 if __name__ == "__main__":
+    if not os.environ.get("COOEE_TEST_ISOLATED"):
+        sys.exit("the drill runs a real agent, so it needs scripts/isolate; use `make drill`")
     faults, done = drill(*map(int, sys.argv[1:]))
     print(*faults, f"{len(faults)} faults in {done}", sep="\n")
     sys.exit(bool(faults))

@@ -1,5 +1,6 @@
 """A scripted agent for the drill. It logs all that it is given, which is what the drill trusts."""
 
+import fcntl
 import json
 import os
 import random
@@ -20,7 +21,7 @@ def note(*entry):
 
 
 def question():
-    text = f"{name} q{next(numbers)}"
+    text = f"{name} {os.getpid()} q{next(numbers)}"
     return text, [f"{text} {letter}" for letter in "abc"]
 
 
@@ -46,7 +47,7 @@ def by_title():
 
 def act():
     text, options = question()
-    if (kind := dice.choice(["hook", "hook", "script", "job"])) == "hook":
+    if (kind := dice.choice(["hook", "hook", "script", "job"])) == "hook" or channel == "victim":
         held = _post("/ask", event="ask", kind="permission", text=text, options=options)
         note("answer", text, answer := json.load(held.getresponse())["answer"])
         held.close()
@@ -71,12 +72,16 @@ def by_hooks():
             if key not in "\r\n":
                 draft += key.removeprefix("\x1b[200~").removesuffix("\x1b[201~")
                 continue
+            _tell("prompt", text=draft)  # first, as a real agent does, since it may be killed
             note("prompt", draft)
-            _tell("prompt", text=draft)
             if not draft.startswith("Background job"):
                 act()
             _tell("answer", text="Done.")
             draft = ""
 
 
+try:
+    fcntl.flock(log, fcntl.LOCK_EX | fcntl.LOCK_NB)
+except BlockingIOError:
+    note("twin", name)
 by_title() if channel == "title" else by_hooks()
