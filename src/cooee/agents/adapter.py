@@ -129,6 +129,10 @@ class Adapter(ABC, Generic[M]):
         """For the session's next process."""
         return self.MEMORY()
 
+    def keeps_awake(self) -> bool:
+        """The process holds something that a resume would not bring back, such as a schedule."""
+        return False
+
     def sleep(self) -> None:
         """Begin to hibernate. The holder looks for a draft by `EMPTY_PROMPT`."""
         endings.sleep(self.ledger)

@@ -70,6 +70,7 @@ class Ledger:
     ) -> None:
         self.session = session
         self.unsupported: str | None = None  # why no adapter can serve it. This is not stored
+        self.keeps_awake: Callable[[], bool] = lambda: False  # the adapter's
         self._clock = clock
         self.asks = asks
         self.turn = turn  # the latest
@@ -162,7 +163,7 @@ class Ledger:
         in_use = it.attached or it.pinned or it.stopping or it.note or self.unsupported
         busy = self.asks.blocking() or self.prompts or self.in_turn or self.owes_notice
         has_jobs = any(job.owner == "agent" for job in self.jobs.values())
-        return self.can_resume and not (in_use or busy or has_jobs)
+        return self.can_resume and not (in_use or busy or has_jobs or self.keeps_awake())
 
     @property
     def owes_notice(self) -> bool:

@@ -205,6 +205,7 @@ class LiveSession(AskOwner):
             self.clock,
         )
         self.adapter = _adapter(self.ledger, memory)
+        self.ledger.keeps_awake = lambda: self.adapter.keeps_awake()  # `revive` replaces it
         self._stored = json.encode((session, self.adapter.memory))
         self._shown = show.session(self.ledger)
         self._running, self._seen = not session.ended, session.seen
