@@ -21,7 +21,7 @@ quick: .venv/.quick
 	$(BIN)/pytest -n 4 --dist worksteal -m 'not slow' $(QUICK) $(ARGS)
 
 test: tools
-	scripts/isolate $(BIN)/pytest -n 3 --dist worksteal $(ARGS)
+	scripts/isolate $(BIN)/pytest -n 4 --dist worksteal $(ARGS)
 
 record: tools
 	scripts/isolate $(BIN)/pytest tests/record -o python_files='*_scenarios.py' -o python_functions='record_*' $(ARGS)

@@ -109,7 +109,8 @@ def bash_route(triggers: list[str]) -> dict[str, Route]:
     too long for the holder to search does."""
     words = (re.escape(json.dumps(word, ensure_ascii=False)[1:-1]) for word in triggers)
     harmless = rf'(?!{"|".join(words) or "(?!)"})(?:[^"\\]|\\.)'
-    only = rf'"command"\s*:\s*"(?:{harmless}){{0,10000}}+(?!")'
+    # An atomic group, since before Python 3.11.5 a possessive repeat mishandles the lookahead.
+    only = rf'"command"\s*:\s*"(?>(?:{harmless}){{0,10000}})(?!")'
     return {"/bash": msgspec.structs.replace(ROUTES["/bash"], only=only)}
 
 
