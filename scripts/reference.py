@@ -4,6 +4,7 @@ import argparse
 import inspect
 import re
 import typing
+from collections.abc import Iterator
 from pathlib import Path
 
 import msgspec
@@ -28,7 +29,7 @@ def _type(annotation):
     arguments = typing.get_args(annotation)
     if typing.get_origin(annotation) is typing.Literal:
         return " or ".join(f'"{each}"' for each in arguments)
-    if typing.get_origin(annotation) in (list, tuple):
+    if typing.get_origin(annotation) in (list, tuple, Iterator):
         return f"[{', '.join(map(_type, arguments))}]"
     if typing.get_origin(annotation) is dict:
         return f"{{{': '.join(map(_type, arguments))}}}"

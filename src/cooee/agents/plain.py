@@ -14,6 +14,7 @@ from cooee.core.text import first_control, without_invisibles
 from cooee.system import foreground, processes
 
 _KINDS: dict[str, AskKind] = {"permission": "permission", "auth": "screen"}
+_FLOOD, _FLOOD_PAUSE = "marker_flood", 0.5  # a timer, at which the latest marker becomes an ask
 _FAILURES = {
     "draft": "a half-typed line is in the way; attach, then finish it or clear it with Ctrl-U",
     "unread": "the program is not reading its input; try again when it is",
@@ -26,6 +27,9 @@ class Memory(Struct):
     group: int = 0  # the foreground process group that raised it
     has_marker: bool = False
     blocked: osc7501.Report | None = None
+    replaced: int = 0  # markers that nobody had answered,
+    counted_from: float = 0  # since this time
+    put_off: Marker | None = None  # the latest of a flood
 
 
 class Plain(Adapter[Memory]):
@@ -36,7 +40,14 @@ class Plain(Adapter[Memory]):
         return Launch(context.command)
 
     def on_signal(self, signal: Signal) -> None:
+        if isinstance(signal, Entered):  # that has answered it, before it became an ask
+            self.memory.put_off = None
         match signal:
+            case Marker() if self._is_flood():
+                if self.memory.has_marker:
+                    self._close()
+                self.memory.has_marker, self.memory.put_off = False, signal
+                self.ledger.set_timer(_FLOOD, _FLOOD_PAUSE)
             case Marker():
                 self._on_marker(title_marker.parse(signal.title or ""), signal.group)
             case Status() if report := osc7501.parse(signal.body):
@@ -53,6 +64,19 @@ class Plain(Adapter[Memory]):
                 self.memory = Memory()
                 if self.ledger.facts.activity == "working":
                     self.ledger.report("unknown")
+
+    def _is_flood(self) -> bool:
+        """Each ask is two events, so a flood would push all other events out of the journal."""
+        memory, now = self.memory, self.ledger.now
+        if not 0 <= now - memory.counted_from < limits.MARKER_SECONDS:
+            memory.replaced, memory.counted_from = 0, now
+        memory.replaced += (memory.ask or "") in self.ledger.asks.live
+        return memory.put_off is not None or memory.replaced >= limits.MARKERS
+
+    def on_timer(self, name: str) -> None:
+        if name == _FLOOD and (marker := self.memory.put_off):
+            self.memory.put_off = None
+            self._on_marker(title_marker.parse(marker.title or ""), marker.group)
 
     def _on_marker(self, found: title_marker.Marker | None, group: int) -> None:
         memory, asks = self.memory, self.ledger.asks
@@ -96,7 +120,7 @@ class Plain(Adapter[Memory]):
         if ask and ask.given and not ledger.ordered(f"answer:{ask.id}"):
             self._type_answer(ask, ask.given)
         self._fail_commands()
-        delivery.advance(ledger, delivery.reason_to_hold(ledger))
+        delivery.advance(ledger, delivery.reason_to_hold(ledger, memory.put_off is not None))
 
     def _fail_commands(self) -> None:
         """An agent may have started since a prompt was queued."""

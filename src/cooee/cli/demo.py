@@ -14,7 +14,7 @@ from cooee.cli.asks import describe
 from cooee.cli.output import BOLD, DIM, style
 from cooee.cli.parsing import Arguments, Parser
 from cooee.cli.scratch import throwaway_home
-from cooee.cli.sessions import table, transcript
+from cooee.cli.sessions import print_transcript, table
 from cooee.client.api import Client
 
 TYPE_CHECKING = False
@@ -91,7 +91,7 @@ def _play(client: Client) -> None:
             _answer(client, ask)
     for name in STORIES:
         _command(f"cooee log '{name}'")
-        print(transcript(client.turns(name)))
+        print_transcript(client.turns(name))
     print(style(f"\nThat is all of the demo. For a real agent, run `cooee {EXAMPLE}`.", DIM))
 
 

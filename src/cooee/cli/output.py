@@ -8,6 +8,10 @@ import sys
 
 from cooee.core.text import one_line
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
 BOLD, DIM, RED, GREEN, YELLOW, CYAN = "1", "2", "31", "32", "33", "36"
 
 
@@ -43,6 +47,16 @@ class Slow:
 
 def print_json(value: object) -> None:
     print(json.dumps(value, indent=2 if sys.stdout.isatty() else None))
+
+
+def print_json_list(items: Iterable[object]) -> None:
+    """As `print_json` prints a list, but with one item in memory at a time."""
+    width, line = (2, "\n") if sys.stdout.isatty() else (None, "")
+    lead = "["
+    for item in items:
+        sys.stdout.write(lead + json.dumps([item], indent=width)[1:-1].removesuffix(line))
+        lead = "," if line else ", "
+    print("[]" if lead == "[" else line + "]")
 
 
 def style(text: str, code: str) -> str:

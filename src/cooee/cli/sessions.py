@@ -17,6 +17,8 @@ from cooee.system.paths import Paths
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterable
+
     from cooee.cli.parsing import Action
     from cooee.core.records import Session, Turn
 
@@ -104,17 +106,22 @@ def log(parser: Parser) -> Action:
     parser.json()
 
     def action(args: Arguments) -> None:
-        turns = Client().turns(args.session, last=1 if args.last else None)
+        turns = Client().each_turn(args.session, last=1 if args.last else None)
         if args.json:
-            print_json(turns)
+            output.print_json_list(turns)
         else:
-            print(transcript(turns))
+            print_transcript(turns)
 
     return action
 
 
-def transcript(turns: list[Turn]) -> str:
-    return "\n\n".join(map(_turn, turns)) or "No turns yet."
+def print_transcript(turns: Iterable[Turn]) -> None:
+    gap = ""
+    for turn in turns:
+        print(gap + _turn(turn))
+        gap = "\n"
+    if not gap:
+        print("No turns yet.")
 
 
 def _turn(turn: Turn) -> str:

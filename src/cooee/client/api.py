@@ -11,7 +11,7 @@ from cooee.system.paths import Paths
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Mapping, Sequence
+    from collections.abc import Iterator, Mapping, Sequence
     from typing import Any
 
     from cooee.core.records import Ask, Sent, Session, Started, State, Turn
@@ -77,7 +77,17 @@ class Client:
 
     def turns(self, session: str, *, last: int | None = None) -> list[Turn]:
         """The session's turns, oldest first."""
-        return list(self.call("session/log", session=session, last=last))
+        return list(self.each_turn(session, last=last))
+
+    def each_turn(self, session: str, *, last: int | None = None) -> Iterator[Turn]:
+        """The same, fetched as they are wanted, so that a long log need not fit in memory."""
+        page, left = self.call("session/turns", session=session, last=last), last
+        while True:
+            yield from page["turns"][:left]
+            left = None if left is None else left - len(page["turns"])
+            if page["after"] is None or (left is not None and left <= 0):
+                return
+            page = self.call("session/turns", session=page["session"], after=page["after"])
 
     def peek(self, session: str, *, lines: int | None = None) -> str:
         """The screen as text."""

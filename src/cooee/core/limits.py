@@ -13,6 +13,12 @@ PROMPT = MIB
 TYPED_ANSWER = 4 * KIB
 QUEUED_PROMPTS = 100
 API_MESSAGE = 4 * MIB
+API_VALUES = 250_000  # in one message; more than the words of the longest command line
+BATCH = 1000
+HOST_VALUES = 2_000_000  # in one reply
+HOST_EVENTS = 20_000  # in one update; a store keeps half as many
+SCRIPT_ASKS = 500  # open at once, in each session and outside any
+MARKERS, MARKER_SECONDS = 1000, 10.0  # that replace one which nobody has answered
 LIVE_SESSIONS = 500
 ENDED_SESSIONS = 1000  # past this, the oldest are forgotten
 RUNNING_JOBS = 32
@@ -21,6 +27,7 @@ HOSTS = 32
 JOB_COMMAND = 100 * KIB
 # A longer command, diff or plan is listed shortened; `ask/get` has all of it.
 LISTED_DETAIL = 16 * KIB
+SHOWN_TURN = 256 * KIB  # of a prompt or an answer in the agent view; `cooee log` has all of it
 
 
 def too_large(what: str, limit: int) -> CooeeError:
@@ -30,6 +37,21 @@ def too_large(what: str, limit: int) -> CooeeError:
 def check_text(what: str, text: str, limit: int) -> None:
     if len(text.encode()) > limit:
         raise too_large(what, limit)
+
+
+def has_more_values(message: bytes, limit: int) -> bool:
+    """Whether JSON holds more than about `limit` values, told without parsing it. Its beginning is
+    tried first, so that the worst is refused the soonest."""
+    if len(message) <= limit:
+        return False
+    for part in (message[: 2 * limit + 2], message):
+        if b"\\" in part:
+            part = part.replace(b"\\\\", b"").replace(b'\\"', b"")
+        pieces = part.split(b'"', 4 * limit)  # a value in an object has a key too
+        outside_strings = b"".join(pieces[::2])
+        if len(pieces) > 4 * limit or sum(map(outside_strings.count, b",[{")) > limit:
+            return True
+    return False
 
 
 def describe(size: int) -> str:

@@ -102,6 +102,10 @@ class Prompt(Struct, kw_only=True):
     state: PromptState = "queued"
     note: str | None = None  # why it waits or failed, or how the agent changed it
 
+    @property
+    def pending(self) -> bool:
+        return self.state not in ("submitted", "failed")
+
 
 class Job(Struct, kw_only=True):
     id: str

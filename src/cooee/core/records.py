@@ -102,6 +102,14 @@ class Turn(TypedDict):
     ended_at: float | None
 
 
+class Turns(TypedDict):
+    """A stretch of a session's log. Not public."""
+
+    session: str  # its id, which unlike its name cannot change before the next call
+    turns: list[Turn]
+    after: int | None  # where to go on, or null at the end
+
+
 class Card(TypedDict):
     tag: str
     question: str

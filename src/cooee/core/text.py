@@ -45,7 +45,7 @@ def first_control(text: str, allowed: str = "") -> str | None:
 
 def shorten(text: str, limit: int) -> str:
     """At most `limit` bytes of `text`, marked if any is left out."""
-    data = text.encode()
+    data = text[: limit + 1].encode()
     if len(data) <= limit:
         return text
     return data[: limit - len(SHORTENED.encode())].decode(errors="ignore") + SHORTENED

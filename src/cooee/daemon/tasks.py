@@ -1,14 +1,28 @@
-"""The owner of every task that outlives the call that began it."""
+"""The owner of every task that outlives the call that began it, and the pacing of long work."""
 
 import asyncio
 import logging
-from collections.abc import Coroutine
+import time
+from collections.abc import AsyncIterator, Coroutine, Iterable
 from typing import Any, TypeVar
 
 from cooee.core.errors import CooeeError
 
 T = TypeVar("T")
 log = logging.getLogger(__name__)
+_STRETCH = 0.001  # seconds of work between two pauses
+_TURNS = 4  # of the loop, which is what a signal takes from its socket to its commit
+
+
+async def paced(items: Iterable[T]) -> AsyncIterator[T]:
+    """The items, with a pause for all other work whenever they have held the loop for a while."""
+    began = time.monotonic()
+    for item in items:
+        if time.monotonic() - began > _STRETCH:
+            for _ in range(_TURNS):
+                await asyncio.sleep(0)
+            began = time.monotonic()
+        yield item
 
 
 class Tasks:

@@ -16,6 +16,8 @@ class Stream(asyncio.Transport):
         self._socket = socket
         self._queue = bytearray()
         self._due = asyncio.Event()
+        self._reading = asyncio.Event()
+        self._reading.set()
         self._code: int | None = None
         self._tasks: list[asyncio.Task[None]] = []
 
@@ -25,6 +27,12 @@ class Stream(asyncio.Transport):
 
     def get_write_buffer_size(self) -> int:
         return len(self._queue)
+
+    def pause_reading(self) -> None:
+        self._reading.clear()
+
+    def resume_reading(self) -> None:
+        self._reading.set()
 
     def is_closing(self) -> bool:
         return self._code is not None
@@ -58,6 +66,7 @@ class Stream(asyncio.Transport):
                 self._code = 1003
                 return
             protocol.data_received(message.data)
+            await self._reading.wait()
 
     async def _send(self) -> None:
         while self._queue or not self.is_closing():

@@ -22,7 +22,7 @@ class Unknown(Event):
 
 class _Empty(Event):
     @classmethod
-    def decode(cls, data: bytes) -> Self:
+    def decode(cls, data: bytes | memoryview) -> Self:
         return cls()
 
 
@@ -33,7 +33,7 @@ class _Ending(Event):
         return optional(self.exit_code, 4, signed=True)
 
     @classmethod
-    def decode(cls, data: bytes) -> Self:
+    def decode(cls, data: bytes | memoryview) -> Self:
         return cls(Reader(data).optional(4, signed=True))
 
 
@@ -53,7 +53,7 @@ class Title(Event):
         return string(self.title)
 
     @classmethod
-    def decode(cls, data: bytes) -> Self:
+    def decode(cls, data: bytes | memoryview) -> Self:
         return cls(Reader(data).string())
 
 
@@ -95,7 +95,7 @@ class Control(Event):
         )
 
     @classmethod
-    def decode(cls, data: bytes) -> Self:
+    def decode(cls, data: bytes | memoryview) -> Self:
         reader = Reader(data)
         lifecycle, exit_code = reader.integer(1), reader.optional(4, signed=True)
         return cls(lifecycle, exit_code, reader.optional(4), reader.integer(1), reader.optional(4))

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 _LENGTH_DELIMITED = b"\x04"
 _VARINT_BYTES = 10
+MAX_FIELDS = 1024  # of one record; 16 MiB could hold five million
 
 Fields = list[tuple[int, bytes]]
 
@@ -23,7 +24,7 @@ class WireError(ValueError):
 
 
 class Reader:
-    def __init__(self, data: bytes) -> None:
+    def __init__(self, data: bytes | memoryview) -> None:
         self._data = data
         self._at = 0
 
@@ -34,7 +35,7 @@ class Reader:
         start, self._at = self._at, self._at + size
         if self._at > len(self._data):
             raise WireError("a length runs past the end")
-        return self._data[start : self._at]
+        return bytes(self._data[start : self._at])
 
     def integer(self, size: int, signed: bool = False) -> int:
         return int.from_bytes(self.take(size), signed=signed)
@@ -89,9 +90,12 @@ def pack(fields: Iterable[tuple[int, bytes]]) -> bytes:
     )
 
 
-def unpack(data: bytes) -> Fields:
-    reader, fields = Reader(data), []
+def unpack(data: bytes | memoryview) -> Fields:
+    reader = Reader(data)
+    fields: Fields = []
     while reader:
+        if len(fields) == MAX_FIELDS:
+            raise WireError(f"a frame is over the limit of {MAX_FIELDS} fields", TOO_LARGE)
         key = reader.varint()
         reader.take(1)
         fields.append((key, reader.take(reader.varint())))

@@ -122,6 +122,10 @@ class Decoder:
             _check_length(length)
             if len(self._buffer) < 4 + length:
                 return
-            kind, body = self._buffer[4], bytes(self._buffer[5 : 4 + length])
+            kind = self._buffer[4]
+            # A view, so that a large frame can be refused without a copy of it.
+            with memoryview(self._buffer)[5 : 4 + length] as body:
+                known = _BY_TYPE.get(kind)
+                frame = known.decode(body) if known else UnknownFrame(kind, bytes(body))
             del self._buffer[: 4 + length]
-            yield _BY_TYPE[kind].decode(body) if kind in _BY_TYPE else UnknownFrame(kind, body)
+            yield frame

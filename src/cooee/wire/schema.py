@@ -64,7 +64,7 @@ class Record(Struct, kw_only=True):
         return pack(sorted(fields + self.extra, key=lambda field: field[0]))
 
     @classmethod
-    def decode(cls, data: bytes) -> Self:
+    def decode(cls, data: bytes | memoryview) -> Self:
         values: dict[str, Any] = {"extra": []}
         for key, value in unpack(data):
             if key not in cls.FIELDS:

@@ -1,6 +1,5 @@
 """A permission request as an ask, and an answer as the hook's reply."""
 
-import difflib
 import json
 import os
 from typing import Any
@@ -8,6 +7,7 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
+from cooee.agents.claude import line_diff
 from cooee.agents.claude.hooks import START_TOOL, Hook
 from cooee.core.model import Answer, Ask, Question
 from cooee.core.records import DetailFormat
@@ -15,8 +15,7 @@ from cooee.core.records import DetailFormat
 QUESTION_TOOL = "AskUserQuestion"
 PLAN_TOOL = "ExitPlanMode"
 ALLOW_ONCE, ALLOW_SESSION, DENY = "Allow once", "Allow for this session", "Deny"
-# Comparing takes time by the product of the lengths, and the daemon must not stall.
-_COMPARED_BYTES, _COMPARED_PAIRS = 1 << 20, 4_000_000
+_COMPARED_BYTES = 1 << 20
 _SUBJECTS = ("command", "file_path", "notebook_path", "url", "pattern", "query", "path")
 
 
@@ -102,11 +101,11 @@ def _describe(tool: str, tool_input: dict[str, Any]) -> tuple[str, str, DetailFo
             return "Run this command as a background job?", command, "command"
         case "Edit", {"file_path": str(path), "old_string": str(old), "new_string": str(new)}:
             where = ", wherever this occurs" if tool_input.get("replace_all") else ""
-            return f"Edit {path}{where}?", _diff(old, new), "diff"
+            return f"Edit {path}{where}?", line_diff.unified(old, new), "diff"
         case "Write", {"file_path": str(path), "content": str(content)}:
             present = _present_content(path)
             verb = "Create" if present is None else "Overwrite"
-            return f"{verb} {path}?", _diff(present or "", content, 3), "diff"
+            return f"{verb} {path}?", line_diff.unified(present or "", content, 3), "diff"
         case "Read", {"file_path": str(path)}:
             return f"Read {path}?", "", "text"
         case "ExitPlanMode", {"plan": str(plan)}:
@@ -125,15 +124,6 @@ def _present_content(path: str) -> str | None:
             return file.read()
     except OSError:
         return ""
-
-
-def _diff(old: str, new: str, context: int | None = None) -> str:
-    """With no `context`, the texts are excerpts, so there are no line numbers to give."""
-    before, after = (text.removesuffix("\n").split("\n") if text else [] for text in (old, new))
-    if len(before) * len(after) > _COMPARED_PAIRS:
-        return "\n".join([*(f"-{line}" for line in before), *(f"+{line}" for line in after)])
-    lines = difflib.unified_diff(before, after, n=context or len(before), lineterm="")
-    return "\n".join(list(lines)[2 if context else 3 :])
 
 
 def allows(ask: Ask, answer: Answer) -> bool:

@@ -35,7 +35,7 @@ class Alert(Struct, frozen=True, kw_only=True):
 
 def standing(row: records.RowFacts, asks: Sequence[records.Ask]) -> Iterator[Alert]:
     """All that is worth an alert in this row now."""
-    yield from map(_of_ask, asks)
+    yield from map(of_ask, asks)
     if (session := row["session"]) and (news := row["news"]):
         told = session["note"] if news == "failed" and not session["summary"] else None
         yield Alert(
@@ -51,7 +51,7 @@ def _cut(text: str, length: int) -> str:
     return text if len(text) <= length else text[: length - 1] + "…"
 
 
-def _of_ask(ask: records.Ask) -> Alert:
+def of_ask(ask: records.Ask) -> Alert:
     body = visible("\n".join(filter(None, (ask["question"], ask["detail"]))))
     who = _cut(ask["session_name"] or "A script", _TITLE)
     return Alert(

@@ -1,5 +1,6 @@
 """A session or an ask in one line."""
 
+from cooee.core import limits
 from cooee.core.model import Ask
 from cooee.core.session.ledger import Ledger
 from cooee.core.text import one_line
@@ -21,5 +22,5 @@ def summary(ledger: Ledger) -> str:
 
 def headline(ask: Ask) -> str:
     """An ask in brief. A command says more than the question about it."""
-    question = ask.questions[0].question
-    return f"{question} {ask.detail}" if ask.detail_format == "command" else question
+    question, command = ask.questions[0].question, ask.detail[: limits.QUESTION]
+    return f"{question} {command}" if ask.detail_format == "command" else question

@@ -9,6 +9,7 @@ from cooee.core.text import one_line
 
 _WORDS = 5
 _LENGTH = 40
+_COMPARED = 50  # of the newest names, for a hint; comparing is slow
 
 
 def from_prompt(prompt: str) -> str:
@@ -43,10 +44,11 @@ def find(wanted: str, names: Mapping[str, str]) -> str:
     """The id, among the keys of `names`, that `wanted` is, names or alone begins."""
     if wanted in names:
         return wanted
-    matches = [key for key, name in names.items() if name == one_line(wanted)]
+    as_name = one_line(wanted[: 16 * limits.NAME])
+    matches = [key for key, name in names.items() if name == as_name]
     matches = matches or [key for key in names if wanted and key.startswith(wanted)]
     if not matches:
-        close = difflib.get_close_matches(wanted[:200], names.values(), 1)
+        close = difflib.get_close_matches(wanted[:200], list(names.values())[-_COMPARED:], 1)
         hint = f"did you mean {close[0]!r}?" if close else "`cooee ls --all` lists them"
         raise CooeeError(f"no session {wanted[:80]!r}; {hint}", NOT_FOUND)
     if len(matches) > 1:

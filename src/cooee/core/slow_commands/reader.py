@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import os
 import re
-import shlex
 from collections.abc import Iterator, Sequence
 from functools import cache, lru_cache
+from itertools import islice, pairwise
 from typing import TYPE_CHECKING
 
 from cooee.core.slow_commands import rules as known
@@ -16,7 +16,27 @@ if TYPE_CHECKING:
 
 _LONGEST = 64 * 1024  # a longer one is mostly a file in a heredoc
 _DEPTH = 5  # of shells within shells
+_WRAPPERS = 16  # around one program
+_TOKENS = 4000  # words and signs before any heredoc, past which a command is not even parsed
+# Reading gives up after this much work: so many nodes of the syntax tree, or twenty characters for
+# each. A nested command is read once for each level, so its length alone is no bound.
+_STEPS, _STEP = 4000, 20
+_FLAG = 100  # a longer word is none, and the patterns for flags are quadratic
 _ASSIGNMENT = re.compile(r"\w+=")
+_TOKEN = re.compile(r"\w+|\S")
+_QUOTED = re.compile(r"""'([^']*)'|"([^"\\]*(?:\\.[^"\\]*)*)"|\\(.)""", re.DOTALL)
+_ESCAPED = re.compile(r'\\(["\\])')  # within double quotes
+_PROGRAMS = {name for rule in known.RULES for name in rule.words.split()[0].split("|")}
+_RULE_WORDS = max(len(rule.words.split()) for rule in known.RULES)
+
+
+class _Budget:
+    def __init__(self) -> None:
+        self._left = float(_STEPS)
+
+    def allows(self, steps: float) -> bool:
+        self._left -= steps
+        return self._left >= 0
 
 
 @cache
@@ -29,16 +49,15 @@ def _parser() -> Parser:
 
 def trigger_words(add: Sequence[str]) -> list[str]:
     """A command that holds none of these cannot be slow."""
-    programs = (rule.words.split()[0].split("|") for rule in known.RULES)
     added = (os.path.basename(prefix.split()[0]) for prefix in add if prefix.strip())
-    return sorted({*(name for names in programs for name in names), *added})
+    return sorted({*_PROGRAMS, *added})
 
 
 def why_slow(command: str, add: Sequence[str] = (), ignore: Sequence[str] = ()) -> str | None:
     """`add` and `ignore` are prefixes. A command that cannot be read is not slow."""
     if len(command) > _LONGEST or not any(word in command for word in trigger_words(add)):
         return None
-    for words in _commands(command, _DEPTH):
+    for words in _commands(command, _DEPTH, _Budget()):
         stages = list(_unwrapped(words))
         if any(_begins(stage, prefix) for stage in stages for prefix in ignore):
             continue
@@ -60,14 +79,19 @@ def never_ends(command: str) -> bool:
     """A server, or a log that is followed."""
     if len(command) > _LONGEST or not any(word in command for word in trigger_words(())):
         return False
-    reasons = (_match(list(_unwrapped(words))[-1]) for words in _commands(command, _DEPTH))
+    commands = _commands(command, _DEPTH, _Budget())
+    reasons = (_match(list(_unwrapped(words))[-1]) for words in commands)
     return any(reason and reason.endswith((known.SERVES, known.FOLLOWS)) for reason in reasons)
 
 
-def _commands(source: str, depth: int) -> Iterator[list[str]]:
+def _commands(source: str, depth: int, budget: _Budget) -> Iterator[list[str]]:
     """The words of each simple command that would hold the shell up."""
+    if next(islice(_TOKEN.finditer(source.partition("<<")[0]), _TOKENS, None), None):
+        return
+    if not budget.allows(1):
+        return
     root = _parser().parse(source.encode(errors="replace")).root_node
-    if root.has_error:
+    if root.has_error or not budget.allows(root.descendant_count):
         return
     found: list[list[str]] = []
     behind: list[list[str]] = []
@@ -78,6 +102,8 @@ def _commands(source: str, depth: int) -> Iterator[list[str]]:
             return
         if node.type == "command":
             parts = [*node.children_by_field_name("name"), *node.children_by_field_name("argument")]
+            if not budget.allows(sum(it.end_byte - it.start_byte for it in parts) / _STEP):
+                return
             (behind if detached else found).append([_word(part) for part in parts])
         children = [] if node.type == "function_definition" else node.children
         for child, following in reversed(list(zip(children, [*children[1:], None], strict=False))):
@@ -85,39 +111,43 @@ def _commands(source: str, depth: int) -> Iterator[list[str]]:
     for words in filter(None, found + behind if ["wait"] in found else found):
         yield words
         *_, (program, *arguments) = _unwrapped(words)
+        if not depth or not (program == "eval" or os.path.basename(program) in known.SHELLS):
+            continue
         arguments = [word for word in arguments if word != "--"]
-        if depth and program == "eval":
-            yield from _commands(" ".join(arguments), depth - 1)
-        flags = [
-            at for at, word in enumerate(arguments[:-1]) if re.fullmatch(r"-[a-z]*c[a-z]*", word)
-        ]
-        if depth and flags and os.path.basename(program) in known.SHELLS:
-            yield from _commands(arguments[flags[0] + 1], depth - 1)
+        if program == "eval":
+            yield from _commands(" ".join(arguments), depth - 1, budget)
+            continue
+        for flag, script in pairwise(arguments):
+            if re.fullmatch(r"-[a-bd-z]*c[a-z]*", flag):
+                yield from _commands(script, depth - 1, budget)
+                break
 
 
 def _word(node: Node) -> str:
-    text = (node.text or b"").decode(errors="replace")
-    try:
-        return " ".join(shlex.split(text))
-    except ValueError:
-        return text
+    """Without its quotes. shlex would take a microsecond for each character."""
+
+    def unquoted(part: re.Match[str]) -> str:
+        return part[1] or part[3] or _ESCAPED.sub(r"\1", part[2] or "")
+
+    return _QUOTED.sub(unquoted, (node.text or b"").decode(errors="replace"))
 
 
 def _places(program: str, words: Sequence[str]) -> list[int]:
-    """Where the words are that are neither flags nor their values."""
+    """Where the first few words are that are neither flags nor their values."""
     takes_value = known.VALUE_FLAGS.get(program, "").split()
-    return [
+    places = (
         at
         for at in range(1, len(words))
         if not words[at].startswith(("-", "+"))
         and words[at - 1] not in takes_value
         and not _ASSIGNMENT.match(words[at])
-    ]
+    )
+    return list(islice(places, _RULE_WORDS))
 
 
 def _unwrapped(words: list[str]) -> Iterator[list[str]]:
     """The command, then what is left of it as each wrapper comes off."""
-    while True:
+    for _ in range(_WRAPPERS):
         yield words
         program = os.path.basename(words[0])
         places, own = _places(program, words), known.WRAPPERS.get(program)
@@ -140,9 +170,13 @@ def _begins(words: Sequence[str], prefix: str) -> bool:
 def _has_flag(words: Sequence[str], flags: str) -> bool:
     """A one-letter flag counts inside a cluster, as in `tail -fn 5`, unless a value has begun."""
     for word in words:
+        if not word.startswith("-"):
+            continue
         for flag in flags.split():
-            in_cluster = len(flag) == 2 and re.fullmatch(
-                rf"-\d*[^\Wcnptu]*{flag[1]}[a-zA-Z]*\d*", word
+            in_cluster = (
+                len(flag) == 2
+                and len(word) <= _FLAG
+                and re.fullmatch(rf"-\d*[^\Wcnptu]*{flag[1]}[a-zA-Z]*\d*", word)
             )
             if in_cluster or (word.partition("=")[0] == flag and not word.endswith("=false")):
                 return True
@@ -151,6 +185,8 @@ def _has_flag(words: Sequence[str], flags: str) -> bool:
 
 def _match(words: list[str]) -> str | None:
     program = os.path.basename(words[0]).partition("@")[0]
+    if program not in _PROGRAMS:
+        return None
     places = [0, *_places(program, words)]
     named = [program, *(words[at] for at in places[1:]), "-"]
     for rule in known.RULES:

@@ -86,8 +86,10 @@ class Notifier:
             self._standing[row] = standing
         else:
             self._standing.pop(row, None)
-        if due or told.due:
-            self._pump()
+        if due or told.due:  # once for all the rows that change together, since it looks at all
+            if self._timer:
+                self._timer.cancel()
+            self._timer = asyncio.get_running_loop().call_later(0, self._pump)
 
     def forget(self, row: str) -> None:
         self._set(row, Told())

@@ -5,6 +5,7 @@ import logging
 import sqlite3
 
 from cooee.core.asks import alerts
+from cooee.core.model import Ask
 from cooee.daemon import rows
 from cooee.daemon.alerts.notifier import Notifier
 from cooee.daemon.asks.registry import Asks
@@ -14,13 +15,18 @@ from cooee.daemon.state.live import LiveSession
 log = logging.getLogger(__name__)
 _GATHER = 0.05  # keeps this work off the path from an ask to its answer
 _STORE_RETRY = 5.0
+_AT_ONCE = 8  # new asks of scripts. Each costs a commit and a look at the settings
 
 
 class AlertWatcher:
     def __init__(self, sessions: Sessions, asks: Asks, notifier: Notifier) -> None:
         self._sessions, self._asks, self._notifier = sessions, asks, notifier
         self._changed: set[LiveSession] = set()
-        self._scripts = {row for row in notifier.rows() if row.startswith("ask:")}
+        # Each ask as it was at the last look, so that only those that change cost anything.
+        self._scripts: dict[str, Ask | None] = {
+            row.removeprefix("ask:"): None for row in notifier.rows() if row.startswith("ask:")
+        }
+        self._of_sessions: dict[str, dict[str, tuple[Ask, str, alerts.Alert]]] = {}
         self._timer: asyncio.TimerHandle | None = None
         sessions.after_change.append(self._note)
         asks.of_scripts.after_change.append(self._look_soon)
@@ -40,21 +46,35 @@ class AlertWatcher:
             for live in list(self._changed):
                 if live.removed:
                     self._notifier.forget(live.id)
+                    self._of_sessions.pop(live.id, None)
                 else:
                     self._notifier.update(live.id, self._standing(live))
                 self._changed.remove(live)
-            scripts = {row["key"]: row for row in rows.of_scripts(self._asks)}
-            for key in self._scripts - scripts.keys():
-                self._notifier.forget(key)
-            self._scripts = set(scripts)
-            for key, row in scripts.items():
-                self._notifier.update(key, alerts.standing(row, [row["ask"]] if row["ask"] else []))
+            self._look_at_scripts()
         except sqlite3.Error as error:
             log.warning("alerts wait, since the store cannot be written: %s", error)
             self._look_soon(_STORE_RETRY)
 
+    def _look_at_scripts(self) -> None:
+        asks = self._asks.of_scripts.committed_asks
+        for ask_id in self._scripts.keys() - asks.keys():
+            self._notifier.forget(f"ask:{ask_id}")
+            del self._scripts[ask_id]
+        changed = [ask for ask in asks.values() if self._scripts.get(ask.id) is not ask]
+        for ask in changed[:_AT_ONCE]:
+            self._notifier.update(f"ask:{ask.id}", [alerts.of_ask(self._asks.show(ask))])
+            self._scripts[ask.id] = ask
+        if changed[_AT_ONCE:]:
+            self._look_soon(0.001)
+
     def _standing(self, live: LiveSession) -> list[alerts.Alert]:
-        if not (live.asks.live or rows.news(live)):
-            return []
-        shown = [self._asks.show(ask) for ask in live.asks.live.values()]
-        return list(alerts.standing(rows.of_session(self._asks, live), shown))
+        before, name = self._of_sessions.pop(live.id, {}), live.session.name
+        now = {}
+        for ask in live.committed_asks.values():
+            if not (known := before.get(ask.id)) or known[0] is not ask or known[1] != name:
+                known = ask, name, alerts.of_ask(self._asks.show(ask))
+            now[ask.id] = known
+        if now:
+            self._of_sessions[live.id] = now
+        ends = alerts.standing(rows.of_session(self._asks, live), []) if rows.news(live) else ()
+        return [*(alert for _, _, alert in now.values()), *ends]

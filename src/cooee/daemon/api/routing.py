@@ -36,6 +36,8 @@ async def forward(call: Call, host: Host, method: str, params: dict[str, Any]) -
         return {"returns": False, "note": None}
     if method not in RELAYED:
         raise CooeeError(f"{method} is not for another machine; call it on {host.name}")
+    if method == "session/turns":
+        return await _turns(call, host, params)
     if method == "process/start":
         params.pop("cwd", None)  # a folder of this machine
     if method == "session/rename":
@@ -49,6 +51,17 @@ async def forward(call: Call, host: Host, method: str, params: dict[str, Any]) -
         if isinstance(error, CooeeError) and error.code != UNAVAILABLE:
             raise
         return known
+
+
+async def _turns(call: Call, host: Host, params: dict[str, Any]) -> Any:
+    """The first release has no pages, so its whole log is one."""
+    try:
+        return await host.call("session/turns", params, call.caller.origin)
+    except CooeeError as error:
+        if not str(error).endswith("session/turns cannot be called from another machine"):
+            raise
+    turns = await host.call("session/log", params, call.caller.origin)
+    return {"session": f"{host.name}/{params['session']}", "turns": turns, "after": None}
 
 
 def _last_known(host: Host, method: str, params: dict[str, Any]) -> object:

@@ -8,7 +8,7 @@ import logging
 import re
 import secrets
 import sqlite3
-from collections.abc import Awaitable
+from collections.abc import Awaitable, Iterator
 from typing import Any
 
 import msgspec
@@ -19,7 +19,7 @@ from cooee.daemon.api import routing
 from cooee.daemon.api.methods import METHODS, VIEWING
 from cooee.daemon.api.methods.table import Call, Caller, Inherited, Method, Params, Services
 from cooee.daemon.state.store import is_damage
-from cooee.daemon.tasks import Tasks
+from cooee.daemon.tasks import Tasks, paced
 from cooee.system import processes
 
 log = logging.getLogger(__name__)
@@ -32,24 +32,33 @@ class Dispatcher:
         self._services, self._tasks = services, tasks
         self._running: dict[str, asyncio.Task[object]] = {}
 
-    async def respond(self, line: bytes, caller: Caller) -> object:
-        """The reply to a message, or None if it needs none."""
+    async def respond(self, line: bytes, caller: Caller, lazy: bool = False) -> object:
+        """The reply to a message, or None if it needs none. With `lazy`, a long list may be left as
+        an iterator, for a caller that can send it piece by piece."""
+        if limits.has_more_values(line, limits.API_VALUES):
+            return _too_many(f"a request holds at most {limits.API_VALUES:,} values")
         try:
             message = json.loads(line.decode("utf-8-sig"))
         except (ValueError, RecursionError) as error:
             return failure(None, CooeeError(f"the request is not JSON: {error}", errors.NOT_JSON))
         suspect = bool(_SURROGATE.search(line))
         if isinstance(message, list) and message:
-            replies = [await self._respond_to(each, caller, suspect) for each in message]
+            if len(message) > limits.BATCH:
+                return _too_many(f"a batch holds at most {limits.BATCH:,} calls")
+            replies = [await self._respond_to(it, caller, suspect) async for it in paced(message)]
             return [reply for reply in replies if reply] or None
-        return await self._respond_to(message, caller, suspect)
+        return await self._respond_to(message, caller, suspect, lazy)
 
-    async def _respond_to(self, message: Any, caller: Caller, suspect: bool) -> object:
+    async def _respond_to(
+        self, message: Any, caller: Caller, suspect: bool, lazy: bool = False
+    ) -> object:
         if not isinstance(message, dict) or not isinstance(name := message.get("method"), str):
             problem = CooeeError('a request is an object with a "method"', errors.BAD_REQUEST)
             return failure(message.get("id") if isinstance(message, dict) else None, problem)
         try:
-            result = await self.call(name, message.get("params"), caller, suspect)
+            result = await (self._run if lazy else self.call)(
+                name, message.get("params"), caller, suspect
+            )
             reply = {"jsonrpc": "2.0", "id": message.get("id"), "result": result}
         except CooeeError as error:
             reply = failure(message.get("id"), error)
@@ -77,6 +86,10 @@ class Dispatcher:
 
     async def call(self, name: str, given: Any, caller: Caller, suspect: bool = False) -> Any:
         """`suspect`: the parameters may hold lone surrogates."""
+        result = await self._run(name, given, caller, suspect)
+        return [each async for each in paced(result)] if isinstance(result, Iterator) else result
+
+    async def _run(self, name: str, given: Any, caller: Caller, suspect: bool) -> Any:
         if (method := METHODS.get(name)) is None:
             known = ", ".join(key for key, each in METHODS.items() if each.public)
             raise CooeeError(f"no method {name[:80]!r}; there are {known}", errors.NO_SUCH_METHOD)
@@ -156,11 +169,47 @@ def failure(request: object, error: CooeeError) -> dict[str, object]:
     return {"jsonrpc": "2.0", "id": request, "error": {"code": error.code, "message": str(error)}}
 
 
+def _too_many(rule: str) -> dict[str, object]:
+    return failure(None, CooeeError(f"over the limit: {rule}; split it", errors.TOO_LARGE))
+
+
 def encode(reply: object) -> bytes:
     try:
         return msgspec.json.encode(reply) + b"\n"
     except UnicodeError:  # the caller's own id or words, echoed
         return json.dumps(reply).encode() + b"\n"
+
+
+class _Replies:
+    """Writes each reply of one connection whole, before the next begins."""
+
+    def __init__(self, writer: asyncio.StreamWriter) -> None:
+        self._writer, self._turn = writer, asyncio.Lock()
+
+    async def send(self, reply: object) -> None:
+        async with self._turn:
+            if self._writer.is_closing():
+                return
+            if isinstance(reply, dict) and isinstance(reply.get("result"), Iterator):
+                await self._send_list(reply["id"], reply["result"])
+            else:
+                self._writer.write(encode(reply))
+
+    async def _send_list(self, request: object, items: Iterator[object]) -> None:
+        """No faster than the caller reads, so that little of it is in memory."""
+        writer, comma = self._writer, b""
+        writer.write(encode({"jsonrpc": "2.0", "id": request, "result": []}).removesuffix(b"]}\n"))
+        try:
+            async for item in paced(items):
+                writer.write(comma + msgspec.json.encode(item))
+                comma = b","
+                await writer.drain()
+        except ConnectionError:
+            return
+        except BaseException:  # half a line cannot be followed by an error
+            writer.transport.abort()
+            raise
+        writer.write(b"]}\n")
 
 
 class Server:
@@ -173,13 +222,16 @@ class Server:
     async def _serve(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         connection = writer.get_extra_info("socket")
         pending: set[asyncio.Task[None]] = set()
+        replies = _Replies(writer)
         try:
             caller = Caller(processes.peer_pid(connection), self._services.sessions)
-            while line := await _read_line(reader, writer):
-                if line.strip():
-                    pending.add(task := self._tasks.start(self._reply(line, caller, writer)))
+            while line := await _read_line(reader, replies):
+                if not line.isspace():
+                    pending.add(task := self._tasks.start(self._reply(line, caller, replies)))
                     task.add_done_callback(pending.discard)
-                    await asyncio.sleep(0)  # it starts before the caller's hang-up is seen
+                # It starts before the caller's hang-up is seen. Lines that have been received are
+                # read with no pause, so a flood of empty ones would hold the loop too.
+                await asyncio.sleep(0)
                 await writer.drain()
                 if len(pending) >= _PENDING:
                     await asyncio.wait(pending, return_when=asyncio.FIRST_COMPLETED)
@@ -192,13 +244,12 @@ class Server:
                 task.cancel()
             writer.close()
 
-    async def _reply(self, line: bytes, caller: Caller, writer: asyncio.StreamWriter) -> None:
-        reply = await self._dispatcher.respond(line, caller)
-        if reply is not None and not writer.is_closing():
-            writer.write(encode(reply))
+    async def _reply(self, line: bytes, caller: Caller, replies: _Replies) -> None:
+        if (reply := await self._dispatcher.respond(line, caller, lazy=True)) is not None:
+            await replies.send(reply)
 
 
-async def _read_line(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> bytes:
+async def _read_line(reader: asyncio.StreamReader, replies: _Replies) -> bytes:
     """The next message that is within the limit. Empty at the end."""
     skipping = False
     while True:
@@ -209,7 +260,7 @@ async def _read_line(reader: asyncio.StreamReader, writer: asyncio.StreamWriter)
         except asyncio.LimitOverrunError as overrun:
             if not skipping:
                 problem = limits.too_large("the request", limits.API_MESSAGE)
-                writer.write(encode(failure(None, problem)))
+                await replies.send(failure(None, problem))
             skipping = True
             await reader.readexactly(overrun.consumed)
             continue

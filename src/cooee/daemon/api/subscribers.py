@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from collections.abc import Iterator
 from typing import cast
 
 from cooee.daemon.api.methods.table import Services
@@ -37,10 +38,19 @@ class Subscriber(asyncio.Protocol):
         return subscribed and processes.peer_reads(self._transport.get_extra_info("socket"))
 
     def data_received(self, data: bytes) -> None:
+        self._take(self._decoder.feed(data))
+
+    def _take(self, received: Iterator[Frame]) -> None:
+        """One frame in each turn of the loop, since one read can hold 50,000."""
+        if self._transport.is_closing():
+            return
         try:
-            for frame in self._decoder.feed(data):
-                if not self._transport.is_closing():
-                    self._handle(frame)
+            if (frame := next(received, None)) is None:
+                self._transport.resume_reading()
+                return
+            self._transport.pause_reading()
+            asyncio.get_running_loop().call_soon(self._take, received)
+            self._handle(frame)
         except fields.WireError as error:
             self._send(frames.Error(error.code, str(error)))
             self._transport.close()

@@ -1,5 +1,7 @@
 """All the asks: finding one and its owner, and showing it."""
 
+from collections.abc import Iterator
+
 from cooee.core import records
 from cooee.core.errors import NOT_FOUND, CooeeError
 from cooee.core.model import Ask, Turn
@@ -45,9 +47,9 @@ class Asks:
     def stored(self, ask_id: str) -> Ask | None:
         return self._store.ask(ask_id)
 
-    def settled(self, limit: int) -> list[Ask]:
-        """The newest, newest first."""
-        return self._store.settled_asks(limit)
+    def settled(self, limit: int) -> Iterator[Ask]:
+        """The newest, newest first. Each is read only when it is wanted, since it may be large."""
+        return filter(None, map(self._store.ask, self._store.settled_asks(limit)))
 
     def outside_sessions(self) -> list[Ask]:
         """The open asks of scripts that run in no session."""

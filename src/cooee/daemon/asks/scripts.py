@@ -34,6 +34,10 @@ class Scripts:
             return known
         question.question, owner = clean(question.question), owner or self._asks.of_scripts
         _check(question)
+        if len(owner.asks.live) >= limits.SCRIPT_ASKS:
+            raise CooeeError(
+                f"the limit of {limits.SCRIPT_ASKS} open asks is reached; answer some", TOO_LARGE
+            )
         if not (asker := processes.identify(pid)):
             raise CooeeError(
                 "the daemon cannot see the asking process; ask from outside its container"

@@ -27,6 +27,7 @@ from cooee.system.paths import Paths, remove
 from cooee.wire import events
 
 log = logging.getLogger(__name__)
+_SIGNALS_AT_ONCE, _SIGNALS_PAUSE = 8, 0.001
 _REACH_AGAIN = 0.2
 _LONGEST_PAUSE = 60.0
 
@@ -102,7 +103,7 @@ class Supervisor:
                 partial += data
                 if b"\n" in data:
                     *lines, partial = partial.split(b"\n")
-                    self._receive([json.loads(line) for line in lines])
+                    await self._receive_paced(lines)
         except ConnectionError:
             # asyncio keeps the error here too, and may log it as a fault unless it is taken.
             writer.close()
@@ -113,6 +114,15 @@ class Supervisor:
             writer.close()
             if self._timer:
                 self._timer.cancel()
+
+    async def _receive_paced(self, lines: list[bytearray]) -> None:
+        """One read can hold thousands of signals. While they wait here unacknowledged, the holder
+        keeps only the latest of a flood. What it had kept before is bounded, and goes in whole."""
+        step = _SIGNALS_AT_ONCE if self.synced else len(lines)
+        for at in range(0, len(lines), step):
+            if at:
+                await asyncio.sleep(_SIGNALS_PAUSE)
+            self._receive([json.loads(line) for line in lines[at : at + step]])
 
     async def _conclude(self) -> None:
         """The connection has ended. Either the holder has left word, or it died."""

@@ -143,7 +143,9 @@ class Link:
     async def _read(self) -> None:
         try:
             while True:
-                reply = _decode(await self._line(), _Reply)
+                if limits.has_more_values(line := await self._line(), limits.HOST_VALUES):
+                    raise LinkError(f"its reply holds over {limits.HOST_VALUES:,} values")
+                reply = _decode(line, _Reply)
                 if (waiting := self._pending.get(reply.id)) and not waiting.done():
                     waiting.set_result(reply)
         except LinkError as error:

@@ -116,7 +116,9 @@ class Mirror:
 
     def _events(self, data: bytes) -> Iterator[Placed]:
         """What it relays from its own hosts is not passed on, so nothing can go round."""
-        for frame in frames.Decoder().feed(data):
+        for number, frame in enumerate(frames.Decoder().feed(data)):
+            if number == limits.HOST_EVENTS:
+                raise ValueError(f"an update holds over {limits.HOST_EVENTS:,} events")
             if isinstance(frame, frames.EventFrame) and not isinstance(frame.terminal, Remote):
                 yield Remote(self.name, frame.terminal or 0), self.naming.event(frame.event)
 

@@ -125,6 +125,9 @@ class Naming:
                 return self.job(it)
             case records.Turn:
                 return self.turn(it)
+            case records.Turns:
+                turns = list(map(self.turn, it["turns"]))
+                return {**it, "session": self.id(it["session"]), "turns": turns}
             case records.Output:
                 return {**it, "text": visible(it["text"])}
             case records.Picture:  # colours, and no other sequence
@@ -134,9 +137,9 @@ class Naming:
                     "text": "".join(each if at % 2 else visible(each) for at, each in parts),
                 }
             case records.Detail:
-                turns, recap = map(self.turn, it["turns"]), map(one_line, it["recap"])
+                turns, recap = list(map(self.turn, it["turns"])), map(one_line, it["recap"])
                 ask = it["ask"] and self.ask(it["ask"])
-                return {"turns": list(turns), "recap": list(recap), "ask": ask}
+                return {"turns": turns, "recap": list(recap), "ask": ask}
         if isinstance(it, list):
             return [self.result(kind.__args__[0], each) for each in it]
         return it

@@ -57,6 +57,7 @@ RELAYED: dict[str, Any] = {
     **dict.fromkeys(("view/seen", "view/keys"), None),
     "session/send": records.Sent,
     "session/log": list[records.Turn],
+    "session/turns": records.Turns,
     "session/peek": records.Screen,
     "session/remove": records.Removed,
     "ask/list": list[records.Ask],

@@ -23,6 +23,7 @@ log = logging.getLogger(__name__)
 _SHUTDOWN_WAIT = 3.0  # for the daemon to hear of a shutdown too
 _LOOK_AGAIN = 0.05  # and twice as long each time, while a job that was stopped runs on
 _KEPT_ENDED = 50  # for each session
+_AMBIGUOUS = 6
 
 
 class Jobs:
@@ -161,21 +162,18 @@ class Jobs:
 
         await asyncio.gather(*map(stop, list(live.ledger.jobs.values())))
 
-    def find(self, among: list[LiveSession], wanted: str) -> tuple[LiveSession, Job]:
-        found = [
-            (live, job)
-            for live in among
-            for job in live.ledger.all_jobs()
-            if wanted and job.id.startswith(wanted)
-        ]
+    def find(self, among: dict[str, LiveSession], wanted: str) -> tuple[LiveSession, Job]:
+        found = self._store.jobs_beginning(wanted, _AMBIGUOUS) if wanted else []
         if not found:
             raise CooeeError(f"no job {wanted[:80]!r}; `cooee job ls` lists them", NOT_FOUND)
         if len(found) > 1:
             raise CooeeError(
-                f"{wanted!r} could be {', '.join(job.id for _, job in found[:6])}; "
-                "give more of the id"
+                f"{wanted!r} could be {', '.join(job for job, _ in found)}; give more of the id"
             )
-        return found[0]
+        [(job_id, session_id)] = found
+        job = among[session_id].ledger.jobs.get(job_id) or self._store.job(job_id)
+        assert job
+        return among[session_id], job
 
     def show(self, live: LiveSession, job: Job) -> records.Job:
         now, quiet = job.ended_at or live.clock.time(), None

@@ -7,9 +7,10 @@ import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Container, Iterator
 from contextlib import contextmanager
+from copy import copy
 from typing import Any
 
-from msgspec import DecodeError, Raw, json
+from msgspec import DecodeError, Raw, json, structs
 
 from cooee import __version__, agents
 from cooee.agents.adapter import Adapter
@@ -21,6 +22,7 @@ from cooee.core.model import Ask, Prompt, Session
 from cooee.core.session import lifecycle, names
 from cooee.core.session.ledger import Ledger
 from cooee.daemon.state import salvage, show
+from cooee.daemon.state.committed import Committed
 from cooee.daemon.state.event_log import EventLog
 from cooee.daemon.state.store import Store
 from cooee.daemon.state.watch import Watch
@@ -39,6 +41,7 @@ class AskOwner(ABC):
     """Something that asks belong to."""
 
     asks: AskLedger
+    committed_asks: Committed[Ask]
     terminal: int | None = None
     removed = False
 
@@ -66,6 +69,7 @@ class AskOwner(ABC):
             self._load()
             raise
         self._owed.clear()
+        self._note_commit()
         self._event_log.publish(frames)
         for react in self.after_change:
             react()
@@ -111,13 +115,19 @@ class AskOwner(ABC):
     def _save_asks(self) -> list[events.Event]:
         for ask in self.asks.changed.values():
             self._store.save_ask(ask)
-        news = list(show.ask_events(self.asks))
+        return list(show.ask_events(self.asks))
+
+    def _read_asks(self, session_id: str | None) -> None:
+        self.committed_asks = Committed(self._store.live_asks(session_id), lambda ask: ask.live)
+
+    def _note_commit(self) -> None:
+        self.committed_asks.take(self.asks.changed.values())
         self.asks.changed.clear()
         self.asks.was.clear()
-        return news
 
     @abstractmethod
-    def _load(self) -> None: ...
+    def _load(self) -> None:
+        """Go back to the last commit."""
 
     @abstractmethod
     def _save(self, deliver: bool) -> list[events.Event]: ...
@@ -128,10 +138,11 @@ class ScriptAsks(AskOwner):
 
     def __init__(self, store: Store, event_log: EventLog, clock: Clock = time) -> None:
         super().__init__(store, event_log, clock)
+        self._read_asks(None)
         self._load()
 
     def _load(self) -> None:
-        self.asks = AskLedger(None, self._store.live_asks(None), self._store.ask)
+        self.asks = AskLedger(None, self.committed_asks.copies(), self._store.ask)
 
     def _save(self, deliver: bool) -> list[events.Event]:
         return self._save_asks()
@@ -154,6 +165,11 @@ class LiveSession(AskOwner):
     ) -> None:
         super().__init__(store, event_log, clock)
         self.id = session_id
+        self._read_asks(session_id)
+        self._prompts = Committed(store.live_prompts(session_id), lambda prompt: prompt.pending)
+        self._jobs = Committed(store.jobs(session_id, live=True), lambda it: it.state == "running")
+        self._turn = next(iter(store.turns(session_id, last=1)), None)
+        self._copy = salvage.Writer(folder)
         self.folder, self._offset = folder, clock.time() - clock.monotonic()
         self._other_names = other_names
         # A stop ends all that bears the session's tag, so no process may start until it is done.
@@ -180,20 +196,44 @@ class LiveSession(AskOwner):
         self.adapter = type(self.adapter)(self.ledger, self.adapter.next_memory())
 
     def prompt(self, prompt_id: str) -> Prompt | None:
-        """Also one that has been submitted, or has failed."""
-        return self._store.prompt(prompt_id)
+        """Also one that has been submitted, or has failed. That has lost its text."""
+        return self.ledger.prompt(prompt_id) or self._store.prompt(prompt_id)
 
     def _keep_copy(self) -> None:
-        ledger, memory = self.ledger, Raw(json.encode(self.adapter.memory))
-        pending = list(self.asks.live.values()), ledger.prompts, list(ledger.jobs.values())
-        salvage.keep(self.folder, salvage.Copy(self.session, memory, ledger.turn, *pending))
+        pending = self.committed_asks, self._prompts, self._jobs
+        self._copy.keep(self.session, self.adapter.memory, self._turn, *pending)
+
+    def _note_commit(self) -> None:
+        ledger = self.ledger
+        self._copy.note(
+            has_turn=bool(ledger.changed_turns),
+            asks=self.asks.changed,
+            prompts=(each.id for each in self._prompts_to_store()),
+            jobs=ledger.changed_jobs,
+        )
+        super()._note_commit()
+        self._prompts.take(ledger.changed_prompts.values())
+        self._jobs.take(ledger.changed_jobs.values())
+        self._turn = copy(ledger.turn)
+        ledger.changed_turns.clear()
+        ledger.changed_jobs.clear()
+        ledger.changed_prompts.clear()
+
+    def _prompts_to_store(self) -> Iterator[Prompt]:
+        """Why a prompt waits changes for the whole queue at each turn, and the adapter works that
+        out again at each change. Storing it would write every queued text each time."""
+        for prompt in self.ledger.changed_prompts.values():
+            before = self._prompts.get(prompt.id)
+            only_its_note = before and structs.replace(before, note=prompt.note) == prompt
+            is_lasting = prompt.state != "queued" or (self.session.ended and prompt.note)
+            if is_lasting or not only_its_note:
+                yield prompt
 
     def _load(self) -> None:
         store = self._store
         session, memory = store.session(self.id)
-        self.asks = AskLedger(self.id, store.live_asks(self.id), store.ask)
-        turn = next(iter(store.turns(self.id, last=1)), None)
-        prompts, jobs = store.live_prompts(self.id), store.jobs(self.id, live=True)
+        self.asks = AskLedger(self.id, self.committed_asks.copies(), store.ask)
+        turn, prompts, jobs = copy(self._turn), self._prompts.copies(), self._jobs.copies()
         self.ledger = Ledger(
             session,
             self.asks,
@@ -228,7 +268,7 @@ class LiveSession(AskOwner):
             self._stored = stored
         for turn in ledger.changed_turns.values():
             self._store.save_turn(self.id, turn)
-        for prompt in ledger.changed_prompts.values():
+        for prompt in self._prompts_to_store():
             self._store.save_prompt(self.id, prompt)
         while ledger.changed_durations:
             self._store.save_duration(*ledger.changed_durations.popitem())
@@ -242,9 +282,6 @@ class LiveSession(AskOwner):
         self._seen = session.seen
         if self._shown != shown or noticed or ledger.changed_turns or ledger.changed_jobs:
             news.append(events.SessionChanged(self.id, session.name, session.state))
-        ledger.changed_turns.clear()
-        ledger.changed_jobs.clear()
-        ledger.changed_prompts.clear()
         if session.ended and self._running:
             news.append(events.Closed(session.exit_code))
         elif not session.ended and not self._running:

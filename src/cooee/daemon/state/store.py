@@ -3,10 +3,10 @@
 import os
 import sqlite3
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from typing import Any, TypeVar
 
-from msgspec import DecodeError, json
+from msgspec import DecodeError, json, structs
 
 from cooee.core.errors import CooeeError
 from cooee.core.model import Ask, Job, Prompt, Session, Turn
@@ -57,6 +57,9 @@ MIGRATIONS = [
     );
     """,
 ]
+_OUTCOME, _ENDED_AT = "json_extract(data, '$.outcome')", "json_extract(data, '$.ended_at')"
+# No migration, since a version that does not know an index keeps it up all the same.
+_INDEX = f"CREATE INDEX IF NOT EXISTS turns_by_outcome ON turns (session, {_OUTCOME}, {_ENDED_AT})"
 KEPT_EVENTS = 10_000
 KEPT_REQUESTS = 10_000
 KEPT_DURATIONS = 10_000
@@ -126,6 +129,8 @@ class Store:
         for number, script in enumerate(MIGRATIONS[version:], version + 1):
             self._db.executescript(f"BEGIN; {script}; PRAGMA user_version={number}; COMMIT")
         self._check_records()
+        with suppress(sqlite3.OperationalError):  # with a full disk, it does without
+            self._db.execute(_INDEX)
         self.identity: bytes = self._one("SELECT id FROM identity")
         if not isinstance(self.identity, bytes):
             raise sqlite3.DatabaseError("it has no identity")
@@ -209,12 +214,28 @@ class Store:
         query = "SELECT data FROM turns WHERE session = ? ORDER BY number DESC LIMIT ?"
         return self._records(Turn, query, session_id, -1 if last is None else last)[::-1]
 
-    def outcomes_since(self, session_id: str, moment: float) -> list[Outcome]:
+    def turns_after(self, session_id: str, number: int, most: int, size: int) -> list[Turn]:
+        """Oldest first: `most` of them, or as many as it takes to reach `size` characters."""
+        query = "SELECT data FROM turns WHERE session = ? AND number > ? ORDER BY number LIMIT ?"
+        found, rows = [], self._db.execute(query, (session_id, number, most))
+        for (data,) in rows:
+            found.append(json.decode(data, type=Turn))
+            if (size := size - len(data)) <= 0:
+                break
+        rows.close()
+        return found
+
+    def turn_before_last(self, session_id: str, count: int) -> int:
+        """The number of the turn before the last `count`, or 0."""
+        query = "SELECT number FROM turns WHERE session = ? ORDER BY number DESC LIMIT 1 OFFSET ?"
+        return int(self._one(query, session_id, count) or 0)
+
+    def count_turns(self, session_id: str, outcome: Outcome, since: float) -> int:
+        """The index alone answers this, so no turn is read."""
         query = (
-            "SELECT json_extract(data, '$.outcome') FROM turns "
-            "WHERE session = ? AND json_extract(data, '$.ended_at') > ?"
+            f"SELECT count(*) FROM turns WHERE session = ? AND {_OUTCOME} = ? AND {_ENDED_AT} > ?"
         )
-        return [row[0] for row in self._db.execute(query, (session_id, moment))]
+        return int(self._one(query, session_id, outcome, since))
 
     def copy_turns(self, source: str, target: str) -> None:
         query = "INSERT INTO turns SELECT ?, number, data FROM turns WHERE session = ?"
@@ -238,9 +259,9 @@ class Store:
         )
 
     def save_prompt(self, session_id: str, prompt: Prompt) -> None:
-        self._save(
-            "prompts", prompt.id, session_id, prompt.state not in ("submitted", "failed"), prompt
-        )
+        """One that is over is kept only to tell a repeat of its fate, which takes no text."""
+        kept = prompt if prompt.pending else structs.replace(prompt, text="")
+        self._save("prompts", prompt.id, session_id, prompt.pending, kept)
 
     def _save(
         self, table: str, key: str, session_id: str | None, live: bool, record: object
@@ -257,11 +278,10 @@ class Store:
         query = "SELECT data FROM asks WHERE session IS ? AND live = 1 ORDER BY rowid"
         return self._records(Ask, query, session_id)
 
-    def settled_asks(self, limit: int) -> list[Ask]:
-        """The newest, newest first."""
-        return self._records(
-            Ask, "SELECT data FROM asks WHERE NOT live ORDER BY rowid DESC LIMIT ?", limit
-        )
+    def settled_asks(self, limit: int) -> list[str]:
+        """The ids of the newest, newest first."""
+        query = "SELECT id FROM asks WHERE NOT live ORDER BY rowid DESC LIMIT ?"
+        return [row[0] for row in self._db.execute(query, (limit,))]
 
     def ask(self, ask_id: str) -> Ask | None:
         return next(iter(self._records(Ask, "SELECT data FROM asks WHERE id = ?", ask_id)), None)
@@ -279,12 +299,23 @@ class Store:
         query = "SELECT data FROM jobs WHERE session = ? AND live = ? ORDER BY rowid"
         return self._records(Job, query, session_id, live)
 
+    def job(self, job_id: str) -> Job | None:
+        return next(iter(self._records(Job, "SELECT data FROM jobs WHERE id = ?", job_id)), None)
+
+    def jobs_beginning(self, prefix: str, limit: int) -> list[tuple[str, str]]:
+        """The id of each, and that of its session."""
+        query = (
+            "SELECT id, session FROM jobs WHERE id >= ?1 AND id < ?1 || x'7f' ORDER BY id LIMIT ?2"
+        )
+        return self._db.execute(query, (prefix, limit)).fetchall()
+
     def save_job(self, session_id: str, job: Job) -> None:
         self._save("jobs", job.id, session_id, job.state == "running", job)
 
     def forget_jobs(self, session_id: str, keep: int) -> list[str]:
         """The ids of the oldest ended ones, which are now gone."""
-        old = [job.id for job in self.jobs(session_id, live=False)[:-keep]]
+        query = "SELECT id FROM jobs WHERE session = ? AND live = 0 ORDER BY rowid"
+        old = [row[0] for row in self._db.execute(query, (session_id,))][:-keep]
         self._db.executemany("DELETE FROM jobs WHERE id = ?", [(each,) for each in old])
         return old
 

@@ -1,5 +1,6 @@
 """Methods about asks."""
 
+from itertools import chain
 from typing import Annotated
 
 from msgspec import Meta
@@ -8,6 +9,7 @@ from cooee.core import records
 from cooee.core.model import Question
 from cooee.daemon.api.methods.table import Call, Params, Seconds, method
 from cooee.daemon.asks import answering
+from cooee.daemon.tasks import paced
 
 _LISTED_SETTLED = 1000
 _HISTORY_WAIT = 5.0  # for a host's settled asks, of which no copy is kept here
@@ -26,11 +28,12 @@ class List(Params):
 async def list_asks(call: Call, params: List) -> list[records.Ask]:
     """Open asks: blocking ones first, oldest first. `all` adds the latest 1,000 settled ones."""
     services = call.services
-    asks = services.asks.live() + (services.asks.settled(_LISTED_SETTLED) if params.all else [])
+    settled = services.asks.settled(_LISTED_SETTLED) if params.all else ()
+    asks = paced(chain(services.asks.live(), settled))
     if params.session is not None:
         session = services.sessions.find(params.session).id
-        return [services.asks.show(ask) for ask in asks if ask.session == session]
-    found = list(map(services.asks.show, asks))
+        return [services.asks.show(ask) async for ask in asks if ask.session == session]
+    found = [services.asks.show(ask) async for ask in asks]
     if mirrors := call.mirrors:
         found += (ask for mirror in mirrors for _, ask in mirror.asks())
         if params.all:

@@ -12,13 +12,14 @@ from cooee.daemon.api.methods.table import Call, One, Params, method
 from cooee.daemon.jobs import starting
 from cooee.daemon.sessions import requiring
 from cooee.daemon.state.live import LiveSession
+from cooee.daemon.tasks import paced
 
 _FRESH_WAIT = 0.3  # for a host's own list, before what is known of it will do
 
 
 def _find(call: Call, wanted: str) -> tuple[LiveSession, Job]:
     sessions = call.services.sessions
-    return sessions.jobs.find(list(sessions.by_id.values()), wanted)
+    return sessions.jobs.find(sessions.by_id, wanted)
 
 
 class List(Params):
@@ -31,7 +32,8 @@ async def list_jobs(call: Call, params: List) -> list[records.Job]:
     last output, and `deadline` is when it times out or the agent may stop it."""
     sessions = call.services.sessions
     among = sessions.by_id.values() if params.session is None else [sessions.find(params.session)]
-    jobs = [sessions.jobs.show(live, job) for live in among for job in live.ledger.all_jobs()]
+    every = ((live, job) for live in list(among) for job in live.ledger.all_jobs())
+    jobs = [sessions.jobs.show(live, job) async for live, job in paced(every)]
     if params.session is None and call.mirrors:
         fresh = await call.services.hosts.ask_each("process/list", {}, _FRESH_WAIT)
         for mirror, theirs in fresh.items():
@@ -55,7 +57,7 @@ async def start(call: Call, params: Start) -> records.Job:
     if live is None:
         raise CooeeError("a job belongs to a session; name one with --session")
     job_id = call.key[:8]
-    if not any(job.id == job_id for job in live.ledger.all_jobs()):
+    if not call.services.store.job(job_id):
         cwd = call.caller.folder(params.cwd or (None if call.caller.pid else live.session.cwd))
         given = await call.caller.environment(params.env, cwd)
         inherited = await call.caller.inherited(call.inherited, cwd)

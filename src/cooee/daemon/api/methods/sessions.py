@@ -1,11 +1,13 @@
 """Methods that show a session, or act on it."""
 
 from collections import Counter
+from collections.abc import Iterator
+from itertools import islice
 from typing import Annotated
 
 from msgspec import Meta
 
-from cooee.core import records
+from cooee.core import limits, records
 from cooee.core.errors import NOT_FOUND, CooeeError
 from cooee.core.session import names
 from cooee.daemon.api.methods.table import Call, One, Params, Seconds, method
@@ -23,6 +25,7 @@ _ORDER: tuple[records.State, ...] = (
     "unknown",
     "stopped",
 )
+_PAGE_TURNS, _PAGE_SIZE = 100, 128 * limits.KIB
 
 Count = Annotated[int, Meta(ge=1, le=10**9)]
 
@@ -91,14 +94,43 @@ class Log(One):
 
 
 @method("session/log")
-async def turns(call: Call, params: Log) -> list[records.Turn]:
+async def turns(call: Call, params: Log) -> Iterator[records.Turn]:
     """The session's turns, oldest first; with `last`, only so many. `card` is the turn's next
     step, and `prose` its answer without that."""
-    live = call.session(params.session)
-    return [
-        call.services.asks.show_turn(turn)
-        for turn in call.services.store.turns(live.id, params.last)
-    ]
+    session = call.session(params.session).id
+    first = call.services.store.turn_before_last(session, params.last) if params.last else 0
+    return islice(_each_turn(call, session, first), params.last)
+
+
+def _each_turn(call: Call, session: str, after: int | None) -> Iterator[records.Turn]:
+    while after is not None:
+        page = _page(call, session, after)
+        yield from page["turns"]
+        after = page["after"]
+
+
+class Page(Log):
+    after: Count | None = None
+
+
+@method("session/turns", public=False)
+async def page_of_turns(call: Call, params: Page) -> records.Turns:
+    """`session/log`, a little at a time. `last` says where to begin, and `after` where to go on."""
+    session, after = call.session(params.session).id, params.after
+    if after is None and params.last:
+        after = call.services.store.turn_before_last(session, params.last)
+    return _page(call, session, after or 0)
+
+
+def _page(call: Call, session: str, after: int) -> records.Turns:
+    store = call.services.store
+    found = store.turns_after(session, after, _PAGE_TURNS, _PAGE_SIZE)
+    goes_on = found and found[-1].number < store.turn_before_last(session, 0)
+    return {
+        "session": session,
+        "turns": list(map(call.services.asks.show_turn, found)),
+        "after": found[-1].number if goes_on else None,
+    }
 
 
 class Peek(One):

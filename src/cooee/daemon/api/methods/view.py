@@ -1,14 +1,16 @@
 """Methods for front ends: what they show, and a key from the page's key bar."""
 
 import asyncio
+from functools import partial
 from typing import Annotated, Literal
 
 from msgspec import Meta
 
-from cooee.core import records
+from cooee.core import limits, records
 from cooee.core.display import markdown
 from cooee.core.display.rows import describe
 from cooee.core.session.recap import recap
+from cooee.core.text import shorten
 from cooee.daemon.api.methods.table import Call, One, Params, method
 from cooee.daemon.holders import spawning
 from cooee.daemon.rows import is_listed, of_scripts, of_session, shown_ask
@@ -42,13 +44,22 @@ async def detail(call: Call, params: One) -> records.Detail:
     live = call.session(params.session)
     ask, lines = shown_ask(live), []
     if not live.ledger.next_step:
-        turns = store.outcomes_since(live.id, live.session.seen_at)
+        turns = partial(store.count_turns, live.id, since=live.session.seen_at)
         lines = recap(live.session, turns, store.jobs(live.id, live=False))
     return {
-        "turns": [asks.show_turn(turn) for turn in store.turns(live.id, last=2)],
+        "turns": [_shortened(asks.show_turn(turn)) for turn in store.turns(live.id, last=2)],
         "recap": lines,
         "ask": asks.show(ask, whole=True) if ask else None,
     }
+
+
+def _shortened(turn: records.Turn) -> records.Turn:
+    """A front end asks again at every change of the session."""
+    answer, prose = (
+        it and shorten(it, limits.SHOWN_TURN) for it in (turn["answer"], turn["prose"])
+    )
+    prompt = shorten(turn["prompt"], limits.SHOWN_TURN)
+    return {**turn, "prompt": prompt, "answer": answer, "prose": prose}
 
 
 @method("view/screen", public=False)

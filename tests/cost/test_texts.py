@@ -1,0 +1,108 @@
+"""What an adapter does to an agent's text is bounded, since the daemon waits for it."""
+
+import difflib
+import random
+import re
+import sys
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from cooee import CooeeError
+from cooee.agents.claude import line_diff
+from cooee.core.session import names
+from cooee.core.slow_commands.reader import never_ends, why_slow
+
+
+def within_steps(limit, work):
+    """Its result, if it takes no more than so many lines of Python."""
+    left = iter(range(limit))
+
+    def step(*_):
+        assert next(left, None) is not None, f"it takes over {limit} steps"
+        return step
+
+    sys.settrace(step)
+    try:
+        return work()
+    finally:
+        sys.settrace(None)
+
+
+def text(lines):
+    return "".join(f"{line}\n" for line in lines)
+
+
+def patched(before, diff):
+    after, at = [], 0
+    for line in diff.split("\n") if diff else ():
+        if header := re.fullmatch(r"@@ -(\d+)(,\d+)? \+(\d+)(,\d+)? @@", line):
+            start = int(header[1]) - (header[2] != ",0")
+            after, at = after + before[at:start], start
+            assert len(after) == int(header[3]) - (header[4] != ",0")
+            continue
+        if line[0] != "+":
+            assert before[at] == line[1:]
+            at += 1
+        if line[0] != "-":
+            after.append(line[1:])
+    return after + before[at:]
+
+
+LINES = st.lists(st.sampled_from(["", "}", "-", *"abcdef"]), max_size=30)
+
+
+@given(LINES, LINES, st.sampled_from([None, 1, 3]))
+def test_a_diff_turns_the_old_text_into_the_new(before, after, context):
+    assert patched(before, line_diff.unified(text(before), text(after), context)) == after
+
+
+def test_ordinary_edits_look_as_difflib_shows_them():
+    before = [f"line {n}" if n % 5 else "" for n in range(60)]
+    after = ["first", *before[:11], "new", *before[12:17], *before[19:41], "more", *before[41:]]
+    expected = list(difflib.unified_diff(before, after, lineterm=""))[2:]
+    assert line_diff.unified(text(before), text(after), 3).split("\n") == expected
+    assert line_diff.unified("a\nb\nc", "a\nx\nc") == " a\n-b\n+x\n c"
+
+
+@pytest.mark.parametrize("kind", ["every other line", "repeated lines", "shuffled"])
+def test_a_long_diff_takes_a_few_steps_for_each_line(kind):
+    before, chance = [str(n) for n in range(2000)], random.Random(1)
+    after = [line + "x" * (at % 2) for at, line in enumerate(before)]
+    if kind == "repeated lines":
+        before, after = ([str(chance.randrange(150)) for _ in before] for _ in range(2))
+    elif kind == "shuffled":
+        after = chance.sample(before, len(before))
+    old, new = text(before), text(after)
+    diff = within_steps(100 * len(before), lambda: line_diff.unified(old, new, 3))
+    assert patched(before, diff) == after
+    assert kind != "every other line" or diff.count("\n-") == 1000
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "sudo " * 12_000 + "tail -f x",
+        "sudo " * 1500 + "tail -f x",
+        "eval " * 1500 + "tail -f x",
+        'eval "$(' * 200 + "tail x" + ')"' * 200,
+        "cat <<E\nE\n" + "tail x;" * 9000,
+        'tail "' + "x " * 1500 + "y" * 60_000 + '"',
+    ],
+    ids=range(6),
+)
+def test_reading_a_command_gives_up_soon(command):
+    why_slow("tail")  # which loads the parser
+    assert within_steps(150_000, lambda: (why_slow(command), never_ends(command))) == (None, False)
+
+
+def test_a_long_command_of_a_real_kind_is_still_read():
+    assert why_slow("cat > a.rs <<'E'\n" + "let a = b(c);\n" * 4000 + "E\ncargo build")
+    assert why_slow("git add " + "src/a.rs " * 500 + f"&& git commit -m '{'x' * 9000}'; cargo test")
+
+
+def test_a_wrong_name_is_compared_with_few():
+    known = {str(n): f"fix the flaky test {n}" for n in range(1500)}
+    with pytest.raises(CooeeError, match="did you mean 'fix the flaky test 1499'"):
+        within_steps(100_000, lambda: names.find("fix the flaky test 1499?", known))
