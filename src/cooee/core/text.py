@@ -39,7 +39,7 @@ def without_invisibles(text: str) -> str:
 
 def first_control(text: str, allowed: str = "") -> str | None:
     """The first character that would act as a key if `text` were typed."""
-    found = {chr(code) for code in _CONTROLS}.difference(allowed).intersection(text)
+    found = [chr(code) for code in _CONTROLS if chr(code) not in allowed and chr(code) in text]
     return min(found, key=text.index, default=None)
 
 

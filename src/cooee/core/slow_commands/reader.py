@@ -21,7 +21,7 @@ _TOKENS = 4000  # words and signs before any heredoc, past which a command is no
 # Reading gives up after this much work: so many nodes of the syntax tree, or twenty characters for
 # each. A nested command is read once for each level, so its length alone is no bound.
 _STEPS, _STEP = 4000, 20
-_FLAG = 100  # a longer word is none, and the patterns for flags are quadratic
+_FLAG = 100  # a longer word is none, and the pattern for a cluster is quadratic
 _ASSIGNMENT = re.compile(r"\w+=")
 _TOKEN = re.compile(r"\w+|\S")
 _QUOTED = re.compile(r"""'([^']*)'|"([^"\\]*(?:\\.[^"\\]*)*)"|\\(.)""", re.DOTALL)

@@ -15,6 +15,7 @@ from cooee.system import processes
 class Scripts:
     def __init__(self, asks: Asks, tasks: Tasks) -> None:
         self._asks, self._tasks = asks, tasks
+        self._withdrawing = asyncio.Lock()
 
     def recover(self) -> None:
         for ask in self._asks.live():
@@ -74,6 +75,8 @@ class Scripts:
             for wait in waits:
                 wait.cancel()
         if ask.id in owner.asks.live:
+            async with self._withdrawing:  # one in each turn of the loop, when hundreds end at once
+                await asyncio.sleep(0)
             await owner.persist(lambda: owner.asks.abandon(ask.id))
 
 
