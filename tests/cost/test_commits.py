@@ -3,6 +3,7 @@
 import errno
 import json
 import os
+import shutil
 from pathlib import Path
 
 import msgspec
@@ -120,6 +121,14 @@ def test_a_damaged_part_costs_only_itself(daemon):
     next(Path(live.folder, "state").glob("job-*")).write_bytes(b'{"id": "\xff')
     [found] = daemon.lose_store()
     assert pending(found)[:3] == pending(live)[:3] and len(found.ledger.jobs) == 1
+
+
+def test_parts_whose_folder_was_deleted_are_written_again(daemon):
+    fill(live := daemon.add(), 2, 10)
+    shutil.rmtree(f"{live.folder}/state")
+    with live.change():
+        ask(live)
+    assert [pending(each) for each in daemon.lose_store()] == [pending(live)]
 
 
 def test_a_part_that_met_a_full_disk_is_written_with_the_next_commit(daemon, monkeypatch):

@@ -77,7 +77,11 @@ class Writer:
             Copy(session, Raw(msgspec.json.encode(memory)), None, [], [], [], ids)
         )
         with contextlib.suppress(OSError):
-            self._write_parts(parts)
+            try:
+                self._write_parts(parts)
+            except FileNotFoundError:  # their folder has been deleted
+                self._stale = None
+                self._write_parts(parts)
         with contextlib.suppress(OSError):
             if data != self._written:
                 self._written = b""
