@@ -170,7 +170,7 @@ def test_a_job_that_is_stopped_before_its_keeper_has_started_it_ends(cooee):
     releases.Install(cooee, releases.edited(cooee.folder, [slow]))("daemon", "start")
     job = cooee.client.call("process/start", session=cooee.start("cat"), command=["sleep", "997"])
     stopping = cooee.background("job", "stop", job["id"])
-    copy = Path(cooee.paths.session(job["session"]), "state.json")
+    [copy] = Path(cooee.paths.session(job["session"]), "state").glob("job-*")
     cooee.until(lambda: '"stopping":true' in copy.read_text() and '"keeper":{' in copy.read_text())
     gate.write_text("")
     assert stopping.wait(WAIT) == 0
