@@ -72,6 +72,8 @@ def test_a_slow_command_moves_and_its_exit_code_reaches_the_model_once(cooee, sh
     assert chat.turns("origin") == ["person", "job"]
     if shells.is_pi:
         pis_timeout_still_applies_once_a_command_has_moved(cooee, chat, model)
+    else:
+        claude_does_not_move_a_subagents_command(cooee, shells, chat, model)
     stopping_it_ends_what_it_detached_even_with_its_output_elsewhere(cooee, shells, chat)
 
 
@@ -79,6 +81,16 @@ def pis_timeout_still_applies_once_a_command_has_moved(cooee, chat, model):
     chat.send("sleep a while", shell("sleep 999", timeout=2))
     cooee("wait", chat.id, "--for", "done", "--jobs")
     assert "now in the background" in model.results()[-1] and told(model, "Command timed out") == 1
+
+
+def claude_does_not_move_a_subagents_command(cooee, shells, chat, model):
+    before = [job["id"] for job in shells.jobs()]
+    delegate(model, bash(SLOW))
+    cooee.client.send(chat.id, "hand it over")
+    with open(cooee.project / "gate", "w"):  # which returns once the command reads it
+        cooee.fails("wait", chat.id, "--for", "done", "--timeout", "3.5", status=3)
+    chat.done()
+    assert [job["id"] for job in shells.jobs()] == before
 
 
 def stopping_it_ends_what_it_detached_even_with_its_output_elsewhere(cooee, shells, chat):
@@ -132,34 +144,6 @@ def test_turned_off_it_stays_until_the_person_moves_it_and_then_it_can_be_stoppe
     terminal.shows("draft")
 
 
-def test_claude_does_not_move_a_subagents_command(cooee, claude, model):
-    cooee.configure("auto_background_secs = 1")
-    cooee.gate()
-    delegate(model, bash(SLOW))
-    chat = claude.chat("hand it over", "--allowedTools", "Bash")
-    with open(cooee.project / "gate", "w"):  # which returns once the command reads it
-        cooee.fails("wait", chat.id, "--for", "done", "--timeout", "3.5", status=3)
-    chat.done()
-    assert cooee.json("job", "ls") == []
-
-
-def test_a_known_slow_command_is_turned_away_once_and_not_at_all_where_it_was_quick(
-    cooee, shells, model
-):
-    chat = with_tools(shells, model)
-    chat.turn("build it twice", shells.run("cargo build"), shells.run("cargo build"))
-    assert f'Call {shells.start_tool} with {{"command": "cargo build"}}' in model.results()[0]
-    assert (cooee.project / "builds").read_text() == "build\n"
-
-    # With this setting, the next session sends one to the background with no refusal.
-    (cooee.project / ".cooee.toml").write_text('slow_commands.action = "background"')
-    model.on("build and test", shells.run("cargo build"), shells.run("cargo test"))
-    cooee("wait", shells.chat("build and test").id, "--for", "done", "--jobs")
-    assert (cooee.project / "builds").read_text() == "build\nbuild\ntest\n"
-    jobs = [(each["command"], each["origin"], each["exit_code"]) for each in shells.jobs()]
-    assert jobs == [("cargo test", "auto_backgrounded", 0)]
-
-
 def with_tools(shells, model):
     if shells.is_pi:
         return shells.chat()
@@ -167,16 +151,36 @@ def with_tools(shells, model):
     return chat
 
 
-def test_the_job_tools(cooee, shells, model):
+def test_known_slow_commands_and_the_job_tools(cooee, shells, model):
     if not shells.is_pi:
         shells.agent.settings(permissions={"allow": [START_TOOL]})  # it must ask all the same
     finish, chat = cooee.gate(), with_tools(shells, model)
+    if not shells.is_pi:
+        the_official_mcp_client_can_use_them_but_not_start_a_job_unasked(cooee, chat.id)
+    a_known_slow_command_is_turned_away_once(cooee, shells, chat, model)
     a_start_that_is_denied_makes_no_job(cooee, shells, chat, model)
     the_agent_lists_reads_and_stops_its_job_and_is_not_told_of_that(cooee, shells, chat, model)
     its_end_is_told_once_with_the_last_lines_and_not_into_a_draft(
         cooee, shells, chat, model, finish
     )
     a_job_survives_killing_the_agent_and_the_daemon(cooee, shells, chat, model, finish)
+    a_setting_moves_a_known_slow_command_at_once_unless_it_was_quick(cooee, shells, model)
+
+
+def a_known_slow_command_is_turned_away_once(cooee, shells, chat, model):
+    chat.turn("build it twice", shells.run("cargo build"), shells.run("cargo build"))
+    assert f'Call {shells.start_tool} with {{"command": "cargo build"}}' in model.results()[0]
+    assert (cooee.project / "builds").read_text() == "build\n"
+
+
+def a_setting_moves_a_known_slow_command_at_once_unless_it_was_quick(cooee, shells, model):
+    """In a new session, which knows of `cargo build` only how long it took in the first."""
+    (cooee.project / ".cooee.toml").write_text('slow_commands.action = "background"')
+    model.on("build and test", shells.run("cargo build"), shells.run("cargo test"))
+    cooee("wait", shells.chat("build and test").id, "--for", "done", "--jobs")
+    assert (cooee.project / "builds").read_text() == "build\nbuild\ntest\n"
+    jobs = [(it["command"], it["origin"], it["exit_code"]) for it in shells.jobs()]
+    assert [it for it in jobs if it[0] != SLOW] == [("cargo test", "auto_backgrounded", 0)]
 
 
 def a_start_that_is_denied_makes_no_job(cooee, shells, chat, model):
@@ -249,20 +253,11 @@ def a_job_survives_killing_the_agent_and_the_daemon(cooee, shells, chat, model, 
     assert shells.job(job)["exit_code"] == 7 and "last words" in cooee("job", "log", job["id"])
 
 
-def test_where_claudes_shell_is_guarded_bg_start_is_withheld(cooee, claude, model):
-    claude.settings(permissions={"deny": ["Bash(rm *)"]})
-    once_it_has_tools(chat := claude.chat("warm up"), model)
-    chat.turn("build it now", bash("cargo build"))
-    assert START_TOOL not in model.tools()
-    assert '"run_in_background": true' in model.results()[0]
-
-
-def test_the_official_mcp_client_can_use_the_tools_but_not_start_a_job_unasked(cooee, claude):
+def the_official_mcp_client_can_use_them_but_not_start_a_job_unasked(cooee, session):
     import httpx2 as httpx
     from mcp import ClientSession
     from mcp.client.streamable_http import streamable_http_client
 
-    session = claude.start()
     server = json.loads(Path(cooee.paths.session(session), "plugin/.mcp.json").read_text())[
         "mcpServers"
     ]["jobs"]
@@ -284,6 +279,14 @@ def test_the_official_mcp_client_can_use_the_tools_but_not_start_a_job_unasked(c
             assert (await client.call_tool("bg_start", {"command": "true"})).is_error
 
     asyncio.run(use())
+
+
+def test_where_claudes_shell_is_guarded_bg_start_is_withheld(cooee, claude, model):
+    claude.settings(permissions={"deny": ["Bash(rm *)"]})
+    once_it_has_tools(chat := claude.chat("warm up"), model)
+    chat.turn("build it now", bash("cargo build"))
+    assert START_TOOL not in model.tools()
+    assert '"run_in_background": true' in model.results()[0]
 
 
 def test_pis_quick_commands_timeouts_and_escape_behave_as_before(cooee, pi, model):
