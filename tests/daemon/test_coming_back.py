@@ -58,9 +58,7 @@ def test_no_changed_byte_of_the_store_keeps_it_from_opening(cooee):
         for at in range(len(whole))
         if whole.startswith(word, at)
     ]
-    places = [(at + 13, 0x9F) for at in schema[:3]] + [
-        (at, 0x7F) for at in (18, 44, 47, 59, 60)
-    ]
+    places = [(at + 13, 0x9F) for at in schema[:3]] + [(at, 0x7F) for at in (18, 44, 47, 59, 60)]
     places += [(dice.choice(schema) + dice.randrange(80), dice.choice(b"x\x9f")) for _ in range(60)]
     for number, (at, byte) in enumerate(places):
         (paths := Paths(str(cooee.folder / f"{number}"))).prepare()

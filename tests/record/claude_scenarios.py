@@ -91,20 +91,20 @@ def record_hooks_disabled(cooee, claude, model):
     cooee.wait(session, "done")
 
 
-def next_step(cooee, claude, model):
-    question = "[irreversible] Which table goes? Both are backed up.\n- `old_users`\n- Neither"
+def next_step(cooee, claude, model, tag):
+    question = f"[{tag}] Which table goes? Both are backed up.\n- `old_users`\n- Neither"
     model.on("archive the rows", say(f"The rows are archived.\n\n{question}"))
     return cooee.wait(claude.start("archive the rows"), "done")["id"], cooee.open_asks()[0]
 
 
 def record_next_step_and_an_agents_prompt(cooee, claude, model):
-    session, _ = next_step(cooee, claude, model)
+    session, _ = next_step(cooee, claude, model, "taste")
     cooee.wait(cooee.sh(f"cooee send {session} hello"), "done")
     cooee.wait(session, "done")
 
 
 def record_next_step_and_a_draft(cooee, claude, model):
-    session, ask = next_step(cooee, claude, model)
+    session, ask = next_step(cooee, claude, model, "irreversible")
     terminal = cooee.terminal("attach", session)
     terminal.shows("❯")
     terminal.type("keep both")

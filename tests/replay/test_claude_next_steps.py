@@ -15,12 +15,20 @@ def test_a_prompt_typed_at_the_terminal_answers_it_and_beats_a_queued_answer(rep
     assert (played.session["queued"], played.state) == (0, "done")
 
 
-def test_another_agent_cannot_answer_it_and_its_prompt_puts_it_back_in_the_prose(replay):
+def test_another_agent_can_neither_answer_an_irreversible_one_nor_send_a_prompt_past_it(replay):
+    played = replay("claude/next_step_and_a_draft").play_to('"signal": "clients"')
+    [ask] = played.open_asks
+    with pytest.raises(CooeeError, match=r"cannot answer an \[irreversible\] step"):
+        played.answer(ask["id"], choices=[1], by=AGENT)
+    with pytest.raises(CooeeError, match=r"cannot send a prompt after an \[irreversible\]"):
+        played.send("hello", by=AGENT)
+    assert (played.ask(ask["id"])["state"], played.orders) == ("open", [])
+
+
+def test_another_agents_prompt_puts_any_other_back_in_the_prose(replay):
     played = replay("claude/next_step_and_an_agents_prompt")
     [ask] = played.play_to('"do": "send"').open_asks
     assert played.turns[0]["prose"] == "The rows are archived."
-    with pytest.raises(CooeeError, match=r"cannot answer an \[irreversible\] step"):
-        played.answer(ask["id"], choices=[1], by=AGENT)
     assert played.play().ask(ask["id"])["state"] == "withdrawn"
     assert played.prompt("prompt-2") == ("submitted", None)
     first = played.turns[0]
