@@ -1,6 +1,7 @@
 """The drill's real Codex, on the scripted model, whose relay is killed around a permission."""
 
 import contextlib
+import os
 import random
 import signal
 import threading
@@ -44,6 +45,13 @@ class Relay:
     def _wait(self, *states):
         return self.call("session/wait", session=self._id, states=states, timeout=self._patience)
 
+    def _until(self, condition, fault):
+        deadline = time.monotonic() + self._patience
+        while not condition():
+            if time.monotonic() > deadline:
+                raise CooeeError(fault)
+            time.sleep(0.2)
+
     def _round(self, text, when):
         self._wait("idle", "done")
         self._model.on(text, self._codex.guarded(f"echo {text} >> runs"))
@@ -55,6 +63,14 @@ class Relay:
             for each in processes.children(processes.identify(pid))
             if "launcher.py" in processes.command_line(each)
         )
+        started = processes.descendants(relay.pid)
+        [address] = {
+            word
+            for each in started
+            for word in processes.arguments(each.pid)
+            if word.startswith("unix://")
+        }
+        folder = os.path.dirname(address.removeprefix("unix://"))
         if when != "after":  # suspended, it takes the answer and never passes it on
             processes.send(relay, signal.SIGKILL if when == "before" else signal.SIGSTOP)
         if when == "answering":
@@ -63,11 +79,14 @@ class Relay:
             self.call("ask/answer", ask=ask["id"], choices=[1], request_id=f"yes {text}")
         processes.send(relay, signal.SIGKILL)
         self.done["relay"] += 1
-        deadline = time.monotonic() + self._patience
-        while self.call("session/get", session=self._id)["pid"] == pid:
-            if time.monotonic() > deadline:
-                raise CooeeError("its process was not replaced")
-            time.sleep(0.2)
+        self._until(
+            lambda: self.call("session/get", session=self._id)["pid"] != pid,
+            "its process was not replaced",
+        )
+        self._until(
+            lambda: not (any(map(processes.alive, started)) or os.path.exists(folder)),
+            "its app-server or that one's folder was left behind",
+        )
         if (state := self.call("ask/get", ask=ask["id"])["state"]) in ("open", "delivering"):
             self.faults.append(f"the ask of {text} is still {state}")
         self.call("session/resume", session=self._id)

@@ -5,13 +5,13 @@ from msgspec import Struct, field
 
 from cooee.agents import delivery, outbox
 from cooee.agents.adapter import Adapter, EmptyPrompt, Launch, LaunchContext
-from cooee.agents.codex import client, flags, plan, prompts, reports, rollouts
+from cooee.agents.codex import client, flags, plan, prompts, relay, reports, rollouts
 from cooee.agents.codex.protocol import Message
 from cooee.core.errors import CooeeError
 from cooee.core.model import Job, Prompt
 from cooee.core.session import endings
 from cooee.core.session.ledger import Ledger
-from cooee.core.signals import Order, Post, Quiet, Result, Signal, Status
+from cooee.core.signals import Dropped, Order, Post, Quiet, Result, Signal, Status
 from cooee.core.terminal import osc7501
 from cooee.core.text import one_line, well_formed
 
@@ -25,10 +25,11 @@ class Memory(Struct):
     interrupting: bool = False
     server: client.Memory = field(default_factory=client.Memory)
     terminal: reports.Memory = field(default_factory=reports.Memory)
+    watch: relay.Memory = field(default_factory=relay.Memory)
 
 
 class Codex(Adapter[Memory]):
-    ROUTES = outbox.ROUTES
+    ROUTES = outbox.ROUTES | relay.ROUTES
     # The row below tells it from the first line of a longer draft. It is blank, or a rule where the
     # terminal has not told its colours.
     EMPTY_PROMPT = EmptyPrompt(column=2, pattern=r"›(\n?\Z|\n─)")
@@ -40,10 +41,12 @@ class Codex(Adapter[Memory]):
         super().__init__(ledger, memory)
         self._client = client.Client(ledger, memory.server)
         self._reports = reports.Reports(ledger, memory.terminal)
+        self._relay = relay.Relay(ledger, memory.server.outbox, memory.watch)
 
     def launch(self, context: LaunchContext) -> Launch:
         session, found = self.ledger.facts, flags.read(context.command[1:])
         self.memory.server.spool = f"{context.folder}/{plan.SPOOL}"
+        self.memory.watch.watched = True
         if found.resumed:
             self.ledger.name_conversation(found.resumed)
         self.memory.terminal.interactive = found.is_interactive
@@ -101,6 +104,10 @@ class Codex(Adapter[Memory]):
         match signal:
             case Post(route="/next"):
                 self.memory.server.outbox.request = signal.seq
+            case Post(route=relay.ALIVE):
+                self._relay.on_alive(signal)
+            case Dropped() if not self.memory.plain:
+                self._relay.on_dropped(signal)
             case Post() if not self.memory.plain:
                 self._on_message(msgspec.json.decode(signal.body, type=Message))
             case Status() if report := osc7501.parse(signal.body):
@@ -153,6 +160,8 @@ class Codex(Adapter[Memory]):
     def on_timer(self, name: str) -> None:
         if name.startswith("look:"):
             self._client.dialogs.on_timer(name)
+        elif name == relay.SILENT:
+            self._relay.on_silence()
         self._client.queue.on_timer(name)
         if self.memory.plain:
             self._reports.on_timer(name)
@@ -163,6 +172,7 @@ class Codex(Adapter[Memory]):
         ledger, memory = self.ledger, self.memory
         self._reports.advance_ask(explained=bool(memory.server.dialog.open))
         self._advance_interrupt()
+        self._relay.advance(expected=memory.terminal.started and not memory.plain)
         hold = self._hold()
         not_yet = ledger.has_timer(_COMMAND)
         if memory.plain:

@@ -18,6 +18,7 @@ import sys
 import tempfile
 import threading
 import time
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, NoReturn
 
 if TYPE_CHECKING or __package__:
@@ -31,6 +32,13 @@ _STOP_WAIT = 1.0
 _RETRY = 1.0
 _SOCKET_PATH_LIMIT = 100
 _TEXT, _CLOSE, _PING, _PONG = 1, 8, 9, 10
+# `Server.stop`, for a relay that is killed: its input ends then. It leads the app-server's process
+# group. A shell takes far less memory than another Python would.
+_WATCHDOG = """
+trap '' TERM; read _
+real=$(readlink "$1/s"); kill 0; sleep 0.1; kill 0; sleep 1
+rm -rf "$1" "$real"; kill -9 0
+"""
 
 
 class WebSocket:
@@ -84,9 +92,9 @@ class Server:
 
     link: WebSocket
 
-    def __init__(self, argv: list[str], path: str) -> None:
-        self._path = path
-        self._process = subprocess.Popen([*argv, "--listen", f"unix://{path}"], process_group=0)
+    def __init__(self, argv: list[str], path: str, group: int) -> None:
+        self._path, self._group = path, group
+        self._process = subprocess.Popen([*argv, "--listen", f"unix://{path}"], process_group=group)
 
     def connect(self, hello: object) -> None:
         connection, deadline = socket.socket(socket.AF_UNIX), time.monotonic() + _START_WAIT
@@ -117,21 +125,26 @@ class Server:
         for number, wait in ladder:
             with contextlib.suppress(subprocess.TimeoutExpired, ProcessLookupError):
                 if self._process.poll() is None:
-                    os.killpg(self._process.pid, number)
+                    os.killpg(self._group, number)
                 self._process.wait(wait)
         for path in (real, self._path):
             with contextlib.suppress(OSError):
                 os.unlink(path)
 
 
-def post(plan: Any, route: str, body: bytes) -> bytes:
+@contextlib.contextmanager
+def request(plan: Any, route: str, body: bytes) -> Iterator[socket.socket]:
     with socket.create_connection(("127.0.0.1", plan["port"])) as connection:
         head = f"POST {route} HTTP/1.1\r\nAuthorization: Bearer {plan['token']}\r\n"
         connection.sendall(f"{head}Content-Length: {len(body)}\r\n\r\n".encode() + body)
-        with connection.makefile("rb") as reply:
-            lines = list(iter(lambda: reply.readline().strip(), b""))
-            sizes = [line[15:] for line in lines if line.startswith(b"Content-Length:")]
-            return reply.read(int(sizes[0])) if sizes else b""
+        yield connection
+
+
+def post(plan: Any, route: str, body: bytes) -> bytes:
+    with request(plan, route, body) as connection, connection.makefile("rb") as reply:
+        lines = list(iter(lambda: reply.readline().strip(), b""))
+        sizes = [line[15:] for line in lines if line.startswith(b"Content-Length:")]
+        return reply.read(int(sizes[0])) if sizes else b""
 
 
 def tell(plan: Any, method: str, **params: object) -> None:
@@ -197,11 +210,19 @@ def overrides(plan: Any, server: Server) -> list[str]:
 def start(plan: Any, stack: contextlib.ExitStack) -> tuple[str, WebSocket]:
     roomy = len(os.fsencode(tempfile.gettempdir())) + 20 < _SOCKET_PATH_LIMIT
     folder = tempfile.mkdtemp(prefix="cooee-", dir=None if roomy else "/tmp")
+    watchdog = subprocess.Popen(
+        ["/bin/sh", "-c", _WATCHDOG, "cooee-watchdog", folder],
+        stdin=subprocess.PIPE,
+        env=os.environ | {"PATH": os.pathsep.join([os.defpath, *os.get_exec_path()])},
+        process_group=0,
+    )
+    stack.enter_context(watchdog)
+    stack.callback(watchdog.kill)
     stack.callback(shutil.rmtree, folder, ignore_errors=True)
     path = os.path.join(folder, "s")
 
     def run(argv: list[str], owner: contextlib.ExitStack) -> Server:
-        server = Server(argv, path)
+        server = Server(argv, path, watchdog.pid)
         owner.callback(server.stop)
         server.connect(plan["hello"])
         return server
@@ -226,6 +247,7 @@ def relay(plan: Any, tui: int, ready: int) -> None:
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())
     with contextlib.ExitStack() as stack:
         try:
+            stack.enter_context(request(plan, "/alive", b"{}"))  # the holder sees it close
             ended = exit_descriptor(tui, stack)
             path, link = start(plan, stack)
         except (OSError, ValueError, LookupError, TypeError, AttributeError) as error:
@@ -254,7 +276,8 @@ def main() -> NoReturn:
     if path := os.fsdecode(os.read(ready, 4096)):
         argv = [plan["tui"][0], "--remote", f"unix://{path}", *plan["tui"][1:]]
     else:
-        os.waitpid(child, 0)
+        if os.WIFSIGNALED(status := os.waitpid(child, 0)[1]):
+            sys.exit(128 + os.WTERMSIG(status))
         argv = plan["plain"]
     for number in (signal.SIGPIPE, signal.SIGXFSZ):  # Python ignores them, which exec would keep
         signal.signal(number, signal.SIG_DFL)
