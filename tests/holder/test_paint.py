@@ -29,7 +29,7 @@ CASES = {
 
 
 def state(it):
-    fills = [list(it.backgrounds(y, it.columns)) for y in range(it.rows)]
+    fills = [it.cells(y) for y in range(it.rows)]
     return (
         it.styled(unwrap=True),
         it.total_rows,

@@ -22,6 +22,7 @@ _CONFIRM = "confirm:"  # a timer, with the prompt's id
 _REDRAW = "redraw"  # a timer: a prompt box that is still being drawn looks like a draft
 _FAILURES = {
     "unread": "the program is not reading its input; look with `cooee peek`",
+    "unreadable": "its screen cannot be read, so nothing was typed; attach to it",
     "long_line": "a line is longer than this program's terminal takes; split it",
 }
 

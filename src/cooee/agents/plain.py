@@ -18,6 +18,7 @@ _FLOOD, _FLOOD_PAUSE = "marker_flood", 0.5  # a timer, at which the latest marke
 _FAILURES = {
     "draft": "a half-typed line is in the way; attach, then finish it or clear it with Ctrl-U",
     "unread": "the program is not reading its input; try again when it is",
+    "unreadable": "its screen cannot be read, so nothing was typed; attach to it",
     "long_line": "the answer is longer than this program's terminal takes",
 }
 

@@ -20,10 +20,15 @@ TERMINAL_OPT_WRITE_PTY = 1
 TERMINAL_OPT_BELL = 2
 TERMINAL_OPT_COLOR_FOREGROUND = 11
 TERMINAL_OPT_COLOR_BACKGROUND = 12
+TERMINAL_OPT_KITTY_IMAGE_STORAGE_LIMIT = 15
+TERMINAL_OPT_APC_MAX_BYTES = 19
 TERMINAL_OPT_SCROLLBACK_MAX_BYTES = 27
 TERMINAL_OPT_CONTINUATION_MAX_BYTES = 31
+TERMINAL_DATA_COLS = 1
+TERMINAL_DATA_ROWS = 2
 TERMINAL_DATA_CURSOR_X = 3
 TERMINAL_DATA_CURSOR_Y = 4
+TERMINAL_DATA_CURSOR_PENDING_WRAP = 5
 TERMINAL_DATA_ACTIVE_SCREEN = 6
 TERMINAL_DATA_KITTY_KEYBOARD_FLAGS = 8
 TERMINAL_DATA_TOTAL_ROWS = 14
@@ -33,15 +38,22 @@ TERMINAL_COMPRESSION_MODE_FULL = 1
 FORMATTER_FORMAT_PLAIN = 0
 FORMATTER_FORMAT_VT = 1
 POINT_TAG_ACTIVE = 0
+POINT_TAG_SCREEN = 2
+ROW_DATA_WRAP = 1
 CELL_DATA_CODEPOINT = 1
 CELL_DATA_CONTENT_TAG = 2
 CELL_DATA_WIDE = 3
-CELL_DATA_HAS_TEXT = 4
-CELL_DATA_HAS_STYLING = 5
+CELL_DATA_STYLE_ID = 6
+CELL_DATA_PROTECTED = 8
 CELL_DATA_COLOR_PALETTE = 10
 CELL_DATA_COLOR_RGB = 11
+CELL_WIDE_NARROW = 0
+CELL_WIDE_WIDE = 1
+CELL_CONTENT_CODEPOINT_GRAPHEME = 1
 CELL_CONTENT_BG_COLOR_PALETTE = 2
 CELL_CONTENT_BG_COLOR_RGB = 3
+STYLE_COLOR_PALETTE = 1
+STYLE_COLOR_RGB = 2
 RENDER_STATE_DATA_CURSOR_VISUAL_STYLE = 10
 RENDER_STATE_CURSOR_VISUAL_STYLE_BAR = 0
 RENDER_STATE_CURSOR_VISUAL_STYLE_UNDERLINE = 2
@@ -66,12 +78,16 @@ class Selection(Structure):
     _fields_ = (("size", c_size_t), ("start", GridRef), ("end", GridRef), ("rectangle", c_bool))
 
 
+class StyleColor(Structure):
+    _fields_ = (("tag", c_int), ("value", c_uint64))
+
+
 class Style(Structure):
     _fields_ = (
         ("size", c_size_t),
-        ("_colors", c_uint64 * 6),
+        *((name, StyleColor) for name in ("fg_color", "bg_color", "underline_color")),
         *((name, c_bool) for name in ("bold", "italic", "faint", "blink", "inverse")),
-        ("_more", c_bool * 3),
+        *((name, c_bool) for name in ("invisible", "strikethrough", "overline")),
         ("underline", c_int),
     )
 
@@ -126,6 +142,9 @@ CALLS: dict[str, tuple[type, ...]] = {
     "terminal_grid_ref": (_P, Point, _P),
     "grid_ref_cell": (_P, _P),
     "grid_ref_style": (_P, _P),
+    "grid_ref_graphemes": (_P, _P, c_size_t, _P),
+    "grid_ref_row": (_P, _P),
+    "row_get": (c_uint64, c_int, _P),
     "cell_get": (c_uint64, c_int, _P),
     "formatter_terminal_new": (_P, _P, _P, FormatterTerminalOptions),
     "formatter_format_alloc": (_P, _P, _P, _P),

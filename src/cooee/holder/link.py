@@ -6,6 +6,7 @@ import json
 import socket
 from collections.abc import Callable
 
+from cooee.holder import faults
 from cooee.holder.loop import Loop, Stream
 
 TYPE_CHECKING = False
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
     Message = dict[str, Any]
 
 _LONGEST = 64 << 20
+_BAD_MESSAGE = ValueError, LookupError, TypeError, AttributeError, OSError
 
 
 def encode(message: Message) -> bytes:
@@ -56,7 +58,9 @@ class Link(Stream):
                 raise ValueError("too long")
             for line in lines:
                 self._on_message(self, json.loads(line))
-        except (ValueError, LookupError, TypeError, AttributeError, OSError) as error:
+        except Exception as error:  # noqa: BLE001
+            if not isinstance(error, _BAD_MESSAGE):
+                faults.log(error)
             # One bad message costs its sender the connection, and never the session its life.
             self.send({"type": "error", "message": repr(error)})
             self.close()

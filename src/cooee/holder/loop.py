@@ -5,6 +5,7 @@ import select
 import time
 from collections.abc import Callable
 
+from cooee.holder import faults
 from cooee.system.poller import READ, WRITE, poller
 
 _CHUNK = 65536
@@ -50,10 +51,14 @@ class Loop:
             if wait == 0:
                 action = min(timers, key=timers.__getitem__)
                 del timers[action]
-                action()
+                with faults.contained:
+                    action()
         # Looked up first: one handler may close another's descriptor, and its number be reused.
         for handler, events in [(self._handlers[fd], it) for fd, it in self.poller.poll(wait)]:
-            handler(events)
+            try:  # rather than `contained`, which would cost each key two calls
+                handler(events)
+            except Exception as error:  # noqa: BLE001
+                faults.log(error)
 
 
 class Stream:

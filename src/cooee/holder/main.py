@@ -7,10 +7,12 @@ import json
 import os
 import signal
 import socket
+import sys
 import time
 
 from cooee import __version__
-from cooee.holder import FILES, PROTOCOL
+from cooee.holder import FILES, PROTOCOL, faults
+from cooee.holder.faults import contained
 from cooee.holder.journal import Journal
 from cooee.holder.link import Link
 from cooee.holder.loop import Loop
@@ -53,6 +55,8 @@ class Holder:
         self._listen(listener)
 
     def run(self) -> None:
+        # An error in one of the library's callbacks comes here, and would be printed every time.
+        sys.unraisablehook = lambda raised: faults.log(raised.exc_value or RuntimeError())
         self._loop.later(_AUDIENCE_WAIT, self._start_reading)
         while self._code is None or self._program.stream is None:
             self._loop.step()
@@ -106,8 +110,9 @@ class Holder:
         for viewer in viewers.all:
             viewer.forward(data)
         program.output_at = time.monotonic()
-        program.screen.feed(data)
-        self._signals.output(data)
+        program.show(data)
+        with contained:
+            self._signals.output(data)
         if replies := program.screen.replies:
             if not viewers.answerer() and program.backlog < _REPLY_BACKLOG:
                 program.write(bytes(replies))
@@ -133,7 +138,8 @@ class Holder:
         link = Link(self._loop, connection, self._handle, self._lose)
         self._links.append(link)
         pids = {"pid": self._program.pid, "holder_pid": os.getpid()}
-        link.send({"type": "hello", "protocol": PROTOCOL, "version": __version__, **pids})
+        hello = {"type": "hello", "protocol": PROTOCOL, "version": __version__, "revocable": True}
+        link.send({**hello, **pids})
 
     def _lose(self, link: Link) -> None:
         self._links.remove(link)
@@ -162,19 +168,27 @@ class Holder:
             self._program.stop()
         elif op == "screen":
             self._program.catch_up()
-            screen = self._program.screen
-            text = screen.styled_text() if message["styled"] else screen.text(message["scrollback"])
-            link.send({"type": "screen", "text": text, "changing": self._signals.dirty})
+            link.send(self._peek(message["styled"], message["scrollback"]))
         elif op == "attach":
             self._viewers.attach(link, message, self._signals.title)
             self._start_reading()
         else:
             self._viewers.handle(link, message)
 
+    def _peek(self, styled: bool, scrollback: bool) -> Message:
+        with contained:
+            screen = self._program.screen
+            text = screen.styled_text() if styled else screen.text(scrollback)
+            return {"type": "screen", "text": text, "changing": self._signals.dirty}
+        return {"type": "error", "message": "the screen cannot be read"}
+
     def _finish(self, code: int) -> None:
-        self._program.catch_up(reads=64)
-        self._orders.finish()
-        self._viewers.end(code)
+        with contained:
+            self._program.catch_up(reads=64)
+        with contained:
+            self._orders.finish()
+        with contained:
+            self._viewers.end(code)
         self._journal.release()
         self._journal.add("exit", code=code, shutdown=self._shutdown)
         # On a full disk the exit stays here, until there is room or the daemon has stored it.
@@ -192,7 +206,9 @@ class Holder:
     def _leave_word(self) -> bool:
         try:
             for name, scrollback in (("scrollback.txt", True), ("screen.txt", False)):
-                text = self._program.last_screen or self._program.screen.text(scrollback)
+                text = self._program.last_screen
+                with contained:
+                    text = text or self._program.screen.text(scrollback)
                 write_private(os.path.join(self._folder, name), text.encode())
             _write_exit(
                 self._folder, signals=[json.loads(line) for _, line in self._journal.entries]

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 
 from cooee.core.terminal.modes import PASTE
+from cooee.holder.faults import contained
 from cooee.holder.journal import Journal
 from cooee.holder.loop import Loop
 from cooee.holder.mailbox import Mailbox
@@ -43,8 +44,13 @@ class Orders:
         self._done[op] = None
         if len(self._done) > _REMEMBERED:
             del self._done[next(iter(self._done))]
-        had_draft = "request" not in order and self._program.has_draft()
-        refused = self._refusal(order.get("guard", {})) or self._carry_out(op, order)
+        # What stands if the screen cannot be read. An order that needs nothing from it goes ahead.
+        had_draft = True
+        refused: str | None = "unreadable"
+        with contained:
+            had_draft = "request" not in order and self._program.has_draft()
+        with contained:
+            refused = self._refusal(order.get("guard", {})) or self._carry_out(op, order)
         if refused != _UNDER_WAY:
             self._journal.add("result", False, op=op, refused=refused, had_draft=had_draft)
 
@@ -69,7 +75,9 @@ class Orders:
             return obstacle
         if guard.get("draft") and not program.has_draft():
             return "draft"
-        if "screen" in guard and not re.search(guard["screen"], program.screen.text(False)):
+        if "screen" in guard and not re.search(
+            guard["screen"], program.trusted_screen().text(False)
+        ):
             return "screen"
         return None
 
@@ -79,7 +87,10 @@ class Orders:
         return "typing" if guard.get("still") and not self._program.is_still() else None
 
     def _recheck(self) -> None:
-        if any(self._obstacle(guard) != obstacle for guard, obstacle in self._waiting):
+        changed = True  # with no screen to read, the next try is refused and says so
+        with contained:
+            changed = any(self._obstacle(guard) != obstacle for guard, obstacle in self._waiting)
+        if changed:
             self._waiting.clear()
             self._journal.add("ready", False)
         elif any(obstacle == "typing" for _, obstacle in self._waiting):
@@ -107,8 +118,9 @@ class Orders:
             self.finish()
         if program.stream is None or program.backlog or self._paced:
             return "unread"
-        start, end = ("\x1b[200~", "\x1b[201~") if program.screen.mode(PASTE) else ("", "")
         pastes, keys = order.get("pastes", []), order.get("keys", "")
+        bracketed = pastes and program.trusted_screen().mode(PASTE)
+        start, end = ("\x1b[200~", "\x1b[201~") if bracketed else ("", "")
         text = "".join(start + paste + end for paste in pastes).encode()
         by_line = terminal.edits_lines(program.master)
         if by_line and any(len(line) >= terminal.LINE_LIMIT for line in text.split(b"\n")):

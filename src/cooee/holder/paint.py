@@ -1,13 +1,24 @@
 """Bytes that put a screen on a person's terminal, and take it off again."""
 
-from itertools import groupby
+import re
 
 from cooee.core.terminal import modes
+from cooee.holder import paint_row
+from cooee.holder.faults import contained
+from cooee.holder.output_filter import ISO_PROTECTION
 from cooee.holder.screen import Screen, ScreenError
 
 _ENTER_ALTERNATE = b"\x1b[?1049h\x1b[H"
-_ASCII = b"\x1b(B\x0f"
+_PLAIN_PEN = b"\x1b(B\x0f\x1b[0m\x1b[4l\x1b[?7h"
 _INSERT = 4
+_MARGINS = re.compile(rb"(?:\x1b\[(\d+);\d+r)?(?:\x1b\[(\d+);\d+s)?")
+# The library's formatter is quick, but fills a gap in the style of the text before it. This finds
+# spaces in a style that shows on them.
+_VISIBLE_SPACE = re.compile(
+    rb"\x1b\[(?:48;[\d;]+|[479]|4:\d|53)m(?:\x1b\[[1-9][\d;:]*m)*[^\x1b ]* "
+)
+# Reading cells is slow, so only the newest of the scrollback is checked for such rows.
+_EXACT_ROWS, _EXACT_CELLS = 500, 60_000
 
 
 def _move(x: int, y: int) -> bytes:
@@ -27,20 +38,65 @@ def primary(screen: Screen) -> bytes:
         under = screen.clone()
     except ScreenError:
         return b""
-    under.feed(modes.CANCEL + modes.LEAVE_ALTERNATE)
-    painted = _history(under)
-    under.close()
-    return painted
+    try:
+        under.feed(modes.CANCEL + modes.LEAVE_ALTERNATE)
+        return _history(under)
+    finally:
+        under.close()
 
 
 def _history(screen: Screen) -> bytes:
-    body = screen.styled(unwrap=True)
-    if not body and screen.cursor == (0, 0):
+    """Each row takes exactly one of the terminal's, so the last of them are its screen."""
+    painted = _scrollback(screen)
+    painted += (_exact_line(screen, y, ends=y < screen.rows - 1) for y in range(screen.rows))
+    if screen.cursor == (0, 0) and not any(line.strip(b"\r\n") for line in painted):
         return b""
-    # The formatter stops at the last text, and the blank rows below it decide what scrolls.
-    blank_rows = screen.total_rows - 1 - screen.styled(unwrap=False).count(b"\r\n")
-    fills = b"".join(_fills(screen, y, y, screen.columns) for y in range(screen.rows))
-    return body + b"\r\n" * blank_rows + fills + _move(*screen.cursor)
+    restore = modes.set_mode(modes.AUTOWRAP, screen.mode(modes.AUTOWRAP))
+    return _plain_pen(screen) + b"".join(painted) + _move(*screen.cursor) + restore
+
+
+def _scrollback(screen: Screen) -> list[bytes]:
+    oldest = screen.rows - screen.total_rows
+    top = max(oldest, -min(_EXACT_ROWS, _EXACT_CELLS // screen.columns))
+    if not top:
+        return []
+    lines = screen.styled_rows(top, -1).split(b"\r\n")
+    lines += [b""] * (-top - len(lines))  # the formatter stops at the last text
+    painted = []
+    if top > oldest:  # so the older part has to end in text, and should end a line
+        ends = (y for y in range(top, 0) if lines[y] and not screen.wraps(y))
+        end = next(ends, top)
+        painted.append(screen.styled_rows(oldest, end, unwrap=True) + b"\r\n")
+        top = end + 1
+    for y in range(top, 0):
+        if _is_exact(lines[y]):
+            painted.append(lines[y] + (_wrap(screen, y) if screen.wraps(y) else b"\r\n"))
+        else:
+            painted.append(_exact_line(screen, y, ends=True))
+    return painted
+
+
+def _is_exact(line: bytes) -> bool:
+    """Of the formatter's line for a row. It gives none for a row that has only a colour."""
+    if not line or _VISIBLE_SPACE.search(line):
+        return False
+    return line.isascii() or not paint_row.DOUBTFUL.search(line.decode(errors="replace"))
+
+
+def _exact_line(screen: Screen, y: int, ends: bool) -> bytes:
+    line = paint_row.draw(screen.cells(y), screen.columns)
+    if not ends:
+        return line
+    return line + (_wrap(screen, y) if screen.wraps(y) else b"\r\n")
+
+
+def _wrap(screen: Screen, y: int) -> bytes:
+    last, [following] = screen.cells(y, max(0, screen.columns - 2)), screen.cells(y + 1, 0, 1)
+    return paint_row.wrap(last, following, screen.columns)
+
+
+def _plain_pen(screen: Screen) -> bytes:
+    return _PLAIN_PEN + (modes.UNPROTECT if screen.protection else b"")
 
 
 def over_primary(screen: Screen, placed: bool) -> bytes:
@@ -60,23 +116,13 @@ def rows(screen: Screen, columns: int, height: int) -> bytes:
     x, y = screen.cursor
     top = max(0, y + 1 - height)
     width, height = min(columns, screen.columns), min(height, screen.rows)
-    painted = b"".join(row(screen, top + at, at, width) for at in range(height))
-    return painted + _move(min(x, width - 1), y - top)
+    painted = b"".join(_row(screen, top + at, at, columns) for at in range(height))
+    restore = modes.set_mode(modes.AUTOWRAP, screen.mode(modes.AUTOWRAP))
+    return _plain_pen(screen) + painted + _move(min(x, width - 1), y - top) + restore
 
 
-def row(screen: Screen, y: int, at: int, width: int) -> bytes:
-    text = screen.styled_row(y, width)
-    return _move(0, at) + b"\x1b[0m\x1b[2K" + text + _fills(screen, y, at, width)
-
-
-def _fills(screen: Screen, y: int, at: int, width: int) -> bytes:
-    painted, x = b"", 0
-    for colour, cells in groupby(screen.backgrounds(y, width)):
-        length = len(list(cells))
-        if colour:
-            painted += _move(x, at) + b"\x1b[%sm\x1b[%dX\x1b[0m" % (colour, length)
-        x += length
-    return painted
+def _row(screen: Screen, y: int, at: int, columns: int) -> bytes:
+    return _move(0, at) + b"\x1b[2K" + paint_row.draw(screen.cells(y, 0, columns), columns)
 
 
 def input_modes(screen: Screen) -> bytes:
@@ -88,24 +134,49 @@ def input_modes(screen: Screen) -> bytes:
     keypad = b"\x1b=" if screen.mode(modes.KEYPAD) else b""
     kitty = b"\x1b[>%du" % screen.kitty_flags if screen.kitty_flags else b""
     shape = b"\x1b[%d q" % number if (number := screen.cursor_shape()) else b""
-    return b"".join(changed) + keypad + screen.extras("keyboard") + kitty + shape
+    clusters = modes.set_mode(modes.CLUSTERS, True) if screen.clusters else b""
+    keyboard = b""
+    with contained:  # the other modes are enough to type with
+        keyboard = screen.extras("keyboard")
+    return b"".join(changed) + keypad + keyboard + kitty + shape + clusters
 
 
 def resume(screen: Screen) -> bytes:
     """All else that the program's next bytes rely on."""
     region = screen.extras("scrolling_region")
-    cursor = screen.extras("cursor")
-    if screen.mode(modes.ORIGIN):  # positions now count from the region's top
-        top = int(region[2:].partition(b";")[0]) - 1 if region else 0
-        x, y = screen.cursor
-        cursor = modes.set_mode(modes.ORIGIN, True) + _move(x, y - top)
+    top = left = 0
+    setup = modes.set_mode(modes.SIDE_MARGINS, True) if screen.mode(modes.SIDE_MARGINS) else b""
+    setup += region
+    if screen.mode(modes.ORIGIN) and (margins := _MARGINS.match(region)):
+        top, left = (int(each or 1) - 1 for each in margins.groups())  # positions count from there
+        setup += modes.set_mode(modes.ORIGIN, True)
+    return setup + _cursor_and_pen(screen, left, top) + screen.unfinished()
+
+
+def _cursor_and_pen(screen: Screen, left: int = 0, top: int = 0) -> bytes:
+    x, y = screen.cursor
+    cursor = _move(max(0, x - left), max(0, y - top))
+    if screen.about_to_wrap:  # only writing the last character again brings that about
+        cells = screen.cells(y, 0, x + 1)
+        start = x - (x > 0 and not cells[x][1])
+        if cells[start][0] and not paint_row.may_grow(cells[start]):
+            cursor = _move(max(0, start - left), max(0, y - top))
+            cursor += paint_row.draw(cells, screen.columns, start)
+    wrap = modes.set_mode(modes.AUTOWRAP, screen.mode(modes.AUTOWRAP))
     insert = b"\x1b[4h" if screen.mode(_INSERT, ansi=True) else b""
     pen = screen.extras("style", "hyperlink", "charsets")
-    return region + cursor + insert + pen + screen.unfinished()
+    # Protection of the ISO kind holds against every erase, and the kind last used counts for all.
+    if screen.extras("protection"):
+        pen += screen.protection
+    elif screen.protection == ISO_PROTECTION:
+        pen += ISO_PROTECTION + b"\x1bW"
+    return cursor + wrap + insert + pen
 
 
 def can_overlay(screen: Screen) -> bool:
-    return screen.between_sequences and not screen.mode(modes.ORIGIN)
+    return screen.between_sequences and not any(
+        map(screen.mode, (modes.ORIGIN, modes.SIDE_MARGINS))
+    )
 
 
 def label(text: str, columns: int) -> bytes:
@@ -116,16 +187,18 @@ def label(text: str, columns: int) -> bytes:
 
 def overlay(screen: Screen, text: str) -> bytes:
     """A label over a live screen. It avoids DECSC, whose one slot is the program's."""
-    return _ASCII + label(text, screen.columns) + screen.extras("cursor", "style", "charsets")
+    return _plain_pen(screen) + label(text, screen.columns) + _cursor_and_pen(screen)
 
 
 def erase_overlay(screen: Screen) -> bytes:
-    return _ASCII + row(screen, 0, 0, screen.columns) + screen.extras("cursor", "style", "charsets")
+    return _plain_pen(screen) + _row(screen, 0, 0, screen.columns) + _cursor_and_pen(screen)
 
 
 def undo(screen: Screen, used_kitty: bool) -> bytes:
     """Give back a terminal that is in step with `screen`, with its cursor on a fresh line."""
     out = b"" if screen.between_sequences else modes.CANCEL
+    if screen.clusters:  # not in every reset, since some terminals start with it on
+        out += modes.set_mode(modes.CLUSTERS, False)
     kitty = modes.RESET_KITTY if used_kitty or screen.kitty_flags else b""
     if screen.alternate:
         return out + kitty + modes.LEAVE_ALTERNATE + kitty + modes.RESET + b"\r"

@@ -11,8 +11,9 @@ import time
 from collections.abc import Callable
 
 from cooee.holder import ghostty
+from cooee.holder.faults import contained
 from cooee.holder.loop import Loop, Stream
-from cooee.holder.screen import Screen
+from cooee.holder.screen import Screen, ScreenError
 from cooee.system import terminal
 
 TYPE_CHECKING = False
@@ -34,6 +35,7 @@ class Program:
         self.stream: Stream | None = None
         self.output_at = 0.0
         self.last_screen = ""
+        self._missed_output = False
         self.key_at = float("-inf")
         self.half_typed = False  # a person has typed since the last Enter
         self._prompt: Message | None = spec["prompt"]
@@ -41,6 +43,22 @@ class Program:
 
     def start_reading(self, on_output: Callable[[bytes], None]) -> None:
         self.stream = Stream(self._loop, self.master, on_output, lambda: None)
+
+    def show(self, data: bytes) -> None:
+        """Put output on the screen. If that fails, the program is asked to draw it again."""
+        with contained:
+            self.screen.feed(data)
+            self._missed_output = False
+            return
+        if not self._missed_output:
+            self._missed_output = True
+            self._signal(signal.SIGWINCH)
+
+    def trusted_screen(self) -> Screen:
+        """For deciding whether to type."""
+        if self._missed_output:
+            raise ScreenError("it has missed the latest output")
+        return self.screen
 
     def catch_up(self, reads: int = 4) -> None:
         """Take in what the program has already written."""
@@ -74,7 +92,8 @@ class Program:
     def resize(self, size: tuple[int, int]) -> None:
         if size != self.screen.size:
             self.catch_up()  # that was drawn for the old size
-            self.screen.resize(*size)
+            with contained:
+                self.screen.resize(*size)
             with contextlib.suppress(OSError):
                 terminal.set_size(self.master, *size)
 
@@ -98,12 +117,14 @@ class Program:
 
     def at_empty_prompt(self) -> bool:
         """By the adapter's pattern. Dim text is a placeholder, and so is the cell that leads it."""
-        x, y = self.screen.cursor
-        if not self._prompt or x != self._prompt["column"]:
+        if not self._prompt:
+            return False
+        x, y = self.trusted_screen().cursor
+        if x != self._prompt["column"]:
             return False
         rows = []
         for row in range(y, min(y + 2, self.screen.rows)):
-            cells = list(self.screen.characters(row))
+            cells = self.screen.characters(row)
             if row == y:
                 cells[x:] = [(" " if dim else text, dim) for text, dim in cells[x:]]
                 if any(dim for _, dim in cells[x + 1 : x + 2]):
@@ -112,8 +133,9 @@ class Program:
         return re.match(self._prompt["pattern"], "\n".join(rows)) is not None
 
     def stop(self) -> None:
-        if self.screen.alternate:  # which is gone once the program has left
-            self.last_screen = self.last_screen or self.screen.text(False)
+        with contained:
+            if self.screen.alternate:  # which is gone once the program has left
+                self.last_screen = self.last_screen or self.screen.text(False)
         self._signal(signal.SIGTERM)
         self._signal(signal.SIGCONT)
         self._loop.later(self._grace, self._kill)

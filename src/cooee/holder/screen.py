@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from ctypes import (
     CDLL,
     byref,
     c_int,
     c_size_t,
-    c_uint32,
     c_uint64,
     c_void_p,
     pointer,
@@ -17,13 +16,13 @@ from ctypes import (
 )
 
 from cooee.holder import ghostty as g
+from cooee.holder.cells import Cell, CellReader, is_dim
 from cooee.holder.flood import Flood, is_plain
+from cooee.holder.output_filter import OutputFilter
 
 # About 10,000 rows of 120 columns. A cap in lines would halve the speed of plain text.
 _SCROLLBACK_BYTES = 11_000_000
 _CELL_BYTES = 8
-_KNOWN_CELLS = 2000
-_PLAIN, _STYLED, _EMPTY = b"plain", b"styled", b"empty"
 _SEQUENCE_BYTES = 1 << 20
 
 
@@ -44,7 +43,7 @@ class Screen:
         self.replies = bytearray()  # to the program's queries; the owner takes them
         self.rang = False
         self._lib = library
-        self._kinds: dict[int, bytes] = {}  # of cells, by their bits: each question costs a call
+        self._reader, self._filter = CellReader(library), OutputFilter()
         self._terminal, self._flood = handle or c_void_p(), Flood()
         if handle:
             return
@@ -56,6 +55,9 @@ class Screen:
             (g.TERMINAL_OPT_BELL, self._callbacks[1]),
             (g.TERMINAL_OPT_SCROLLBACK_MAX_BYTES, byref(c_size_t(_SCROLLBACK_BYTES))),
             (g.TERMINAL_OPT_CONTINUATION_MAX_BYTES, byref(c_size_t(_SEQUENCE_BYTES))),
+            # No repaint shows an image, and a small one can unpack to 400 MB.
+            (g.TERMINAL_OPT_KITTY_IMAGE_STORAGE_LIMIT, byref(c_uint64(0))),
+            (g.TERMINAL_OPT_APC_MAX_BYTES, byref(c_size_t(_SEQUENCE_BYTES))),
             (g.TERMINAL_OPT_COLOR_FOREGROUND, g.Rgb(229, 229, 229)),
             (g.TERMINAL_OPT_COLOR_BACKGROUND, g.Rgb(0, 0, 0)),
         ):
@@ -85,11 +87,16 @@ class Screen:
         if is_plain(data) and not flood.full and (flood.size or self.between_sequences):
             flood.add(data, _SCROLLBACK_BYTES // (_CELL_BYTES * self.columns) + self.rows)
         else:
+            data = self._filter.feed(data, self.columns)
             self._parse(flood.take() + data if flood.size else data)
+            # The filter does not know every spelling of a switch to 80 or 132 columns.
+            if self._number(g.TERMINAL_DATA_COLS) != self.columns:
+                self.resize(*self.size)
 
     def resize(self, columns: int, rows: int) -> None:
-        _check(self._lib.ghostty_terminal_resize(self._handle, columns, rows, 8, 16))
-        self.columns, self.rows = columns, rows
+        status = self._lib.ghostty_terminal_resize(self._handle, columns, rows, 8, 16)
+        self.columns, self.rows = map(self._number, (g.TERMINAL_DATA_COLS, g.TERMINAL_DATA_ROWS))
+        _check(status)
 
     def compress(self) -> None:
         mode = g.TERMINAL_COMPRESSION_MODE_FULL
@@ -121,6 +128,20 @@ class Screen:
     @property
     def cursor(self) -> tuple[int, int]:
         return self._number(g.TERMINAL_DATA_CURSOR_X), self._number(g.TERMINAL_DATA_CURSOR_Y)
+
+    @property
+    def about_to_wrap(self) -> bool:
+        return bool(self._number(g.TERMINAL_DATA_CURSOR_PENDING_WRAP))
+
+    @property
+    def protection(self) -> bytes:
+        """The sequence with which the program last began protected text, if it ever has."""
+        return self._filter.protection
+
+    @property
+    def clusters(self) -> bool:
+        """Whether the program has set mode 2027, which the library is not told."""
+        return self._filter.clusters
 
     @property
     def alternate(self) -> bool:
@@ -175,6 +196,9 @@ class Screen:
         """Scrollback and screen, down to the last row with text."""
         return self._format(g.FORMATTER_FORMAT_VT, None, unwrap=unwrap)
 
+    def styled_rows(self, top: int, bottom: int, unwrap: bool = False) -> bytes:
+        return self._format(g.FORMATTER_FORMAT_VT, self._area(top, bottom, self.columns), unwrap)
+
     def styled_text(self) -> str:
         rows = (self.styled_row(y, self.columns) for y in range(self.rows))
         return b"\n".join(rows).decode(errors="replace").rstrip("\n")
@@ -188,63 +212,28 @@ class Screen:
         cell = self._format(g.FORMATTER_FORMAT_VT, corner)
         return self._format(g.FORMATTER_FORMAT_VT, corner, extras=names).removeprefix(cell)
 
-    def characters(self, y: int) -> Iterator[tuple[str, bool]]:
+    def cells(self, y: int, start: int = 0, end: int | None = None) -> list[Cell]:
+        """Rows of the scrollback have a negative `y`, here and wherever a row is named."""
+        end = self.columns if end is None else min(end, self.columns)
+        return self._reader.read(self._ref(start, y), end - start)
+
+    def characters(self, y: int) -> list[tuple[str, bool]]:
         """Each cell of a row, and whether it is dim."""
-        code, style = c_uint32(), g.Style(sizeof(g.Style))
-        for ref, cell in self._cells(y, self.columns):
-            self._lib.ghostty_cell_get(cell, g.CELL_DATA_CODEPOINT, byref(code))
-            self._lib.ghostty_grid_ref_style(byref(ref), byref(style))
-            yield chr(code.value or 32), style.faint
+        return [(text[:1] or " ", is_dim(style)) for text, _, style, _ in self.cells(y)]
 
-    def backgrounds(self, y: int, width: int) -> list[bytes]:
-        """For each cell with no text that the formatter gets wrong, its SGR background. It leaves
-        out one that holds only a colour, and fills a gap between texts in the first one's style."""
-        found = [b""] * width
-        gap: list[int] | None = None  # the empty cells since styled text
-        if len(self._kinds) > _KNOWN_CELLS:
-            self._kinds.clear()
-        for x, (_, cell) in enumerate(self._cells(y, width)):
-            if (kind := self._kinds.get(cell.value)) is None:
-                kind = self._kinds[cell.value] = self._kind(cell)
-            if kind is _PLAIN or kind is _STYLED:
-                for place in gap or ():
-                    found[place] = b"49"
-                gap = [] if kind is _STYLED else None
-            elif kind is not _EMPTY:
-                found[x] = kind
-            elif gap is not None:
-                gap.append(x)
-        return found
-
-    def _kind(self, cell: c_uint64) -> bytes:
-        """One of the three kinds, else its background."""
-        if self._of_cell(cell, g.CELL_DATA_HAS_TEXT):
-            return _STYLED if self._of_cell(cell, g.CELL_DATA_HAS_STYLING) else _PLAIN
-        tag = self._of_cell(cell, g.CELL_DATA_CONTENT_TAG)
-        if tag == g.CELL_CONTENT_BG_COLOR_PALETTE:
-            return b"48;5;%d" % self._of_cell(cell, g.CELL_DATA_COLOR_PALETTE)
-        if tag == g.CELL_CONTENT_BG_COLOR_RGB:
-            colour = self._of_cell(cell, g.CELL_DATA_COLOR_RGB).to_bytes(3, "little")
-            return b"48;2;%d;%d;%d" % tuple(colour)
-        return b"" if self._of_cell(cell, g.CELL_DATA_WIDE) else _EMPTY
-
-    def _of_cell(self, cell: c_uint64, key: int) -> int:
-        value = c_uint64()
-        self._lib.ghostty_cell_get(cell, key, byref(value))
-        return value.value
+    def wraps(self, y: int) -> bool:
+        """Whether this row's text ran over into the next."""
+        row, value = c_uint64(), c_uint64()
+        _check(self._lib.ghostty_grid_ref_row(byref(self._ref(0, y)), byref(row)))
+        _check(self._lib.ghostty_row_get(row, g.ROW_DATA_WRAP, byref(value)))
+        return bool(value.value)
 
     def _ref(self, x: int, y: int) -> g.GridRef:
         ref, point = g.GridRef(sizeof(g.GridRef)), g.Point(tag=g.POINT_TAG_ACTIVE, x=x, y=y)
+        if y < 0:
+            point.tag, point.y = g.POINT_TAG_SCREEN, self.total_rows - self.rows + y
         _check(self._lib.ghostty_terminal_grid_ref(self._handle, point, byref(ref)))
         return ref
-
-    def _cells(self, y: int, width: int) -> Iterator[tuple[g.GridRef, c_uint64]]:
-        ref, cell = self._ref(0, y), c_uint64()
-        read, arguments = self._lib.ghostty_grid_ref_cell, (byref(ref), byref(cell))
-        for x in range(width):
-            ref.x = x
-            read(*arguments)
-            yield ref, cell
 
     def _area(self, top: int, bottom: int, width: int) -> g.Selection:
         return g.Selection(sizeof(g.Selection), self._ref(0, top), self._ref(width - 1, bottom))

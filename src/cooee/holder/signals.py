@@ -2,6 +2,7 @@
 
 import time
 
+from cooee.holder.faults import contained
 from cooee.holder.journal import Journal
 from cooee.holder.loop import Loop
 from cooee.holder.program import Program
@@ -45,21 +46,25 @@ class Signals:
         if self._group:
             self.check_foreground()
         for sequence in self._scanner.feed(data):
-            number, _, body = sequence.decode(errors="replace").partition(";")
-            if number in ("0", "2"):
-                self._retitle(body)
-            elif number == "7501":
-                self._report(body)
-            elif number == _OWN_OSC:
-                self.wish = body
-            elif number == "9" and not body.partition(";")[0].isdigit():  # those are ConEmu's
-                self._alert("notify", title="", body=body)
-            elif number == "777" and body.startswith("notify;"):
-                title, _, body = body.removeprefix("notify;").partition(";")
-                self._alert("notify", title=title, body=body)
+            with contained:
+                self._take(sequence)
         if program.screen.rang:
             program.screen.rang = False
             self._alert("bell")
+
+    def _take(self, sequence: bytes) -> None:
+        number, _, body = sequence.decode(errors="replace").partition(";")
+        if number in ("0", "2"):
+            self._retitle(body)
+        elif number == "7501":
+            self._report(body)
+        elif number == _OWN_OSC:
+            self.wish = body
+        elif number == "9" and not body.partition(";")[0].isdigit():  # those are ConEmu's
+            self._alert("notify", title="", body=body)
+        elif number == "777" and body.startswith("notify;"):
+            title, _, body = body.removeprefix("notify;").partition(";")
+            self._alert("notify", title=title, body=body)
 
     def check_foreground(self) -> None:
         if self._group and self._group != self._program.foreground():
@@ -128,5 +133,8 @@ class Signals:
             self._program.screen.compress()
 
     def _tell_quiet(self) -> None:
-        blank = not self._program.screen.text(scrollback=False)
-        self._journal.notice("quiet", blank=blank, prompt_empty=self._program.at_empty_prompt())
+        blank = prompt_empty = False
+        with contained:
+            blank = not self._program.screen.text(scrollback=False)
+            prompt_empty = self._program.at_empty_prompt()
+        self._journal.notice("quiet", blank=blank, prompt_empty=prompt_empty)

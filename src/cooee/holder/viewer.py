@@ -9,6 +9,7 @@ from collections.abc import Callable
 
 from cooee.core.terminal import modes
 from cooee.holder import paint
+from cooee.holder.faults import contained
 from cooee.holder.keys import Keys
 from cooee.holder.link import Link
 from cooee.holder.loop import Loop, Stream
@@ -25,6 +26,21 @@ _GRACE, _BURST = 0.25, 8 << 20  # for a terminal to work off a burst past that, 
 _FLOOD_FRAME, _FLOOD = 0.2, 512 * 1024  # between pictures of a flood, and the least it brings
 _LULL = 0.02  # with no output, which ends it
 _HINT_SECONDS = 4.0
+_NO_PICTURE = b"\x1b[0m\x1b[H\x1b[Jcooee: cannot repaint this screen\r\n"
+
+
+def is_taken_back(fd: int) -> bool:
+    """A client that gave up on a stopped holder has made the descriptor blocking again. The flag
+    is shared, so unlike a message it is seen before the next byte is read or written."""
+    return os.get_blocking(fd)
+
+
+class _LentTerminal(Stream):
+    def receive(self) -> bytes:
+        return b"" if is_taken_back(self.fd) else super().receive()
+
+    def _send(self, data: bytes | bytearray) -> int:
+        return len(data) if is_taken_back(self.fd) else super()._send(data)
 
 
 class Viewer:
@@ -59,32 +75,40 @@ class Viewer:
         self._cooked = request["termios"]
         self.size = terminal.get_size(fd := link.fds[-1])
         self._raw = termios.tcgetattr(fd)
-        self.tty = Stream(loop, link.fds.pop(), self._read, lambda: on_hangup(link), self._drained)
+        self.tty = _LentTerminal(
+            loop, link.fds.pop(), self._read, lambda: on_hangup(link), self._drained
+        )
 
     def start(self, title: str) -> None:
-        screen, rows = self._screen, self.size[1]
-        out = modes.PUSH_TITLE
+        self.tty.write(modes.PUSH_TITLE)
         if title:
-            out += b"\x1b]2;%s\x1b\\" % "".join(filter(str.isprintable, title)).encode()
-        if self.size != screen.size:
-            self._switched = paint.switch(screen)
-            self.tty.write(
-                out + (b"" if screen.alternate else paint.make_room(rows)) + self._switched
-            )
-            self._picture()
-        else:
-            # With nothing on the primary screen, the program carries on below the person's own
-            # lines, as if they had run it directly.
-            history = paint.primary(screen)
-            self.live, self._aligned = True, bool(history)
-            if history:
-                out += paint.make_room(rows) + history
-            elif not screen.alternate:
-                out += b"\x1b[2m%s\x1b[0m\r\n" % self._hint.encode()
-            self.tty.write(out + paint.over_primary(screen, self._aligned))
-            self._limit += len(self.tty.queue)
-            self.after_output()
+            self.tty.write(b"\x1b]2;%s\x1b\\" % "".join(filter(str.isprintable, title)).encode())
         self._loop.later(_HINT_SECONDS, self.drop_hint)
+        with contained:
+            self._first_paint()
+            return
+        self.tty.write(paint.make_room(self.size[1]))
+        self.fall_out()
+
+    def _first_paint(self) -> None:
+        screen, room = self._screen, paint.make_room(self.size[1])
+        if self.size != screen.size:
+            switched = paint.switch(screen)
+            self.tty.write((b"" if screen.alternate else room) + switched)
+            self._switched = switched
+            self._picture()
+            return
+        # With nothing on the primary screen, the program carries on below the person's own
+        # lines, as if they had run it directly.
+        out = b""
+        if history := paint.primary(screen):
+            out = room + history
+        elif not screen.alternate:
+            out = b"\x1b[2m%s\x1b[0m\r\n" % self._hint.encode()
+        self.tty.write(out + paint.over_primary(screen, bool(history)))
+        self.live, self._aligned = True, bool(history)
+        self._limit += len(self.tty.queue)
+        self.after_output()
 
     # Output
 
@@ -98,8 +122,7 @@ class Viewer:
             self._missed += len(data)
             self._loop.later(_FRAME, self._picture)
         elif self._hint_drawn:
-            self._hint_drawn = False
-            self.tty.write(paint.erase_overlay(self._screen) + data)
+            self.tty.write(self._erase_hint() + data)
         else:
             self.tty.write(data)
 
@@ -118,14 +141,23 @@ class Viewer:
             self._loop.later(_LULL, self._check_lull)
 
     def after_output(self) -> None:
-        screen = self._screen
-        if not (self._hint or self._asides) or not self.live or not paint.can_overlay(screen):
+        if not (self._hint or self._asides) or not self.live:
             return
-        asides, self._asides = self._asides, b""
-        self.tty.write(asides)
-        if self._hint and (self._aligned or screen.alternate):
-            self._hint_drawn = True
-            self.tty.write(paint.overlay(screen, self._hint))
+        with contained:
+            if not paint.can_overlay(screen := self._screen):
+                return
+            asides, self._asides = self._asides, b""
+            self.tty.write(asides)
+            if self._hint and (self._aligned or screen.alternate):
+                self.tty.write(paint.overlay(screen, self._hint))
+                self._hint_drawn = True
+
+    def _erase_hint(self) -> bytes:
+        self._hint_drawn = False
+        with contained:
+            return paint.erase_overlay(self._screen)
+        self.fall_out()
+        return b""
 
     def aside(self, data: bytes) -> None:
         """Bytes of the client's own, such as an alert, put between the program's sequences."""
@@ -142,7 +174,7 @@ class Viewer:
         if not self.live:
             self._loop.later(0, self._picture)
         elif self._hint_drawn:
-            self.tty.write(paint.erase_overlay(self._screen))
+            self.tty.write(self._erase_hint())
         self._hint_drawn = False
 
     def fall_out(self) -> None:
@@ -163,6 +195,17 @@ class Viewer:
     def _picture(self) -> None:
         if self.live or self.tty.queue or self.tty.closed:
             return
+        with contained:
+            self._draw_picture()
+            return
+        # With no picture to give, the program's own bytes are the best that it can have.
+        self.live, self._skipping, self._hint = self.size == self._screen.size, False, ""
+        self._switched, self._used_kitty = None, True
+        self.tty.write(modes.CANCEL + _NO_PICTURE)
+        with contained:
+            self.tty.write(paint.input_modes(self._screen))
+
+    def _draw_picture(self) -> None:
         screen, out = self._screen, b""
         if (switched := paint.switch(screen)) != self._switched:
             out, self._switched = modes.RESET_BLIND + switched, switched
@@ -205,21 +248,28 @@ class Viewer:
         """What gives the terminal back. With `finish`, after all that it has not been sent yet."""
         self.drop_hint()
         out = bytes(self.tty.queue) if finish else b""
-        if self.live and (finish or not self.tty.queue):
-            out += paint.undo(self._screen, self._used_kitty)
-        else:
-            if finish and not self._screen.alternate:
-                history = self._skipping and self.size == self._screen.size
-                out += modes.RESET_BLIND + self._whole_screen(history)
-            out += modes.RESET_BLIND
-            if not self._screen.alternate:
-                out += b"\x1b[%d;1H\n" % self.size[1]
+        undo = modes.RESET_BLIND + b"\r\n"
+        with contained:
+            undo = self._undo(finish)
         self.tty.queue.clear()
-        return out + modes.POP_TITLE
+        return out + undo + modes.POP_TITLE
+
+    def _undo(self, finish: bool) -> bytes:
+        screen = self._screen
+        if self.live and (finish or not self.tty.queue):
+            return paint.undo(screen, self._used_kitty)
+        if screen.alternate:
+            return modes.RESET_BLIND
+        out = b""
+        if finish:
+            out = modes.RESET_BLIND + self._whole_screen(
+                self._skipping and self.size == screen.size
+            )
+        return out + modes.RESET_BLIND + b"\x1b[%d;1H\n" % self.size[1]
 
     def rescue(self, farewell: bytes) -> None:
         """The client was killed, so restore its terminal for it."""
-        if self.tty.closed:
+        if self.tty.closed or is_taken_back(self.tty.fd):
             return
         with contextlib.suppress(OSError, termios.error):
             if termios.tcgetattr(self.tty.fd) == self._raw:  # else its shell has been there

@@ -7,11 +7,12 @@ import time
 from collections.abc import Callable
 
 from cooee.holder import keys
+from cooee.holder.faults import contained
 from cooee.holder.journal import Journal
 from cooee.holder.link import Link
 from cooee.holder.loop import Loop
 from cooee.holder.program import Program
-from cooee.holder.viewer import Viewer
+from cooee.holder.viewer import Viewer, is_taken_back
 from cooee.system import terminal
 
 TYPE_CHECKING = False
@@ -42,6 +43,8 @@ class Viewers:
         return None
 
     def attach(self, link: Link, request: Message, title: str) -> None:
+        if request.get("revocable") and is_taken_back(link.fds[-1]):
+            return
         viewer = Viewer(self._loop, self._program.screen, link, request, self._input, self.lose)
         if not viewer.read_only and not (self._sizer and self._sizer.has_typed):
             self._take_size(viewer)
@@ -156,7 +159,9 @@ class Viewers:
             self._leave(viewer, leaving)
 
     def _left_leaves(self) -> bool:
-        return self._program.is_still() and self._program.at_empty_prompt()
+        with contained:
+            return self._program.is_still() and self._program.at_empty_prompt()
+        return False
 
     def press(self, key: bytes) -> None:
         """A key from a person who has no terminal here."""

@@ -203,6 +203,8 @@ class Dialogs:
             self._ledger.set_timer(f"evidence:{ask_id}", _EVIDENCE_WAIT)
         elif result.refused in ("screen", "unread"):
             self._asks.reopen(ask_id, "someone is using this dialog at the terminal; attach to it")
+        elif result.refused == "unreadable":
+            self._asks.reopen(ask_id, "its screen cannot be read; attach to it")
         elif result.refused == "gone":
             self._ledger.set_timer(f"cancelled:{ask_id}", _SETTLE)
 

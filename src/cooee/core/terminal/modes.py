@@ -14,14 +14,19 @@ DEFAULTS = {
     2048: False,  # size reports
 }
 ORIGIN = 6
+AUTOWRAP = 7
 KEYPAD = 66
+SIDE_MARGINS = 69
 PASTE = 2004
+CLUSTERS = 2027  # a joined sequence, such as a flag, counts as one character
 
 # CAN and ST end a sequence that was cut short.
 CANCEL = b"\x18\x1b\\"
 PUSH_TITLE = b"\x1b[22;0t"
 POP_TITLE = b"\x1b[23;0t"
 LEAVE_ALTERNATE = b"\x1b[?1049l"
+# Choosing DEC's kind of protection first lets an ordinary erase take protected cells too.
+UNPROTECT = b'\x1b[1"q\x1b[0"q'
 # Each screen has its own stack of kitty keyboard flags.
 RESET_KITTY = b"\x1b[<99u\x1b[=0;1u"
 
@@ -33,7 +38,7 @@ def set_mode(number: int, on: bool) -> bytes:
 # Origin mode and the scroll region home the cursor, so it is saved around them.
 RESET = b"".join(
     [
-        b"\x1b[?2026l\x1b7\x1b[r\x1b8",
+        b"\x1b[?2026l\x1b7\x1b[?69l\x1b[r\x1b8" + UNPROTECT,
         *(set_mode(number, on) for number, on in DEFAULTS.items() if number != ORIGIN),
         b"\x1b>\x1b[4l\x1b[>4m\x1b[0 q\x1b[0m\x1b(B\x0f\x1b]8;;\x1b\\",
     ]
