@@ -3,16 +3,15 @@
 from __future__ import annotations
 
 import contextlib
-import json
 import os
 import select
 import signal
-import socket
 import termios
+import time
 import tty
 from collections.abc import Iterator
 
-from cooee.client.connection import dial
+from cooee.client.holder_link import HolderLink
 from cooee.core.errors import CooeeError
 from cooee.core.terminal import modes
 
@@ -25,7 +24,7 @@ if TYPE_CHECKING:
     from cooee.system.paths import Paths
 
 _RECONNECT = 1.0  # while the daemon is away
-_FAREWELL_WAIT = 2.0
+_UNREAD = 0.3  # input that lies this long may mean that the holder has stopped
 _LEAVE_ON = (signal.SIGTERM, signal.SIGHUP, signal.SIGINT, signal.SIGQUIT, signal.SIGTSTP)
 
 
@@ -44,39 +43,38 @@ def require_terminal() -> None:
 def attach(
     paths: Paths, target: Attachment, read_only: bool = False, alerts: Alerts | None = None
 ) -> Parting:
+    """If the holder does not answer, this gives the terminal back and raises."""
     require_terminal()
     if target["ssh"]:
         return _attach_over_ssh(target["ssh"], target["cwd"])
-    if not (holder := dial(target["socket"])):
-        return Parting("lost")
     key = target["detach_key"]
     request = {
         "op": "attach",
+        "revocable": True,
         "read_only": read_only,
         "detach_key": key,
         "left_arrow": target["left_arrow"],
         "hint": f"cooee: {'waking it; ' * target['woken']}Ctrl-{key.upper()} detaches"
         + (" (read-only)" if read_only else ""),
     }
-    with holder, _raw_terminal() as (fd, cooked), _signals() as woken:
-        request["termios"] = [*cooked[:6], [c if isinstance(c, int) else ord(c) for c in cooked[6]]]
-        try:
-            socket.send_fds(holder, [_line(request)], [fd])
-            # Loaded only now, so that the screen does not wait for it.
-            from cooee.client.alerts import Alerts, Listener
+    holder = HolderLink(target["session"]["holder_pid"])
+    with holder.socket:
+        if not holder.connect(target["socket"]):
+            return Parting("lost")
+        with _raw_terminal() as (fd, cooked), _signals() as woken:
+            characters = [c if isinstance(c, int) else ord(c) for c in cooked[6]]
+            request["termios"] = [*cooked[:6], characters]
+            if parting := _await_hello(holder, fd, woken):
+                return parting
+            with _lent(fd, holder):
+                holder.tell(request, fd)
+                # Loaded only now, so that the screen does not wait for it.
+                from cooee.client.alerts import Alerts, Listener
 
-            alerts = alerts or Alerts(target["seq"], target["waiting"])
-            with contextlib.closing(Listener(paths, alerts)) as listener:
-                bye = _converse(holder, woken, listener)
-        except ConnectionError:
-            bye = None
-        rest = (
-            bye["rest"].encode("latin-1") if bye else modes.RESET_BLIND + modes.POP_TITLE + b"\r\n"
-        )
-        with contextlib.suppress(OSError), open(1, "wb", closefd=False) as out:
-            os.set_blocking(fd, True)
-            out.write(rest)
-    return Parting(bye["reason"], bye["code"]) if bye else Parting("lost")
+                alerts = alerts or Alerts(target["seq"], target["waiting"])
+                with contextlib.closing(Listener(paths, alerts)) as listener:
+                    _converse(holder, fd, woken, listener)
+    return Parting(holder.bye["reason"], holder.bye["code"]) if holder.bye else Parting("lost")
 
 
 def _attach_over_ssh(argv: list[str], cwd: str) -> Parting:
@@ -95,37 +93,79 @@ def _attach_over_ssh(argv: list[str], cwd: str) -> Parting:
     return Parting(reasons[status]) if status in reasons else Parting("exit", status)
 
 
-def _line(message: dict[str, Any]) -> bytes:
-    return json.dumps(message).encode() + b"\n"
+def _await_hello(holder: HolderLink, fd: int, woken: int) -> Parting | None:
+    """A stopped holder is not sent the terminal, which it would paint whenever it is continued."""
+    while not holder.hello:
+        ready = select.select([holder.socket.fileno(), woken], [], [], holder.next_check)[0]
+        if woken in ready and not _only_resized(woken):
+            return Parting("detach")
+        if holder.socket.fileno() in ready:
+            holder.receive()
+        if holder.ended:
+            return Parting("lost")
+        try:
+            holder.check()
+        except CooeeError:
+            _drop_input(fd)
+            raise
+    return None
 
 
-def _tell(holder: socket.socket, message: dict[str, Any]) -> None:
-    with contextlib.suppress(ConnectionError):  # it has left, and its last word is still to be read
-        holder.sendall(_line(message))
-
-
-def _converse(holder: socket.socket, woken: int, listener: Listener) -> dict[str, Any] | None:
-    received = b""
-    while True:
+def _converse(holder: HolderLink, fd: int, woken: int, listener: Listener) -> None:
+    """Only the holder reads the terminal. This notices input that it leaves unread."""
+    link = holder.socket.fileno()
+    look_at = None  # input was seen, and should be gone by then
+    while not holder.ended:
         wire = listener.connect()
-        ready = select.select(
-            [holder.fileno(), woken, *wire], [], [], None if wire else _RECONNECT
-        )[0]
+        owed = holder.next_check
+        until_look = look_at and max(0, look_at - time.monotonic())
+        waits = [it for it in (None if wire else _RECONNECT, owed, until_look) if it is not None]
+        keys = [fd] if look_at is None and owed is None else []
+        ready = select.select([link, woken, *wire, *keys], [], [], min(waits, default=None))[0]
+        if link in ready:
+            holder.receive()
         if woken in ready:
-            resized = set(os.read(woken, 256)) == {signal.SIGWINCH}
-            _tell(holder, {"op": "resize" if resized else "detach"})
-            if not resized and not select.select([holder], [], [], _FAREWELL_WAIT)[0]:
-                return None
+            if _only_resized(woken):
+                holder.tell({"op": "resize"})
+            else:
+                holder.ask({"op": "detach"})
         if wire and wire[0] in ready and (alert := listener.read()):
-            _tell(holder, {"op": "aside", "text": alert})
-        if holder.fileno() not in ready:
-            continue
-        if not (data := holder.recv(1 << 20)):
-            return None
-        *lines, received = (received + data).split(b"\n")
-        for message in map(json.loads, lines):
-            if message["type"] == "bye":
-                return dict(message)
+            holder.tell({"op": "aside", "text": alert})
+        if fd in ready:
+            look_at = time.monotonic() + _UNREAD
+        elif look_at and time.monotonic() >= look_at:
+            look_at = None
+            if select.select([fd], [], [], 0)[0]:
+                holder.ping()
+        if not holder.ended:
+            holder.check()
+
+
+def _only_resized(woken: int) -> bool:
+    return set(os.read(woken, 256)) == {signal.SIGWINCH}
+
+
+def _drop_input(fd: int) -> None:
+    """It was typed for the session, and the shell would run it."""
+    with contextlib.suppress(termios.error):
+        termios.tcflush(fd, termios.TCIFLUSH)
+
+
+@contextlib.contextmanager
+def _lent(fd: int, holder: HolderLink) -> Iterator[None]:
+    """A holder uses the descriptor only while it is non-blocking, a flag that both copies share."""
+    os.set_blocking(fd, False)
+    try:
+        yield
+    except CooeeError:
+        _drop_input(fd)
+        holder.let_old_holder_go()
+        raise
+    finally:
+        blind = modes.RESET_BLIND + modes.POP_TITLE + b"\r\n"
+        with contextlib.suppress(OSError), open(1, "wb", closefd=False) as out:
+            os.set_blocking(fd, True)
+            out.write(holder.bye["rest"].encode("latin-1") if holder.bye else blind)
 
 
 @contextlib.contextmanager

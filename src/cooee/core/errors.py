@@ -21,3 +21,11 @@ class CooeeError(Exception):
     def __init__(self, message: str, code: int = REFUSED) -> None:
         super().__init__(message)
         self.code = code
+
+
+def silent_holder(pid: int | None, stopped: bool) -> CooeeError:
+    if stopped:
+        return CooeeError(
+            f"the session's holder is stopped; `kill -CONT {pid}` continues it", UNAVAILABLE
+        )
+    return CooeeError(f"the session's holder (pid {pid}) does not answer; try again", UNAVAILABLE)

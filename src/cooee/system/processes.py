@@ -63,6 +63,14 @@ def alive(process: Process) -> bool:
     return identify(process.pid) == process
 
 
+def is_stopped(pid: int) -> bool:
+    """By a signal, such as SIGSTOP."""
+    try:
+        return bool(psutil.Process(pid).status() == psutil.STATUS_STOPPED)
+    except psutil.Error:
+        return False
+
+
 def of_this_boot(process: Process) -> bool:
     return process.boot == _boot() if process.boot else process.started >= psutil.boot_time()
 

@@ -235,9 +235,12 @@ class AgentView(App[None]):
             home.complain(str(error))
         else:
             home.select(key if key in home.listing.keys else None)
-            with self.suspend(), contextlib.suppress(OSError, CooeeError):  # no terminal, or no ssh
+            with self.suspend(), contextlib.suppress(OSError):  # no terminal
                 os.write(1, PIXEL_MOUSE_OFF)
-                attach(paths, target, read_only, home.feed.alerts)
+                try:
+                    attach(paths, target, read_only, home.feed.alerts)
+                except CooeeError as error:
+                    home.complain(str(error))
             home.write_title()
         home.lay_out()
 

@@ -10,14 +10,17 @@ from typing import Any
 
 import msgspec
 
+from cooee.core.errors import UNAVAILABLE, CooeeError, silent_holder
+from cooee.core.model import Process
 from cooee.core.records import Picture
 from cooee.core.signals import AnySignal, Signal
 from cooee.holder import FILES
+from cooee.system import processes
 from cooee.system.launch import small_process
 from cooee.system.library import library_path
 from cooee.system.paths import Paths, listen, write_private
 
-_SCREEN_WAIT = 10.0
+_SCREEN_WAIT = 10  # seconds; after each, the holder is checked for having been stopped
 LISTEN_AGAIN = signal.SIGUSR1  # has a holder make its socket anew
 LINE_LIMIT = 512 << 20  # the largest post, with each byte escaped
 
@@ -60,20 +63,41 @@ def remains(folder: str) -> Remains | None:
         return None
 
 
-async def screen(
-    paths: Paths, session: str, scrollback: bool = False, styled: bool = False
-) -> Picture | None:
-    """From the holder, or else the last that it saved."""
+async def _ask_for_screen(path: str, scrollback: bool, styled: bool) -> dict[str, Any] | None:
     request = {"op": "screen", "scrollback": scrollback, "styled": styled}
     with contextlib.suppress(OSError, ValueError):
-        async with asyncio.timeout(_SCREEN_WAIT):
-            path = paths.holder_socket(session)
-            reader, writer = await asyncio.open_unix_connection(path, limit=LINE_LIMIT)
-            with contextlib.closing(writer):
-                writer.write(msgspec.json.encode(request) + b"\n")
-                async for line in reader:
-                    if (message := json.loads(line))["type"] == "screen":
-                        return msgspec.convert(message, Picture)
+        reader, writer = await asyncio.open_unix_connection(path, limit=LINE_LIMIT)
+        with contextlib.closing(writer):
+            writer.write(msgspec.json.encode(request) + b"\n")
+            async for line in reader:
+                if (message := json.loads(line))["type"] in ("screen", "error"):
+                    return dict(message)
+    return None
+
+
+async def screen(
+    paths: Paths,
+    session: str,
+    holder: Process | None,
+    scrollback: bool = False,
+    styled: bool = False,
+) -> Picture | None:
+    """From the holder, or else the last that it saved. Raises if a holder cannot give it."""
+    asking = asyncio.create_task(_ask_for_screen(paths.holder_socket(session), scrollback, styled))
+    try:
+        for _ in range(_SCREEN_WAIT):
+            if (await asyncio.wait([asking], timeout=1))[0]:
+                break
+            if holder and processes.is_stopped(holder.pid):
+                raise silent_holder(holder.pid, stopped=True)
+        else:
+            raise silent_holder(holder.pid if holder else None, stopped=False)
+    finally:
+        asking.cancel()
+    if message := asking.result():
+        if message["type"] == "error":
+            raise CooeeError(f"the screen cannot be read; {paths.log} says why", UNAVAILABLE)
+        return msgspec.convert(message, Picture)
     try:
         with open(
             os.path.join(paths.session(session), "scrollback.txt" if scrollback else "screen.txt"),

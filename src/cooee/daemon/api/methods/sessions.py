@@ -141,7 +141,9 @@ class Peek(One):
 async def peek(call: Call, params: Peek) -> records.Screen:
     """The screen as text, also after the process has ended. `lines` reaches into scrollback."""
     await call.services.sessions.restore_socket(live := call.session(params.session))
-    picture = await spawning.screen(call.services.paths, live.id, scrollback=bool(params.lines))
+    picture = await spawning.screen(
+        call.services.paths, live.id, live.session.holder, scrollback=bool(params.lines)
+    )
     if picture is None:
         raise CooeeError(
             f"no screen of {live.session.name!r} was kept: {live.session.note}", NOT_FOUND

@@ -9,6 +9,7 @@ from msgspec import Meta
 from cooee.core import limits, records
 from cooee.core.display import markdown
 from cooee.core.display.rows import describe
+from cooee.core.errors import CooeeError
 from cooee.core.session.recap import recap
 from cooee.core.text import shorten
 from cooee.daemon.api.methods.table import Call, One, Params, method
@@ -65,7 +66,12 @@ def _shortened(turn: records.Turn) -> records.Turn:
 @method("view/screen", public=False)
 async def screen(call: Call, params: One) -> records.Picture:
     live = call.session(params.session)
-    picture = await spawning.screen(call.services.paths, live.id, styled=True)
+    try:
+        picture = await spawning.screen(
+            call.services.paths, live.id, live.session.holder, styled=True
+        )
+    except CooeeError as error:
+        return {"text": str(error), "changing": False}
     return picture or {"text": "", "changing": False}
 
 
