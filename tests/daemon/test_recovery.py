@@ -75,7 +75,8 @@ def test_after_a_reboot_it_is_listed_and_comes_back(cooee, way):
     [listed] = cooee.json("ls")
     assert (listed["state"], listed["hibernated"], listed["pid"]) == ("done", True, None)
     if way == "attach":
-        cooee.terminal("attach", session).shows("❯")
+        (terminal := cooee.terminal("attach", session)).shows("❯")
+        assert b"waking it" in terminal.received
     elif way == "send":
         assert cooee("send", session, "More") == "submitted"
     elif way == "answer":

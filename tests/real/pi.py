@@ -13,6 +13,7 @@ export default function (pi) {
     const [kind, ...words] = (input.command ?? "").split(" # ").at(-1).split("|");
     if (kind === "guarded" && !(await ctx.ui.confirm("Run this?", input.command)))
       return { block: true, reason: "The user said no" };
+    if (kind === "late dialog") fs.promises.readFile("open").then(() => ctx.ui.confirm("Sure?", ""));
     if (kind === "choose") return { block: true, reason: `Chose ${await ctx.ui.select(words[0], words.slice(1))}` };
   });
   pi.on("session_start", () => { if (fs.existsSync("scribble")) pi.appendEntry("scribble", {}); });
@@ -20,11 +21,52 @@ export default function (pi) {
   pi.on("before_agent_start", async () => { if (fs.existsSync("slow-start")) await fs.promises.readFile("slow-start"); });
   pi.on("session_before_compact", async () => { await fs.promises.readFile("slow-compact"); return { cancel: true }; });
   pi.registerCommand("dialog", { handler: async (_, ctx) => {
-    fs.promises.readFile("gate").then(() => pi.sendUserMessage("/bg", { expandPromptTemplates: true }));
+    fs.promises.readFile("send-bg").then(() => pi.sendUserMessage("/bg", { expandPromptTemplates: true }));
     await ctx.ui.confirm("A dialog", "of another extension");
   } });
 }
 """
+
+# Timers of 5 s or more that cooee's extension sets fall due only by the time in the file `now`.
+_CLOCK = """
+import fs from "node:fs";
+export default function () {
+  if (globalThis.heldTimers) return; // each switch of session loads an extension again
+  const held = (globalThis.heldTimers = new Set());
+  const real = globalThis.setTimeout;
+  const folder = `${process.env.HOME}/.pi/agent`;
+  let now = 0;
+  globalThis.setTimeout = Object.assign((run, ms, ...more) => {
+    if (!(ms >= 5000 && new Error().stack.split("\\n")[2].includes("/cooee/"))) return real(run, ms, ...more);
+    const timer = real(run, 2 ** 30);
+    held.add({ timer, run, due: now + ms });
+    return timer;
+  }, real);
+  fs.watch(`${folder}/now`, { persistent: false }, () => {
+    const text = fs.readFileSync(`${folder}/now`, "utf8");
+    now = Math.max(now, Number(text) * 1000);
+    for (const each of [...held].filter(({ timer, due }) => due <= now && !timer._destroyed)) {
+      clearTimeout(each.timer);
+      each.run();
+    }
+    fs.writeFileSync(`${folder}/reached ${text}`, "");
+  });
+}
+"""
+
+
+class Clock:
+    """A fake one for the long timers of cooee's extension. Make it before pi starts."""
+
+    def __init__(self, pi):
+        self._folder, self._now = pi.folder, 0
+        (pi.folder / "now").touch()
+        (pi.folder / "extensions/clock.js").write_text(_CLOCK)
+
+    def advance(self, terminal, seconds):
+        self._now += seconds
+        (self._folder / "now").write_text(str(self._now))
+        terminal.until((self._folder / f"reached {self._now}").exists)
 
 
 def shell(command, **more):
@@ -60,6 +102,12 @@ class Pi(Agent):
     def settings(self, **more):
         settings = {"defaultProvider": "mock", "defaultModel": "mock", "quietStartup": True, **more}
         (self.folder / "settings.json").write_text(json.dumps(settings))
+
+    def replace_with_idler(self):
+        """From now on, `pi` is a program that only waits."""
+        (program := self._cooee.folder / "bin/pi").unlink()
+        program.write_text("#!/bin/sh\nexec cat\n")
+        program.chmod(0o755)
 
     def files(self):
         return sorted(self.folder.glob("sessions/*/*.jsonl"))

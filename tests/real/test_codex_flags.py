@@ -1,13 +1,15 @@
 """The user's flags reach Codex, by the app-server or without it."""
 
 import json
-import shlex
 import threading
+import time
 
+from cooee.agents.codex import rollouts
 from tests.support.model import say
 
 
 def test_flags_for_a_new_thread(cooee, codex, model):
+    codex.turn_off_animations()
     for name in ("sub", "own", "more"):
         (cooee.project / name).mkdir()
     codex.configure(f'sandbox_workspace_write.writable_roots = ["{cooee.project}/own"]', ["sub"])
@@ -24,53 +26,70 @@ def test_flags_for_a_new_thread(cooee, codex, model):
     assert [turn["prompt"] for turn in cooee.client.turns(session)] == ["Go on"]
 
 
-def test_resume_takes_new_permissions(cooee, codex, model):
-    first = cooee.wait(codex.start("remember this", "-s", "danger-full-access"), "done")
-    cooee("rm", first["id"])
-    flags = "-s", "read-only", "-a", "never", "-m", "other"
-    session = codex.start("and now", "resume", first["conversation"], *flags)
-    record = cooee.wait(session, "done")
-    assert (record["note"], record["conversation"]) == (None, first["conversation"])
-    [rollout] = codex.home.glob(".codex/sessions/*/*/*/*.jsonl")
-    lines = map(json.loads, rollout.read_text().splitlines())
-    used = [line["payload"] for line in lines if line["type"] == "turn_context"][-1]
-    assert (used["sandbox_policy"]["type"], used["approval_policy"]) == ("read-only", "never")
-    assert model.requests[-1]["model"] == "other"
-    assert [turn["prompt"] for turn in cooee.client.turns(session)] == ["and now"]
+def test_a_saved_thread_is_resumed_and_forked(cooee, codex, model):
+    def reopen(*arguments):
+        time.sleep(-time.time() % 1)  # Codex's times are whole seconds, and tell old turns from new
+        return cooee.wait(codex.start(*arguments), "done")
 
-
-def test_a_fork_has_the_history_but_not_its_turns(cooee, codex, model):
+    codex.turn_off_animations()
+    codex.configure(trusted=["", "other"])
+    (other := cooee.project / "other").mkdir()
     bypass = "--dangerously-bypass-approvals-and-sandbox"
     first = cooee.wait(codex.start("remember this", bypass), "done")
+    thread = first["conversation"]
     assert "danger-full-access" in model.requests[0]["system"]
-    session = codex.start("and now", "fork", first["conversation"])
-    record = cooee.wait(session, "done")
-    assert record["note"] is None and record["conversation"] != first["conversation"]
-    assert {"remember this", "and now"} <= set(model.texts())
-    assert [turn["prompt"] for turn in cooee.client.turns(session)] == ["and now"]
+    it_is_found_and_so_is_its_writer(cooee, codex, first)
+
+    # A fork has the history, but not its turns.
+    fork = reopen("over there", "fork", thread, "--cd", other)
+    assert fork["note"] is None and fork["conversation"] != thread
+    assert {"remember this", "over there"} <= set(model.texts())
+    assert [turn["prompt"] for turn in cooee.client.turns(fork["id"])] == ["over there"]
+    assert rollouts.find(fork["conversation"], cooee.env).cwd == str(other)
+    cooee.client.remove(fork["id"])
+    cooee("rm", first["id"])
+    assert rollouts.writer(thread, cooee.env) is None
+
+    # `--last` keeps to this folder, though the fork is newer.
+    last = cooee.wait(codex.start("over here", "resume", "--last"), "done")
+    assert last["conversation"] == thread
+    cooee.client.remove(last["id"])
+
+    # A resume takes new permissions.
+    flags = "-s", "read-only", "-a", "on-request", "-m", "other"
+    record = reopen("and now", "resume", thread, *flags)
+    assert (record["note"], record["conversation"]) == (None, thread)
+    used = [
+        (each["sandbox_policy"]["type"], each["approval_policy"])
+        for each in codex.turn_contexts(thread)
+    ]
+    assert (used[0], used[-1]) == (("danger-full-access", "never"), ("read-only", "on-request"))
+    assert model.requests[-1]["model"] == "other"
+    assert [turn["prompt"] for turn in cooee.client.turns(record["id"])] == ["and now"]
 
 
-def test_resume_last_keeps_to_this_folder(cooee, codex, model):
-    codex.configure(trusted=["", "other"])
-    here = cooee.wait(codex.start("over here"), "done")
-    (other := cooee.project / "other").mkdir()
-    there = cooee.wait(codex.start("over there", "--cd", other), "done")
-    for each in (here, there):
-        cooee("rm", each["id"])
-    session = codex.start("and now", "resume", "--last")
-    assert cooee.wait(session, "done")["conversation"] == here["conversation"]
+def it_is_found_and_so_is_its_writer(cooee, codex, record):
+    thread, env, cwd = record["conversation"], cooee.env, str(cooee.project)
+    [path] = codex.home.glob(".codex/sessions/*/*/*/*.jsonl")
+    assert rollouts.find(str(path), env).id == thread and rollouts.find(thread[-12:], env) is None
+    assert rollouts.writer(thread, env) == codex.app_server(record["id"]).pid
+    assert rollouts.resumed_by(["codex", "-m", "x", "resume", thread.upper()], cwd, env) == thread
+    assert rollouts.resumed_by(["codex", "resume", "--last"], cwd, env) == thread
+    assert rollouts.resumed_by(["codex", "resume", "--last"], "/", env) is None
+    assert rollouts.resumed_by(["codex", "fork", thread], cwd, env) is None
 
 
 def test_a_profile_runs_plain_codex_on_its_reports(cooee, codex, model):
+    codex.run_through_npms_script()
     codex.configure()
     (codex.home / ".codex/work.config.toml").write_text('developer_instructions = "Be formal."')
     model.on("make the file", codex.guarded("touch made"))
     model.on("ramble on", say("Well.\n\n", gate=threading.Event()))
-    session = codex.start("make the file", "--profile", "work", "--no-daemon")
+    session = codex.start("make the file", "--profile", "work", "-mother", "--no-daemon")
     [ask] = cooee.open_asks()
     assert (ask["kind"], ask["source"]) == ("screen", "osc7501")
     assert "`--profile`" in cooee.client.session(session)["note"]
-    assert "Be formal." in model.requests[0]["system"]
+    assert "Be formal." in model.requests[0]["system"] and model.requests[0]["model"] == "other"
     assert "--raw" in cooee.fails("send", session, "!touch ran")
     codex.allow_at(terminal := cooee.terminal("attach", session))
     cooee.wait(session, "done", "idle")
@@ -83,15 +102,9 @@ def test_a_profile_runs_plain_codex_on_its_reports(cooee, codex, model):
     assert outcomes == ["completed", "interrupted"] and not cooee.client.asks()
 
 
-def test_an_app_server_that_does_not_start(cooee, codex, model):
-    program = cooee.folder / "bin/codex"
-    real = shlex.quote(str(program.readlink()))
-    program.unlink()
-    program.write_text(
-        f'#!/bin/sh\n[ "$1" = app-server ] && exit 9\necho "$@" > argv\nexec {real} "$@"\n'
-    )
-    program.chmod(0o755)
-    record = cooee.wait(codex.start("hello there", "-mother", "--no-daemon"), "done")
-    assert "did not start (it exited with status 9)" in record["note"]
-    assert (cooee.project / "argv").read_text() == "-mother --no-daemon\n"
-    assert model.requests[0]["model"] == "other"
+def test_if_the_app_server_does_not_start_codex_is_run_as_it_was_typed(cooee, codex):
+    codex.break_app_server(otherwise='echo "given <$*>"; exec cat')
+    session = cooee.start("codex", "-mother", "--no-daemon")
+    cooee.shows(session, "given <-mother --no-daemon>")
+    note = cooee.until(lambda: cooee.client.session(session)["note"])
+    assert "did not start (it exited with status 9)" in note

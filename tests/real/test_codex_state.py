@@ -1,4 +1,7 @@
-"""Codex's turns, threads and background terminals, and the life of its app-server."""
+"""Codex's turns, threads and background terminals, and the life of its app-server.
+
+Starting Codex costs several times as much as a turn, so a test is a series of steps in one session.
+"""
 
 import json
 import os
@@ -8,7 +11,6 @@ import time
 
 import psutil
 
-from cooee.agents.codex import rollouts
 from cooee.system import processes
 from tests.support.home import kill, wait_for_exit
 from tests.support.model import call, say
@@ -19,27 +21,12 @@ def turns(cooee, session):
     return [(each["prompt"], each["answer"]) for each in cooee.client.turns(session)]
 
 
-def app_server(cooee, session):
-    family = psutil.Process(cooee.client.session(session)["pid"]).children(recursive=True)
-    return [each for each in family if "app-server" in each.cmdline()][-1]
-
-
-def test_a_mid_turn_prompt_gets_its_own_turn(cooee, codex, model):
-    gate = threading.Event()
-    model.on("ramble on", say("First.", gate))
-    model.on("meanwhile", say("Second."))
-    session = codex.start("ramble on")
-    cooee.until(lambda: cooee.client.turns(session))
-    assert cooee("send", session, "meanwhile") == "queued"
-    gate.set()
-    cooee.wait(session, "done")
-    assert turns(cooee, session) == [("ramble on", "First."), ("meanwhile", "Second.")]
-
-
-def test_raw_commands_are_typed_and_change_the_conversation(cooee, codex, model):
-    codex.configure()
+def test_the_users_instructions_stay_and_raw_commands_change_the_conversation(cooee, codex, model):
+    codex.configure('developer_instructions = "Say \\"ahoy\\" 🦜\\u007f"')
     session = codex.start("in the first")
     first = cooee.wait(session, "done")["conversation"]
+    system = model.requests[0]["system"]
+    assert 'Say "ahoy" 🦜\x7f\n\n' in system and "[irreversible]" in system
     cooee("send", "--raw", session, "!touch ran")
     cooee("send", "--raw", session, "/new")
     cooee("send", session, "in the second")
@@ -54,27 +41,16 @@ def test_raw_commands_are_typed_and_change_the_conversation(cooee, codex, model)
     assert prompts == ["in the first", "in the second", "back again"]
 
 
-def test_the_users_own_instructions_stay(cooee, codex, model):
-    codex.configure('developer_instructions = "Say \\"ahoy\\" 🦜\\u007f"')
-    cooee.wait(codex.start("hello there"), "done")
-    system = model.requests[0]["system"]
-    assert 'Say "ahoy" 🦜\x7f\n\n' in system and "[irreversible]" in system
-
-
-def test_commands_get_the_sessions_environment_and_no_token(cooee, codex, model):
-    cooee.env["FAVOURITE"] = "teal"
-    model.on("show it all", call("exec_command", cmd="env > seen"))
-    session = codex.start("show it all", "--sandbox", "danger-full-access")
-    cooee.wait(session, "done")
-    with open(f"{cooee.paths.session(session)}/codex/plan.json") as plan:
-        token = json.load(plan)["token"]
-    seen = (cooee.project / "seen").read_text()
-    assert "FAVOURITE=teal" in seen and f"COOEE_SESSION={session}" in seen and token not in seen
-
-
-def test_a_whole_first_turn_passes_unseen_by_the_daemon(cooee, codex, model):
-    model.on("all alone", say("Managed."))
+def test_what_is_typed_at_the_terminal(cooee, codex, model):
     session = codex.start()
+    a_whole_first_turn_passes_unseen_by_the_daemon(cooee, model, session)
+    terminal = cooee.terminal("attach", session)
+    a_turn_counts_though_the_news_of_its_thread_is_late(cooee, model, session, terminal)
+    left_stays_in_a_draft_whose_first_line_is_empty(cooee, session, terminal)
+
+
+def a_whole_first_turn_passes_unseen_by_the_daemon(cooee, model, session):
+    model.on("all alone", say("Managed."))
     terminal = cooee.terminal("attach", session)
     terminal.shows("›")
     terminal.type("all alone")
@@ -87,25 +63,24 @@ def test_a_whole_first_turn_passes_unseen_by_the_daemon(cooee, codex, model):
         kill(daemon)
     cooee.wait(session, "done", "idle")
     cooee.until(lambda: turns(cooee, session) == [("all alone", "Managed.")])
+    terminal.close()
 
 
-def test_a_turn_counts_though_the_news_of_its_thread_is_late(cooee, codex, model):
+def a_turn_counts_though_the_news_of_its_thread_is_late(cooee, model, session, terminal):
     model.on("in the new one", say("Noted."))
-    session = codex.start("in the first")
     [relay] = (
         each
-        for each in psutil.Process(cooee.wait(session, "done")["pid"]).children()
+        for each in psutil.Process(cooee.client.session(session)["pid"]).children()
         if any(word.endswith("launcher.py") for word in each.cmdline())
     )
-    terminal = cooee.terminal("attach", session)
-    terminal.shows("in the first")
+    terminal.shows("all alone")
     relay.suspend()
     try:
         for text in ("/new", "in the new one"):
             terminal.type(text)
             terminal.shows(f"› {text}")
             terminal.type("\r")
-            terminal.until(lambda: "› in the first" not in terminal.text())
+            terminal.until(lambda: "› all alone" not in terminal.text())
         # It drops an Enter that comes while it makes the thread.
         terminal.until(lambda: "Noted." in terminal.text() or terminal.type("\r"))
         second = int(time.time())  # Codex's times are whole seconds
@@ -115,36 +90,46 @@ def test_a_turn_counts_though_the_news_of_its_thread_is_late(cooee, codex, model
     cooee.until(lambda: turns(cooee, session)[1:] == [("in the new one", "Noted.")])
 
 
-def test_a_killed_terminal_ui_takes_the_rest_along(cooee, codex, model):
-    waiting = call("exec_command", cmd="sleep 600", yield_time_ms=250)
-    model.on("keep busy", waiting, say("Busy.", threading.Event()))
-    session = codex.start("keep busy", "--sandbox", "danger-full-access")
-    record = cooee.until(lambda: (now := cooee.client.session(session))["jobs"] and now)
-    path = app_server(cooee, session).cmdline()[-1].removeprefix("unix://")
-    real, started = os.path.realpath(path), processes.descendants(record["pid"])
-    kill(record["pid"])
-    for process in started:
-        wait_for_exit(process)
-    assert len(started) >= 3 and not os.path.exists(real)
-    assert not os.path.exists(os.path.dirname(path))
+def left_stays_in_a_draft_whose_first_line_is_empty(cooee, session, terminal):
+    cooee.wait(session, "done", "idle")
+    terminal.type("\x1b[200~\nbelow\x1b[201~")
+    terminal.shows("below")
+    row = terminal.screen.cursor[1]
+    terminal.type("\x1b[A")
+    terminal.until(lambda: terminal.screen.cursor == (2, row - 1))
+    cooee.until(lambda: not cooee.client.call("view/screen", session=session)["changing"])
+    terminal.type("\x1b[Dabove")
+    terminal.shows("› above")
+    assert cooee.client.session(session)["state"] == "idle" and terminal.process.poll() is None
 
 
-def test_a_lost_app_server_is_a_crash(cooee, codex, model):
-    model.on("make the file", codex.guarded("touch made"))
-    session = codex.start("make the file")
-    [ask] = cooee.open_asks()
-    kill(app_server(cooee, session).pid)
-    assert cooee.settled(ask)["state"] == "withdrawn"
-    assert cooee.wait(session, "done")["note"] is None
-    assert model.texts()[-1] == "Continue where you left off."
+def test_commands_and_background_terminals(cooee, codex, model):
+    codex.turn_off_animations()
+    codex.run_through_npms_script()  # which stands between the holder and Codex's processes
+    cooee.env["FAVOURITE"] = "teal"
+    session = codex.start(None, "--sandbox", "danger-full-access")
+    commands_get_the_sessions_environment_and_no_token(cooee, model, session)
+    a_background_terminal_is_a_job(cooee, model, session)
+    a_job_can_be_stopped(cooee, model, session)
+    a_killed_terminal_ui_takes_the_rest_along(cooee, codex, model, session)
 
 
-def test_a_background_terminal_is_a_job(cooee, codex, model):
+def commands_get_the_sessions_environment_and_no_token(cooee, model, session):
+    model.on("show it all", call("exec_command", cmd="env > seen"))
+    cooee.client.send(session, "show it all")
+    cooee.wait(session, "done")
+    with open(f"{cooee.paths.session(session)}/codex/plan.json") as plan:
+        token = json.load(plan)["token"]
+    seen = (cooee.project / "seen").read_text()
+    assert "FAVOURITE=teal" in seen and f"COOEE_SESSION={session}" in seen and token not in seen
+
+
+def a_background_terminal_is_a_job(cooee, model, session):
     finish = cooee.gate()
     model.on(
         "leave it", call("exec_command", cmd="read _ < gate; echo words; exit 3", yield_time_ms=250)
     )
-    session = codex.start("leave it", "--sandbox", "danger-full-access")
+    cooee.client.send(session, "leave it")
     cooee.wait(session, "done")
     cooee.until(lambda: cooee.client.session(session)["jobs"] == 1)
     finish()
@@ -159,44 +144,35 @@ def test_a_background_terminal_is_a_job(cooee, codex, model):
     assert cooee.client.session(session)["state"] == "done"
 
 
-def test_stopping_a_job(cooee, codex, model):
-    model.on("leave it", call("exec_command", cmd="echo $$ > pid; sleep 600", yield_time_ms=1000))
-    session = codex.start("leave it", "--sandbox", "danger-full-access")
+def a_job_can_be_stopped(cooee, model, session):
+    model.on("sleep on", call("exec_command", cmd="echo $$ > pid; sleep 600", yield_time_ms=250))
+    cooee.client.send(session, "sleep on")
     cooee.until(lambda: cooee.client.session(session)["jobs"] == 1)
-    command = processes.identify(int((cooee.project / "pid").read_text()))
+    [job] = (each["id"] for each in cooee.json("job", "ls") if each["state"] == "running")
+    pid = cooee.project / "pid"
+    command = processes.identify(int(cooee.until(lambda: pid.exists() and pid.read_text())))
     assert "by itself" in cooee.fails("job", "background", session)
-    cooee("job", "stop", cooee.json("job", "ls")[0]["id"])
+    cooee("job", "stop", job)
     wait_for_exit(command)
-    assert command and [job["state"] for job in cooee.json("job", "ls")] == ["killed"]
+    assert command and sorted(each["state"] for each in cooee.json("job", "ls")) == [
+        "exited",
+        "killed",
+    ]
+    cooee.wait(session, "done")
 
 
-def test_saved_threads_and_their_writer(cooee, codex, model):
-    record = cooee.wait(codex.start("remember this"), "done")
-    thread, env, cwd = record["conversation"], cooee.env, str(cooee.project)
-    [path] = codex.home.glob(".codex/sessions/*/*/*/*.jsonl")
-    assert rollouts.find(str(path), env).id == thread and rollouts.find(thread[-12:], env) is None
-    assert rollouts.writer(thread, env) == app_server(cooee, record["id"]).pid
-    assert rollouts.resumed_by(["codex", "-m", "x", "resume", thread.upper()], cwd, env) == thread
-    assert rollouts.resumed_by(["codex", "resume", "--last"], cwd, env) == thread
-    assert rollouts.resumed_by(["codex", "resume", "--last"], "/", env) is None
-    assert rollouts.resumed_by(["codex", "fork", thread], cwd, env) is None
-    cooee("stop", record["id"])
-    assert rollouts.writer(thread, env) is None
-
-
-def test_left_stays_in_a_draft_whose_first_line_is_empty(cooee, codex, model):
-    session = codex.start()
-    terminal = cooee.terminal("attach", session)
-    terminal.shows("›")
-    terminal.type("\x1b[200~\nbelow\x1b[201~")
-    terminal.shows("below")
-    row = terminal.screen.cursor[1]
-    terminal.type("\x1b[A")
-    terminal.until(lambda: terminal.screen.cursor == (2, row - 1))
-    cooee.until(lambda: not cooee.client.call("view/screen", session=session)["changing"])
-    terminal.type("\x1b[Dabove")
-    terminal.shows("› above")
-    assert cooee.client.session(session)["state"] == "idle" and terminal.process.poll() is None
+def a_killed_terminal_ui_takes_the_rest_along(cooee, codex, model, session):
+    waiting = call("exec_command", cmd="sleep 600", yield_time_ms=250)
+    model.on("keep busy", waiting, say("Busy.", threading.Event()))
+    cooee.client.send(session, "keep busy")
+    record = cooee.until(lambda: (now := cooee.client.session(session))["jobs"] and now)
+    path = codex.app_server(session).cmdline()[-1].removeprefix("unix://")
+    real, started = os.path.realpath(path), processes.descendants(record["pid"])
+    kill(record["pid"])
+    for process in started:
+        wait_for_exit(process)
+    assert len(started) >= 3 and not os.path.exists(real)
+    assert not os.path.exists(os.path.dirname(path))
 
 
 def test_left_leaves_in_a_terminal_that_tells_no_colours(cooee, codex, model):

@@ -5,8 +5,6 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
 
-import pytest
-
 import cooee as package
 from cooee import CooeeError
 from cooee.system import processes
@@ -16,15 +14,47 @@ from tests.support.home import kill
 LOCK = Path(package.__file__).parent / "agents/pi/extension/lock.ts"
 
 
-@pytest.fixture
-def held(cooee, pi):
-    """A hosted pi, and the file that it holds."""
+def test_a_file_that_a_hosted_pi_holds(cooee, pi):
+    (pi.folder / "roost.json").write_text('{"envAllowList": ["KEPT"]}')
+    cooee.env |= {"KEPT": "1", "DROPPED": "1"}
     session = cooee.wait(pi.start("the first words"), "done")
-    return session, Path(session["conversation"])
+    file = Path(session["conversation"])
+    assert processes.environment(session["pid"]).keys() & {"KEPT", "DROPPED"} == {"KEPT"}
+    a_plain_pi_adds_nothing_and_offers_to_attach(cooee, session, file)
+    of_twenty_racing_adoptions_one_starts_a_process(cooee, session, file)
 
 
-def test_of_twenty_racing_adoptions_one_starts_a_process(cooee, held):
-    first, file = held
+def a_plain_pi_adds_nothing_and_offers_to_attach(cooee, session, file):
+    def take_the_offer():
+        terminal.shows("Attach to it?")
+        assert f"in use by pid {session['pid']}" in terminal.text()
+        terminal.type("\r")
+        terminal.shows("detaches")
+        assert file.read_bytes() == before
+        terminal.type("\x1c")
+        terminal.until(
+            lambda: "for agents" in terminal.text() and "detaches" not in terminal.text()
+        )
+
+    cooee("setup", "pi")
+    before = file.read_bytes()
+    (scribble := cooee.project / "scribble").touch()
+    terminal = cooee.terminal("--session", file, "a stray prompt", program="pi", size=(120, 36))
+    take_the_offer()
+
+    terminal.type("\x1b[200~/new \x1b[201~\r")
+    terminal.until(lambda: "in use by pid" not in terminal.text())
+    terminal.type("\x1b[200~/resume \x1b[201~\r")
+    terminal.shows("the first words")
+    terminal.type("first words")
+    terminal.until(lambda: "first words" in terminal.text().split("the first words")[0])
+    terminal.type("\r")
+    take_the_offer()
+    terminal.close()
+    scribble.unlink()
+
+
+def of_twenty_racing_adoptions_one_starts_a_process(cooee, first, file):
     kill(first["pid"])
     cooee.until(lambda: cooee.client.session(first["id"])["hibernated"])
     assert Path(f"{file}.lock").exists()
@@ -55,68 +85,29 @@ def test_of_twenty_racing_adoptions_one_starts_a_process(cooee, held):
     )
 
 
-def test_the_daemon_refuses_a_plain_pis_file_but_not_for_a_reused_pid(cooee, held):
-    first, file = held
-    cooee("rm", first["id"])
+def test_a_plain_pis_file_is_refused_to_all_others_but_not_for_a_reused_pid(cooee, pi):
     cooee("setup", "pi")
-    terminal = cooee.terminal("-c", program="pi")
-    terminal.shows("for agents")
+    terminal = cooee.terminal("the first words", program="pi")
+    terminal.until(lambda: "OK" in terminal.text() and "Working" not in terminal.text())
+    [file] = pi.files()
+    before = file.read_bytes()
     assert f"session is in use by pid {terminal.process.pid}" in cooee.fails("adopt", file)
     assert "in use" in cooee.fails("run", "--", "pi", "-c", env={"TZ": "JST-9"})
-    elsewhere = subprocess.run(
-        ["pi", "-c", "-p", "x"],
-        env=cooee.env | {"TZ": "JST-9"},
-        cwd=cooee.project,
-        input="",
-        capture_output=True,
-        text=True,
-    )
-    assert "in use by pid" in elsewhere.stderr
-    terminal.close()
-    Path(f"{file}.lock").write_text(
-        json.dumps({"pid": os.getpid(), "token": "Mon Jan  1 00:00:00 2001", "at": 0})
-    )
-    cooee.wait(cooee("adopt", file), "idle")
-
-
-@pytest.mark.parametrize("way", ["-c", "--session", "/resume"])
-def test_a_plain_pi_adds_nothing_to_a_held_file_and_offers_to_attach(cooee, held, way):
-    session, file = held
-    cooee("setup", "pi")
-    before = file.read_bytes()
-    (cooee.project / "scribble").touch()
-    arguments = {
-        "-c": ["-c", "a stray prompt"],
-        "--session": ["--session", file],
-        "/resume": ["hello"],
-    }[way]
-    terminal = cooee.terminal(*arguments, program="pi", size=(120, 36))
-    if way == "/resume":
-        terminal.shows("OK")
-        terminal.type("\x1b[200~/resume \x1b[201~\r")
-        terminal.shows("the first words")
-        terminal.type("first words")
-        terminal.until(lambda: "first words" in terminal.text().split("the first words")[0])
-        terminal.type("\r")
-    terminal.shows("Attach to it?")
-    assert f"in use by pid {session['pid']}" in terminal.text()
-    terminal.type("\r")
-    terminal.shows("detaches")
-    assert file.read_bytes() == before
-
-
-def test_print_mode_on_a_held_file_fails_and_writes_nothing(cooee, held):
-    cooee("setup", "pi")
-    before = held[1].read_bytes()
-    done = subprocess.run(
+    printed = subprocess.run(
         ["pi", "-c", "-p", "stray"],
-        env=cooee.env,
+        env=cooee.env | {"TZ": "JST-9"},
         cwd=cooee.project,
         stdin=subprocess.DEVNULL,
         capture_output=True,
         text=True,
     )
-    assert (done.returncode, held[1].read_bytes()) == (1, before) and "in use by pid" in done.stderr
+    assert (printed.returncode, file.read_bytes()) == (1, before)
+    assert "in use by pid" in printed.stderr
+    terminal.close()
+    Path(f"{file}.lock").write_text(
+        json.dumps({"pid": os.getpid(), "token": "Mon Jan  1 00:00:00 2001", "at": 0})
+    )
+    cooee.wait(cooee("adopt", file), "idle")
 
 
 def test_of_many_that_take_over_a_stale_lock_at_once_one_gets_it(model, tmp_path):
@@ -157,10 +148,3 @@ def test_claudes_own_registry_is_checked_and_resume_attaches_to_what_cooee_runs(
     cooee.wait(session, "idle")
     cooee.terminal("claude", "--resume", found["conversation"]).shows("● OK")
     assert [each["id"] for each in cooee.client.sessions()] == [session]
-
-
-def test_pi_roosts_allow_list_counts_for_pi(cooee, pi):
-    (pi.folder / "roost.json").write_text('{"envAllowList": ["KEPT"]}')
-    cooee.env |= {"KEPT": "1", "DROPPED": "1"}
-    env = processes.environment(cooee.client.session(pi.start())["pid"])
-    assert env.keys() & {"KEPT", "DROPPED"} == {"KEPT"}

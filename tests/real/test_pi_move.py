@@ -1,18 +1,24 @@
-"""← and /bg in a plain pi, and the footer."""
+"""← and /bg in a plain pi, and the footer.
+
+Starting pi costs several times as much as a turn, so a test is a series of steps in one process.
+"""
 
 import json
 import os
+import sqlite3
 import threading
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 
-from tests.real.pi import shell
+from tests.real.pi import Clock, shell
 from tests.support.model import say
 from tests.support.tmux import in_tmux
 
 LEFT, BANNER = "\x1b[D", "Your conversation moved to the background"
 WAITING = "Moving to background after the current tool… (← again to skip)"
+IN_DIALOG = "Not moved: a dialog is open"
 
 
 @pytest.fixture
@@ -31,12 +37,21 @@ def enter(terminal, text):
     terminal.type(f"\x1b[200~{text} \x1b[201~\r")
 
 
-def chatted(plain, model, *arguments):
+def chat(terminal, model):
     model.on("say hello", say("Hello there."))
-    terminal = plain(*arguments)
     enter(terminal, "say hello")
-    terminal.until(lambda: "Hello there." in terminal.text() and "Working" not in terminal.text())
-    return terminal
+    at_rest(terminal, "Hello there.")
+
+
+def at_rest(terminal, text):
+    terminal.until(lambda: text in terminal.text() and "Working" not in terminal.text())
+
+
+def begin_tool(cooee, model, terminal, prompt, command):
+    (began := cooee.project / "began").unlink(missing_ok=True)
+    model.on(prompt, shell(f"touch began; {command}"), say(f"Finished {prompt}."))
+    enter(terminal, prompt)
+    terminal.until(began.exists)
 
 
 def assert_one_chain(file):
@@ -49,9 +64,10 @@ def assert_one_chain(file):
 
 def test_left_during_a_tool_moves_the_conversation_and_it_finishes_there(cooee, pi, model):
     cooee("setup", "pi")
+    finish, clock = cooee.gate(), Clock(pi)
     model.on(
         "Do the slow work",
-        shell("touch began; sleep 8"),
+        shell("touch began; cat gate"),
         say("Never said.", gate=threading.Event()),
     )
     model.on("Continue where you left off.", shell("echo finished >> work"), say("All finished."))
@@ -61,13 +77,15 @@ def test_left_during_a_tool_moves_the_conversation_and_it_finishes_there(cooee, 
     terminal.until((cooee.project / "began").exists)
     terminal.type(LEFT)
     terminal.shows(WAITING)
+    clock.advance(terminal, 9)
+    finish()
     terminal.shows(BANNER)
     terminal.type("\x1b")
     terminal.until(
         lambda: (
             BANNER not in terminal.text()
             and "All finished." in terminal.text()
-            and "sleep 8" in terminal.text()
+            and "cat gate" in terminal.text()
         )
     )
 
@@ -92,115 +110,52 @@ def test_left_during_a_tool_moves_the_conversation_and_it_finishes_there(cooee, 
     assert {each.parent for each in pi.files()} == {file.parent}
 
 
-def test_bg_when_idle_sends_only_its_prompt_and_keeps_the_model_and_flags(cooee, plain, model):
-    terminal = chatted(
-        plain, model, "--model", "mock-thinker", "--thinking", "high", "--tools", "read"
-    )
+def test_bg_when_idle_sends_only_its_prompt_and_keeps_the_model_and_flags(cooee, plain, model, pi):
+    terminal = plain("--model", "mock-thinker", "--thinking", "high", "--tools", "read")
+    chat(terminal, model)
     enter(terminal, "/background -@and then this")
     terminal.shows(BANNER)
-    [session] = cooee.client.sessions()
-    cooee.wait(session["id"], "done")
+    [session] = (each["id"] for each in cooee.client.sessions())
+    cooee.wait(session, "done")
     assert model.texts() == ["say hello", "-@and then this"]
     request = model.requests[-1]
     assert (request["model"], request["reasoning_effort"]) == ("mock-thinker", "high")
     assert [tool["function"]["name"] for tool in request["tools"]] == ["read"]
 
+    # The hosted pi runs one copy of the extension, and undo removes the other.
+    assert len(cooee.client.turns(session)) == 1 and "for agents" not in cooee("peek", session)
+    cooee("setup", "pi", "--undo")
+    assert [path.name for path in (pi.folder / "extensions").iterdir()] == ["other.js"]
 
-@pytest.mark.parametrize("skip", [True, False])
-def test_a_tool_is_cut_off_by_a_second_left_or_after_ten_seconds(cooee, plain, model, skip):
-    model.on("never ends", shell("touch began; sleep 999"))
+
+def test_what_ends_the_wait_for_a_tool_and_what_holds_it_up(cooee, plain, model, pi):
+    """The tests above follow a conversation into its new pi. Here a program that only waits
+    stands in for that one, so what it was to be sent stays in its queue."""
+
+    def moved():
+        terminal.shows(BANNER)
+        [session] = cooee.client.sessions()
+        queued = queued_prompts(cooee, session["id"])
+        terminal.type("q")
+        terminal.until(lambda: "for agents" in terminal.text() and "began" not in terminal.text())
+        cooee.client.remove(session["id"])
+        return queued
+
+    clock = Clock(pi)
     terminal = plain()
-    enter(terminal, "never ends")
-    terminal.until((cooee.project / "began").exists)
-    enter(terminal, "/bg then tidy")
-    terminal.shows(WAITING)
-    terminal.type(LEFT * skip)
-    terminal.shows(BANNER)
-    model.wait(lambda: model.texts()[-1] == "Continue where you left off.\n\nthen tidy")
-    assert len(cooee.client.sessions()) == 1
+    pi.replace_with_idler()
+    for cut_off in (lambda: terminal.type(LEFT), lambda: clock.advance(terminal, 10)):
+        begin_tool(cooee, model, terminal, "never ends", "sleep 999")
+        enter(terminal, "/bg then tidy")
+        terminal.shows(WAITING)
+        cut_off()
+        assert moved() == ["Continue where you left off.\n\nthen tidy"]
 
+    open_a_dialog_during_the_wait(cooee, model, terminal, lambda: terminal.type(LEFT))
+    assert moved() == []
 
-def test_the_persons_escape_cancels_the_move(cooee, plain, model):
-    model.on("never ends", shell("touch began; sleep 999"))
-    terminal = plain()
-    enter(terminal, "never ends")
-    terminal.until((cooee.project / "began").exists)
-    terminal.type(LEFT)
-    terminal.shows(WAITING)
-    terminal.type("\x1b")
-    terminal.shows("you stopped the turn; the conversation stays here")
-    assert "not running" in cooee.fails("daemon", "status")
-
-
-@pytest.mark.parametrize("by_key", [True, False])
-def test_a_dialog_during_the_wait_holds_up_left_and_refuses_bg(cooee, plain, model, pi, by_key):
-    finish = cooee.gate()
-    model.on("two steps", shell("touch began; cat gate"))
-    (pi.folder / "extensions/late.js").write_text(
-        'import fs from "node:fs"; export default (pi) => pi.on("tool_call", (_, ctx) => {'
-        ' fs.promises.readFile("open").then(() => ctx.ui.confirm("Sure?", "")); });'
-    )
-    open_dialog = cooee.gate("open")
-    terminal = plain()
-    enter(terminal, "two steps")
-    terminal.until((cooee.project / "began").exists)
-    terminal.type(LEFT) if by_key else enter(terminal, "/bg")
-    terminal.shows(WAITING)
-    open_dialog()
-    terminal.shows("Sure?")
-    finish()
-    terminal.shows("OK")
-    assert BANNER not in terminal.text()
-    terminal.type("\r")
-    terminal.shows(BANNER if by_key else "a dialog is open")
-
-
-def test_an_open_dialog_refuses_and_left_is_its_own_there_and_in_a_picker(cooee, plain, model):
-    send_bg = cooee.gate()
-    terminal = chatted(plain, model)
-    enter(terminal, "/dialog")
-    terminal.shows("of another extension")
-    terminal.type(LEFT)
-    send_bg()
-    terminal.shows("Not moved: a dialog is open")
-    terminal.type("\r")
-    terminal.until(lambda: "of another extension" not in terminal.text())
-    enter(terminal, "/model")
-    terminal.shows("mock-thinker")
-    terminal.type(f"{LEFT}thinkerzz")
-    terminal.shows("thinkerzz")
-    assert "not running" in cooee.fails("daemon", "status")
-
-
-def test_an_unsaved_session_refuses(plain, model):
-    terminal = chatted(plain, model, "--no-session")
-    terminal.type(LEFT)
-    terminal.shows("Not moved: this session is not being saved")
-
-
-def test_compaction_refuses(cooee, plain, model, pi):
-    pi.settings(compaction={"keepRecentTokens": 1})
-    cooee.gate("slow-compact")
-    terminal = chatted(plain, model)
-    enter(terminal, "/compact")
-    with open(cooee.project / "slow-compact", "w"):
-        terminal.type(LEFT)
-        terminal.shows("Not moved: it is being compacted")
-
-
-def test_a_first_turn_with_no_file_refuses(cooee, plain):
-    cooee.gate("slow-start")
-    terminal = plain()
-    enter(terminal, "the very first")
-    with open(cooee.project / "slow-start", "w"):  # this opens once the turn has begun
-        terminal.type(LEFT)
-        terminal.shows("wait for the first reply")
-
-
-def test_if_the_fresh_session_is_cancelled_it_says_to_use_new_and_that_session_refuses(
-    cooee, plain, model, pi
-):
-    terminal = chatted(plain, model)
+    # If the fresh session is cancelled, it says to use /new, and that session refuses.
+    chat(terminal, model)
     (cooee.project / "cancel-new").touch()
     terminal.type(LEFT + LEFT)
     terminal.shows(BANNER)
@@ -210,22 +165,109 @@ def test_if_the_fresh_session_is_cancelled_it_says_to_use_new_and_that_session_r
     terminal.shows("Not moved: this is the empty hand-off session")
     enter(terminal, "anyone there")
     terminal.shows("Not sent")
-    assert len(cooee.client.sessions()) == len(pi.files()) == 1
+    assert (len(cooee.client.sessions()), len(pi.files())) == (1, 4)
 
 
-def test_if_the_daemon_refuses_pi_switches_back(cooee, plain, model, pi):
-    terminal = chatted(plain, model)
+def queued_prompts(cooee, session):
+    with closing(sqlite3.connect(cooee.paths.store)) as store:
+        rows = store.execute("SELECT data FROM prompts WHERE session = ? AND live", [session])
+        return [json.loads(data)["text"] for [data] in rows]
+
+
+def open_a_dialog_during_the_wait(cooee, model, terminal, move):
+    """...and answers it once the turn has ended."""
+    finish, open_dialog = cooee.gate(), cooee.gate("open")
+    begin_tool(cooee, model, terminal, "two steps", "cat gate # late dialog")
+    move()
+    terminal.shows(WAITING)
+    open_dialog()
+    terminal.shows("Sure?")
+    finish()
+    terminal.shows("Finished two steps.")
+    assert BANNER not in terminal.text()
+    terminal.type("\r")
+
+
+def test_what_keeps_a_conversation_from_moving(cooee, plain, model, pi):
+    pi.settings(compaction={"keepRecentTokens": 1})
+    terminal = plain()
+    for step in (
+        a_first_turn_with_no_file_refuses,
+        an_open_dialog_refuses_and_left_is_its_own_there_and_in_a_picker,
+        the_persons_escape_cancels_the_move,
+        a_dialog_during_the_wait_refuses_bg,
+        compaction_refuses,
+    ):
+        step(cooee, model, terminal)
+    assert "not running" in cooee.fails("daemon", "status")
+    if_the_daemon_refuses_pi_switches_back(cooee, model, terminal, pi)
+
+
+def a_first_turn_with_no_file_refuses(cooee, model, terminal):
+    cooee.gate("slow-start")
+    model.on("the very first", say("Begun."))
+    enter(terminal, "the very first")
+    with open(gate := cooee.project / "slow-start", "w"):  # this opens once the turn has begun
+        gate.unlink()
+        terminal.type(LEFT)
+        terminal.shows("wait for the first reply")
+    at_rest(terminal, "Begun.")
+
+
+def an_open_dialog_refuses_and_left_is_its_own_there_and_in_a_picker(cooee, model, terminal):
+    send_bg = cooee.gate("send-bg")
+    enter(terminal, "/dialog")
+    terminal.shows("of another extension")
+    terminal.type(LEFT)
+    send_bg()
+    terminal.shows(IN_DIALOG)
+    terminal.type("\r")
+    terminal.until(lambda: "of another extension" not in terminal.text())
+    enter(terminal, "/model")
+    terminal.shows("mock-thinker")
+    terminal.type(f"{LEFT}thinkerzz")
+    terminal.shows("thinkerzz")
+    terminal.type("\x1b")
+    terminal.until(lambda: "thinkerzz" not in terminal.text())
+
+
+def the_persons_escape_cancels_the_move(cooee, model, terminal):
+    begin_tool(cooee, model, terminal, "never ends", "sleep 999")
+    terminal.type(LEFT)
+    terminal.shows(WAITING)
+    terminal.type("\x1b")
+    at_rest(terminal, "you stopped the turn; the conversation stays here")
+
+
+def a_dialog_during_the_wait_refuses_bg(cooee, model, terminal):
+    open_a_dialog_during_the_wait(cooee, model, terminal, lambda: enter(terminal, "/bg"))
+    terminal.until(lambda: "Sure?" not in terminal.text())
+    assert IN_DIALOG in terminal.text().rpartition("cat gate")[2]
+
+
+def compaction_refuses(cooee, model, terminal):
+    cooee.gate("slow-compact")
+    enter(terminal, "/compact")
+    with open(cooee.project / "slow-compact", "w"):
+        terminal.type(LEFT)
+        terminal.shows("Not moved: it is being compacted")
+    terminal.shows("Compaction cancelled")
+
+
+def if_the_daemon_refuses_pi_switches_back(cooee, model, terminal, pi):
     (cooee.folder / "bin/pi").unlink()
+    before = model.texts()
     enter(terminal, "/bg carry on")
     terminal.shows("Not moved: no command 'pi'")
-    terminal.shows("Hello there.")
+    terminal.shows("Finished two steps.")
     terminal.shows("carry on")
     terminal.type("\r")
-    model.wait(lambda: model.texts() == ["say hello", "carry on"])
+    model.wait(lambda: model.texts() == [*before, "carry on"])
     assert json.loads(Path(f"{pi.files()[0]}.lock").read_text())["pid"] == terminal.process.pid
 
 
-def test_in_a_new_session_left_opens_the_view_and_the_footer_then_counts(cooee, plain):
+def test_in_a_new_session_left_opens_the_view_and_the_footer_then_counts(cooee, plain, pi):
+    clock = Clock(pi)
     terminal = plain()
     assert not os.path.exists(cooee.paths.store)
     terminal.type(LEFT)
@@ -234,6 +276,7 @@ def test_in_a_new_session_left_opens_the_view_and_the_footer_then_counts(cooee, 
     terminal.shows("mock")
     asker = cooee.background("ask", "Well?")
     cooee.start("true")
+    clock.advance(terminal, 10)
     terminal.shows("← 1 agent")
     asker.kill()
     terminal.shows("← 1 done")
@@ -243,17 +286,16 @@ def test_in_a_new_session_left_opens_the_view_and_the_footer_then_counts(cooee, 
     terminal.until(lambda: "mock" in terminal.text() and "1 done" not in terminal.text())
 
 
-def test_with_the_key_off_the_footer_names_the_command(cooee, plain, pi):
+def test_an_unsaved_session_refuses_and_with_the_key_off_the_footer_names_the_command(
+    plain, model, pi
+):
+    chat(terminal := plain("--no-session"), model)
+    terminal.type(LEFT)
+    terminal.shows("Not moved: this session is not being saved")
+
     (pi.folder / "roost.json").write_text('\ufeff{"leftArrowOpensAgents": false}')
-    terminal = plain(footer="/agents for agents")
+    enter(terminal, "/new")  # which reads the setting again
+    terminal.shows("/agents for agents")
     terminal.type(LEFT)
     enter(terminal, "/agents")
     terminal.shows("No sessions yet")
-
-
-def test_a_hosted_pi_runs_one_copy_of_the_extension_and_undo_removes_the_other(cooee, plain, pi):
-    session = pi.start("hello once")
-    cooee.wait(session, "done")
-    assert len(cooee.client.turns(session)) == 1 and "for agents" not in cooee("peek", session)
-    cooee("setup", "pi", "--undo")
-    assert [path.name for path in (pi.folder / "extensions").iterdir()] == ["other.js"]

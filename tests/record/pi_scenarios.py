@@ -1,5 +1,6 @@
 """What `make record` has the real pi do."""
 
+from tests.record import shared
 from tests.support.model import say
 
 
@@ -9,3 +10,7 @@ def record_permission(cooee, pi, model):
     [ask] = cooee.open_asks()
     cooee.client.answer(ask["id"], choices=[1])
     cooee.wait(session, "done")
+
+
+def record_held_prompts(cooee, pi, model):
+    shared.held_prompts(cooee, pi, model)
