@@ -43,7 +43,8 @@ def a_plain_pi_adds_nothing_and_offers_to_attach(cooee, session, file):
     take_the_offer()
 
     terminal.type("\x1b[200~/new \x1b[201~\r")
-    terminal.until(lambda: "in use by pid" not in terminal.text())
+    terminal.shows("New session started")
+    assert "in use by pid" not in terminal.text()
     terminal.type("\x1b[200~/resume \x1b[201~\r")
     terminal.shows("the first words")
     terminal.type("first words")

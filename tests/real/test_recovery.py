@@ -152,6 +152,7 @@ def test_a_narrowed_permission_mode_stays_narrow(cooee, claude, model, told_by):
     cooee("resume", session)
     argv = psutil.Process(cooee.wait(session, "idle")["pid"]).cmdline()
     assert argv[argv.index("--permission-mode") + 1] == "plan" and "first words" not in argv
+    cooee.shows(session, "first words")
 
 
 def sandboxes(codex):

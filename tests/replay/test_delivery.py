@@ -104,6 +104,13 @@ def test_the_time_does_not_run_in_a_dialog_and_starts_again_after_it(replay, nam
     assert played.prompt("prompt-1") == ("failed", NOT_TAKEN[name])
 
 
+def test_codexs_report_of_a_dialog_holds_a_prompt_before_there_is_an_ask(replay):
+    played = replay(SERVER).play()
+    report(played, "blocked:kind=permission")
+    key = played.send("one more", key="late")
+    assert (played.prompt(key), played.open_asks) == (("queued", "it is waiting for an answer"), [])
+
+
 def test_for_plain_codex_a_dialog_shows_that_the_prompt_was_taken(replay):
     played = hand_over(replay(PLAIN), PLAIN)
     report(played, "blocked:kind=permission")
