@@ -173,15 +173,19 @@ def test_codex_keeps_its_sandbox_through_a_power_cut_also_for_a_new_thread(cooee
     assert {"remember this", "and now"} <= set(model.texts())
     cooee("send", "--raw", session, "/new")
     cooee.until(lambda: cooee.client.session(session)["conversation"] != first)
-    (terminal := cooee.terminal("attach", session)).shows(codex.prompt_mark)
+    # cooee's settings for the new thread go before its prompt. Keys could overtake them.
+    model.on("from afar", say("Heard."))
+    cooee("send", session, "from afar")
+    cooee.wait(session, "done")
+    (terminal := cooee.terminal("attach", session)).shows("Heard.")
     terminal.type("anew")
     terminal.shows("anew")
     terminal.type("\r")
     cooee.until(
-        lambda: [each["prompt"] for each in cooee.client.turns(session) if each["answer"]][2:]
+        lambda: [each["prompt"] for each in cooee.client.turns(session) if each["answer"]][3:]
     )
-    before, resumed, anew = sandboxes(codex)
-    assert before == resumed == anew
+    before, resumed, sent, typed = sandboxes(codex)
+    assert before == resumed == sent == typed
     assert (before["type"], before["network_access"]) == ("workspace-write", False)
     assert str(codex.home) in before["writable_roots"]
 
