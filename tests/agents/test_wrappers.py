@@ -1,4 +1,6 @@
 import shlex
+import shutil
+from pathlib import Path
 
 import pytest
 
@@ -16,8 +18,8 @@ from cooee.agents import wrappers
         ("npx -y @openai/codex@latest -m x", "codex", "npx -y", "@openai/codex@latest -m x"),
         ("npx -p @openai/codex codex", "codex", "npx -p @openai/codex", "codex"),
         ("pnpm dlx @anthropic-ai/claude-code", "claude", "pnpm dlx", "@anthropic-ai/claude-code"),
-        ("timeout -k 1 60 pi", "pi", "timeout -k 1 60", "pi"),
-        ("""zsh -c 'A=1 claude "fix it, now!"'""", "claude", "", "claude 'fix it, now!'"),
+        ("taskset -c 0 pi", "pi", "taskset -c 0", "pi"),
+        ("""bash -c 'A=1 claude "fix it, now!"'""", "claude", "", "claude 'fix it, now!'"),
         ("sh -c 'exec nice codex'", "codex", "nice", "codex"),
     ],
 )
@@ -34,7 +36,8 @@ def test_an_agent_is_seen_through_its_wrappers(command, agent, wrapper, own):
     "command",
     [
         "nice grep claude notes",
-        "timeout 5 echo pi",
+        "taskset 1 echo pi",
+        "timeout 1h codex",
         "sudo claude",
         "env -C /tmp claude",
         "env",
@@ -54,6 +57,22 @@ def test_anything_else_is_run_as_it_is(command):
 def test_the_agent_that_is_asked_for_outranks_the_command():
     assert wrappers.read(["env", "claude"], "plain").command == ["env", "claude"]
     assert wrappers.read(["env", "claude"], "claude").command == ["claude"]
+
+
+@pytest.mark.parametrize(
+    ("shell", "file", "line"),
+    [("zsh", ".zshenv", "export KEY=k"), ("fish", ".config/fish/config.fish", "set -x KEY k")],
+)
+def test_a_shell_that_reads_the_users_files_for_one_command_stays(cooee, shell, file, line):
+    if not shutil.which(shell):
+        pytest.skip(f"there is no {shell}")
+    (path := Path(cooee.env["HOME"], file)).parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(line)
+    (program := cooee.project / "pi").write_text('#!/bin/sh\necho "key=$KEY $1 <$3>"; cat')
+    program.chmod(0o755)
+    session = cooee.start(shell, "-c", "./pi 'a b'")
+    cooee.shows(session, "key=k -e <a b>")
+    assert cooee.client.session(session)["agent"] == "pi"
 
 
 def test_what_env_would_do_is_applied():

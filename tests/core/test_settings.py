@@ -71,6 +71,7 @@ def test_a_wrong_key_or_value_is_named_and_the_rest_applies(line, words):
                 "KEY=1",
                 "AWS_.*",
                 "^KEY",
+                "AWS_%",
                 "A|B",
                 "[A",
                 "",
@@ -84,7 +85,7 @@ def test_a_slip_in_the_environment_rules_lets_nothing_through(text, cause):
 
 
 def test_other_letter_case_and_dashes_read_as_meant():
-    text = 'Detach-Key = "ctrl-q"\n[Env]\nDENY = ["aws_*", "github-token", "K[0-9]"]\n[notify]\nshow-text = false'
+    text = 'Detach-Key = "ctrl-q"\n[Env]\nDENY = ["aws.*", "github-token", "K[0-9]"]\n[notify]\nshow-text = false'
     settings = read(text)
     assert (settings.warnings, settings.detach_key, settings.notify_show_text) == (
         [],

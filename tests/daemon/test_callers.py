@@ -81,13 +81,13 @@ def test_a_wake_takes_the_settings_of_now_and_the_display_of_its_attach(cooee):
             return json.load(file)["session"]["shells"]["wait"]
 
     cooee.configure("hibernate_after_secs = 0.05")
-    old = {"DISPLAY": ":1", "WAYLAND_DISPLAY": "wayland-0", "EDITOR": "ed"}
+    old = {"DISPLAY": ":1", "WAYLAND_DISPLAY": "wayland-0", "EDITOR": "ed", "KEY": "k"}
     session = cooee.start(*SCRIPTED, "", agent="demo", env=cooee.env | old)
     cooee.until(lambda: cooee.client.session(session)["hibernated"])
     assert rules() == 60
-    cooee.configure("auto_background_secs = 7\nenv.deny = ['XAUTHORITY']")
+    cooee.configure("auto_background_secs = 7\nenv.deny = ['XAUTHORITY', 'KEY']")
     cooee.env |= {"DISPLAY": ":2", "XAUTHORITY": "/x", "EDITOR": "vi"}
     cooee.terminal("attach", session).shows("scripted agent")
     env = psutil.Process(cooee.wait(session, "idle")["pid"]).environ()
-    assert [env.get(name) for name in (*old, "XAUTHORITY")] == [":2", None, "ed", None]
+    assert [env.get(name) for name in (*old, "XAUTHORITY")] == [":2", None, "ed", None, None]
     assert rules() == 7

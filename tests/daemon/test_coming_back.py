@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 
 from cooee import CooeeError
+from cooee.client import connection
 from cooee.daemon.state import salvage
 from cooee.system import processes
 from cooee.system.launch import DAEMON_ARGUMENTS
@@ -38,6 +39,7 @@ def test_a_signal_that_a_broken_install_cannot_take_waits_for_the_same_version_e
     assert cooee.client.session(session)["state"] == "working"
 
     shutil.rmtree(old.python.parents[1])
+    assert connection.call(cooee.paths, "daemon/status", {}, unasked=True)["pid"] == pid
     assert cooee.daemon_pid() != pid
     assert cooee.open_asks()[0]["question"] == "Should I open the pull request?"
     # Its holder's own Python is gone too, and it still starts a daemon that has died.
@@ -140,7 +142,7 @@ def test_no_command_hangs_on_a_suspended_daemon(cooee):
 
 def test_a_start_that_times_out_leaves_no_session_worktree_or_process(cooee):
     edits = [
-        ("daemon/sessions/starting.py", "_START_WAIT = 30.0", "_START_WAIT = 0.3"),
+        ("daemon/holders/launching.py", "START_WAIT = 30.0", "START_WAIT = 0.3"),
         ("holder/main.py", "    gc.freeze()\n", "    os.kill(os.getpid(), signal.SIGSTOP)\n"),
     ]
     stuck = releases.Install(cooee, releases.edited(cooee.folder, edits))

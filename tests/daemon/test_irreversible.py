@@ -86,6 +86,8 @@ def test_an_agent_can_neither_send_nor_dismiss_nor_stop_its_way_round(agent):
         lifecycle.wake(live.session, 1)
         live.revive()
     agent.connect()
+    agent.job_ends()  # with no step left, it is told
+    assert agent.take_turn() == "A job ended: Yes"
     with pytest.raises(CooeeError, match="cannot send"):
         agent.send(AGENT, "Yes")
     agent.send(PERSON, "Leave it")
@@ -116,6 +118,19 @@ def test_a_dismissal_lets_the_notice_go_and_fails_the_prompt_that_would_pass_for
     answering.dismiss(PERSON, agent.live, agent.live.ledger.next_step)
     assert [agent.take_turn(), agent.take_turn()] == ["A job ended: Yes", None]
     assert "[irreversible]" in agent.live.prompt("Yes").note
+
+
+def test_a_notice_that_is_held_neither_wakes_it_nor_keeps_it_awake(agent):
+    agent.post(event="answer", text=QUESTION)
+    live = agent.live
+    with live.change():
+        live.session.hibernate_after = 1
+        endings.sleep(live.ledger)
+        endings.exited(live.ledger, 143)
+    agent.job_ends()
+    assert lifecycle.phase(live.session) == "hibernated"
+    answering.dismiss(PERSON, live, live.ledger.next_step)
+    assert lifecycle.phase(live.session) == "waking"
 
 
 def test_any_other_step_holds_nothing_back(agent):

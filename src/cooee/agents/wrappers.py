@@ -12,15 +12,13 @@ from cooee.agents.description import Description
 
 # Programs that run the rest of their line as the same user on the same terminal. Each has the
 # number of its own words that are not flags, and the flags whose value is a word of its own.
+# Not `timeout`, which leaves the process group by which an agent's helpers are ended.
 _WRAPPERS = {
     "nice": (0, "-n --adjustment"),
     "ionice": (0, "-c -n --class --classdata"),
     "caffeinate": (0, "-t -w"),
     "nohup": (0, ""),
     "stdbuf": (0, "-i -o -e"),
-    "time": (0, "-f -o"),
-    "timeout": (1, "-s -k --signal --kill-after"),
-    "gtimeout": (1, "-s -k --signal --kill-after"),
     "taskset": (1, ""),
     "systemd-inhibit": (0, "--what --who --why --mode"),
     "npx": (0, "-p --package"),
@@ -30,10 +28,16 @@ _WRAPPERS = {
     "pnpm exec": (0, ""),
     "yarn dlx": (0, "-p --package"),
 }
-_SHELLS = {"sh", "bash", "zsh", "dash", "ksh", "fish"}
+# zsh and fish read the user's files even for one command, which may set PATH or a key. So they
+# stay, with these arguments, which run the rest of the line.
+_SHELLS = {
+    **{name: list[str]() for name in ("sh", "bash", "dash", "ksh")},
+    "zsh": ["-c", 'exec "$@"', "zsh"],
+    "fish": ["-c", "exec $argv", "--"],
+}
 _INTERPRETERS = {"node", "bun", "deno", *_SHELLS}
 _ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)=(.*)", re.DOTALL)
-# A script that means the same as its words: nothing in it is expanded, redirected or chained.
+# A script in which nothing is expanded, redirected or chained, so that it can be split into words.
 _ONLY_WORDS = re.compile(r"""(?:'[^']*'|"[^"$`\\]*"|[^'"$`\\|&;<>(){}\[\]*?~!#\n])*+""")
 _DEEPEST = 16
 
@@ -62,11 +66,10 @@ def read(command: list[str], name: str | None) -> Invocation:
 
 
 def _named(word: str) -> Description | None:
+    if (agent := agents.choose([word], None)) is not agents.PLAIN:
+        return agent
     package = re.sub(r"(?<=.)@[^/]*$", "", word)  # without its version
-    program = os.path.basename(word)
-    return next(
-        (it for it in agents.REAL.values() if program in it.programs or package == it.package), None
-    )
+    return next((each for each in agents.REAL.values() if each.package == package), None)
 
 
 def _unwrap(words: list[str]) -> Invocation | None:
@@ -81,6 +84,7 @@ def _unwrap(words: list[str]) -> Invocation | None:
         if program == "env":
             words = _after_env(words[1:], found)
         elif program in _SHELLS:
+            found.wrapper += [words[0], *_SHELLS[program]] if _SHELLS[program] else []
             words = _script_words(words)
         else:
             own = _own_words(words)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import os
 import socket
+import sys
 import time
 
 from cooee import __version__
@@ -129,7 +130,7 @@ def _patience(method: str, params: dict[str, Any]) -> tuple[float | None, float 
         return _SILENCE, _PATIENCE if is_quick else None, UNAVAILABLE
     if isinstance(timeout := params.get("timeout"), int | float) and 0 <= timeout <= 10**9:
         return timeout + 0.5, timeout + _PATIENCE, TIMED_OUT
-    return None, None, UNAVAILABLE  # it is silent by nature, and must wake nothing meanwhile
+    return None, None, UNAVAILABLE  # silence is usual here, and to look would be to poll
 
 
 def _exchange(paths: Paths, connection: socket.socket, method: str, params: dict[str, Any]) -> Any:
@@ -214,7 +215,8 @@ def call(paths: Paths, method: str, params: dict[str, Any], unasked: bool = Fals
         from cooee.system.inherited import own
 
         params = {"inherited": own(), **params}
-    if _is_unfit(_info(paths), params):
+    # Whoever stops it must start the next. An unasked call may not, and a removed install cannot.
+    if not unasked and os.path.exists(sys.executable) and _is_unfit(_info(paths), params):
         stop_daemon(paths)
     failures, revive = 0, not unasked
     while failures < _ATTEMPTS:

@@ -28,8 +28,14 @@ def _matches(name: str, patterns: Iterable[str]) -> bool:
     return any(name == it if it.isidentifier() else fnmatchcase(name, it) for it in patterns)
 
 
-def _loose(name: str) -> str:
-    return name.upper().replace("-", "_")
+def is_denied(name: str, deny: list[str]) -> bool:
+    """A miss leaks a secret, so any letter case will do, a dash for an underscore, and `.*` as in a
+    regular expression."""
+
+    def loose(text: str) -> str:
+        return text.upper().replace("-", "_").replace(".*", "*")
+
+    return _matches(name, deny) or _matches(loose(name), map(loose, deny))
 
 
 def without_identity(env: Mapping[str, str]) -> dict[str, str]:
@@ -37,13 +43,10 @@ def without_identity(env: Mapping[str, str]) -> dict[str, str]:
 
 
 def for_session(env: Mapping[str, str], allow: list[str] | None, deny: list[str]) -> dict[str, str]:
-    """`deny` takes any letter case, and a dash for an underscore, since a miss leaks a secret."""
-    denied = list(map(_loose, deny))
     kept = {
         name: value
         for name, value in without_identity(env).items()
-        if (allow is None or _matches(name, (*allow, *_BASICS)))
-        and not (_matches(name, deny) or _matches(_loose(name), denied))
+        if (allow is None or _matches(name, (*allow, *_BASICS))) and not is_denied(name, deny)
     }
     # The session's terminal is the holder's, which speaks xterm, whatever the caller sat in.
     if not kept.get("TERM", "").startswith("xterm"):

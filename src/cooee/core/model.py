@@ -85,9 +85,6 @@ class Turn(Struct, kw_only=True):
     answer: str | None = None
     prose: str | None = None  # the answer without its next step, once it has been read for one
     ask: str | None = None  # that next step
-    # That step is [irreversible], and the person has not dismissed it. Unlike the ask, this
-    # outlasts a stop, which any process may ask for.
-    for_person: bool = False
     outcome: Outcome = "running"
     started_at: float
     ended_at: float | None = None
@@ -158,6 +155,9 @@ class Session(Struct, kw_only=True):
     shells: ShellRules = ShellRules()
     turned_away: list[str] = []  # digests of commands that may run if they are sent again
     screen_ask: str | None = None
+    # The agent has asked an [irreversible] question, and the person has neither spoken since nor
+    # dismissed it. The ask cannot stand for this, since a stop or a job's notice withdraws that.
+    awaits_person: bool = False
     adopted: bool = False
     pinned: bool = False
     repository: str | None = None

@@ -25,7 +25,7 @@ _OF_ENV = """env evn deny denied allow secret token credential password variable
     blacklist whitelist exclude redact""".split()
 _OF_TEXT = "show text hide private privacy preview redact".split()
 # A name with shell wildcards. A dot may be part of one, but not where it is a regular expression's.
-_PATTERN = re.compile(r"(?!\.|.*_\.\*)(?:[\w*?.%-]|\[!?[\w-]+\])+")
+_PATTERN = re.compile(r"(?!\.|.*_\.\*)(?:[\w*?.-]|\[!?[\w-]+\])+(%%)?")
 _ACTIONS = "turn_away", "background", "off"
 
 
@@ -152,7 +152,7 @@ def apply(settings: Settings, path: str, data: bytes, *, project: bool = False) 
         entries, problems = [], [(f"not TOML, so it is ignored: {error}", keys)]
     taken = set()
     for written, value in entries:
-        name = written.lower().replace("-", "_")
+        name = _usual(written)
         if problem := _problem(written, name, value, project, name in taken):
             problems.append((problem, name))
         else:
@@ -162,6 +162,10 @@ def apply(settings: Settings, path: str, data: bytes, *, project: bool = False) 
     for problem, about in problems:
         concerns = (not project and _mentions(about, words) for words in (_OF_ENV, _OF_TEXT))
         settings.warn(path, problem, *concerns)
+
+
+def _usual(key: str) -> str:
+    return key.lower().replace("-", "_")
 
 
 def _problem(written: str, name: str, value: Any, project: bool, is_taken: bool) -> str | None:
@@ -185,7 +189,8 @@ def _problem(written: str, name: str, value: Any, project: bool, is_taken: bool)
 
 
 def _mentions(text: str, words: list[str]) -> bool:
-    """Also with a letter wrong, unless that makes a word of another setting."""
+    """Also with a letter wrong. "next" and "slow" are one letter from "text" and "show", but belong
+    to other settings."""
     found = set(re.findall(r"[a-z]+", text.lower())) - {"next", "slow"}
     return any(
         word.startswith(tuple(words)) or difflib.get_close_matches(word, words, 1, 0.75)
@@ -196,7 +201,7 @@ def _mentions(text: str, words: list[str]) -> bool:
 
 def _flatten(table: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
     for name, value in table.items():
-        if isinstance(value, dict) and (prefix + name).lower().replace("-", "_") not in KEYS:
+        if isinstance(value, dict) and _usual(prefix + name) not in KEYS:
             yield from _flatten(value, f"{prefix}{name}.")
         else:
             yield prefix + name, value

@@ -25,8 +25,8 @@ from cooee.daemon.asks.scripts import Scripts
 from cooee.daemon.hosts.hosts import Hosts
 from cooee.daemon.sessions import refinding
 from cooee.daemon.sessions.registry import Sessions
+from cooee.daemon.sessions.resuming import Waker
 from cooee.daemon.sessions.upkeep import Upkeep
-from cooee.daemon.sessions.waking import Waker
 from cooee.daemon.state import salvage
 from cooee.daemon.state.event_log import EventLog
 from cooee.daemon.state.live import ScriptAsks
@@ -35,7 +35,7 @@ from cooee.daemon.tasks import Tasks
 from cooee.daemon.web.devices import Devices
 from cooee.daemon.web.switch import Web
 from cooee.system import inherited, install
-from cooee.system.launch import LOCK_FD, LOG_LIMIT, READY_FD, sign_lock
+from cooee.system.launch import LOCK_FD, LOG_LIMIT, READY_FD, lock_is_new, sign_lock
 from cooee.system.paths import Paths, remove, write_private
 
 _DESCRIPTORS = 8192  # macOS starts with 256, fewer than there may be sessions
@@ -103,6 +103,7 @@ async def serve(paths: Paths, store: Store, is_new: bool) -> None:
     sessions.load()
     if is_new:
         refinding.refind(sessions)
+    sign_lock()  # only now, so that a daemon which dies before this has the next look again
     await sessions.recover()
     services.scripts.recover()
     services.hosts.recover()
@@ -145,7 +146,7 @@ def main() -> int:
     inherited.shed(_DESCRIPTORS)
     try:
         paths.prepare()
-        if is_new := not sign_lock():
+        if is_new := lock_is_new():
             asyncio.run(refinding.take_over(paths))
         store = salvage.open_store(paths)
     except (CooeeError, OSError, sqlite3.Error) as error:

@@ -55,12 +55,14 @@ def _python(paths: Paths) -> str:
         return os.fsdecode(file.read()) or sys.executable
 
 
-def sign_lock() -> bool:
-    """For the daemon. False if no daemon has held this lock file before."""
-    was_held = os.fstat(LOCK_FD).st_size > 0
+def lock_is_new() -> bool:
+    """For the daemon: none has yet signed this lock file, so the last may have been deleted."""
+    return os.fstat(LOCK_FD).st_size == 0
+
+
+def sign_lock() -> None:
     with contextlib.suppress(OSError):  # the disk is full
         os.ftruncate(LOCK_FD, os.pwrite(LOCK_FD, os.fsencode(sys.executable), 0))
-    return was_held
 
 
 def ring(paths: Paths) -> bool:

@@ -43,7 +43,7 @@ def read(
 
 
 def denial(ask: Ask, reason: str) -> Answer:
-    """Whatever the reason says."""
+    """It denies even if the reason reads as a yes, since it was typed in the box for a denial."""
     if ask.kind != "permission" or not (options := ask.questions[0].options):
         raise CooeeError("only a permission with options can be denied with a reason; give text")
     limits.check_text("the reason", reason := clean(reason), limits.PROMPT)

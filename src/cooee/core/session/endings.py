@@ -23,7 +23,7 @@ def exited(ledger: Ledger, code: int | None, shutdown: bool = False) -> None:
     busy = (
         in_turn
         or ledger.owes_notice
-        or bool(ledger.prompts and (it.restarts or it.activity != "unknown"))
+        or bool(ledger.due_prompts and (it.restarts or it.activity != "unknown"))
     )
     unstarted = shutdown and it.wake_at  # the daemon died while it was waking this one
     never_began = it.activity == "unknown" and not in_turn
@@ -39,7 +39,7 @@ def exited(ledger: Ledger, code: int | None, shutdown: bool = False) -> None:
         _drop_pending(ledger)
     if it.pause == "crashed" and in_turn:
         _continue_first(ledger)
-    if it.asleep and (unstarted or (it.pause == "hibernated" and ledger.prompts)):
+    if it.asleep and (unstarted or (it.pause == "hibernated" and ledger.due_prompts)):
         lifecycle.wake(it, ledger.now)
     elif it.pause == "cut_off":
         _rest_after_cut_off(ledger)
@@ -115,7 +115,7 @@ def sleep(ledger: Ledger) -> None:
 
 
 def abort(ledger: Ledger) -> None:
-    """The agent cannot go on, though its process has not ended. That counts as a crash."""
+    """The agent cannot go on, though its process has not ended. If it had work, that is a crash."""
     lifecycle.abort(ledger.session)
     ledger.order("abort", Order(stop=True, urgent=True))
 

@@ -161,7 +161,7 @@ class Ledger:
         if not (it.hibernate_after and it.process and it.activity in ("done", "idle", "failed")):
             return False
         in_use = it.attached or it.pinned or it.stopping or it.note or self.unsupported
-        busy = self.asks.blocking() or self.prompts or self.in_turn or self.owes_notice
+        busy = self.asks.blocking() or self.due_prompts or self.in_turn or self.owes_notice
         has_jobs = any(job.owner == "agent" for job in self.jobs.values())
         return self.can_resume and not (in_use or busy or has_jobs or self.keeps_awake())
 
@@ -183,6 +183,7 @@ class Ledger:
         if sent:
             origin = sent.origin
             self.mark(sent, "submitted", note)
+        self.session.awaits_person = origin != "person" and self.awaits_person
         self._follow_next_step(text, origin, sent)
         if self.in_turn:
             self.end_turn("joined")
@@ -197,7 +198,7 @@ class Ledger:
         """Also for a turn that has ended once: a hook of the user's can make it go on."""
         self.drop_next_step()
         if turn := self.turn:
-            turn.prose, turn.ask, turn.for_person = None, None, False
+            turn.prose = turn.ask = None
             turn.outcome, turn.answer, turn.ended_at = outcome, answer, self.now
             self.changed_turns[turn.number] = turn
         if outcome == "completed":
@@ -208,7 +209,7 @@ class Ledger:
         """A next step belongs to the conversation that asked it."""
         if conversation != self.session.conversation:
             self.drop_next_step()
-            self._release_question()
+            self.session.awaits_person = False
         self.session.conversation = conversation
 
     def name_conversation(self, conversation: str) -> None:
@@ -257,27 +258,27 @@ class Ledger:
             self.asks.withdraw(ask.id)
 
     def dismiss_next_step(self) -> None:
-        """By the person. An agent's prompt that was held back must not follow as the reply."""
-        for prompt in list(self.prompts):
-            if prompt.origin == "agent" and self.awaits_person and prompt.state == "queued":
-                self.mark(prompt, "failed", "it would have answered an [irreversible] question")
+        """If it is [irreversible], an agent's prompt that was held back fails, since it would now
+        follow as the reply."""
+        if self.next_step and self.next_step.tag == IRREVERSIBLE:
+            for prompt in list(self.prompts):
+                if prompt.origin == "agent" and prompt.state == "queued":
+                    self.mark(prompt, "failed", "it would have answered an [irreversible] question")
+            self.session.awaits_person = False
         self.drop_next_step()
-        self._release_question()
-
-    def _release_question(self) -> None:
-        if (turn := self.turn) and turn.for_person:
-            turn.for_person, self.changed_turns[turn.number] = False, turn
+        self._wake_for_prompts()
 
     @property
     def awaits_person(self) -> bool:
-        """The model's last words are an [irreversible] question, so it would take any prompt for
-        the reply."""
-        if not (turn := self.turn) or turn.outcome != "completed":
-            return False
-        if turn.prose is None:  # its ask comes only once the agent rests
+        """The model has asked an [irreversible] question, and would take a prompt as the reply."""
+        return self.session.awaits_person or self._irreversible_step_stands()
+
+    def _irreversible_step_stands(self) -> bool:
+        turn = self.turn
+        if turn and turn.outcome == "completed" and turn.prose is None:  # its ask is yet to come
             card = next_step.read(turn.answer or "").card
             return card is not None and card["tag"] == IRREVERSIBLE
-        return turn.for_person or bool(self.next_step and self.next_step.tag == IRREVERSIBLE)
+        return bool(self.next_step and self.next_step.tag == IRREVERSIBLE)
 
     def _offer_next_step(self) -> None:
         turn = self.turn
@@ -289,7 +290,8 @@ class Ledger:
             questions = [Question(card["question"], card["options"])]
             ask = Ask(kind="next_step", source="answer", questions=questions, tag=card["tag"])
             ask.detail = card["detail"]
-            turn.ask, turn.for_person = self.asks.open(ask).id, card["tag"] == IRREVERSIBLE
+            turn.ask = self.asks.open(ask).id
+            self.session.awaits_person |= card["tag"] == IRREVERSIBLE
 
     def _follow_next_step(self, text: str, origin: Origin, sent: Prompt | None) -> None:
         if not (ask := self.next_step):
@@ -320,10 +322,13 @@ class Ledger:
             )
         self.prompts.append(prompt)
         self.changed_prompts[prompt.id] = prompt
-        # One that has crashed comes back by itself, and must keep to its back-off.
-        if wake_after is not None and self.session.asleep and self.session.pause != "crashed":
-            lifecycle.wake(self.session, self.now + wake_after)
+        if wake_after is not None and self._wake_for_prompts(wake_after):
             prompt.wakes = prompt.origin != "job"
+
+    def _wake_for_prompts(self, after: float = 0) -> bool:
+        """One that has crashed comes back by itself, and must keep to its back-off."""
+        is_needed = self.session.asleep and self.session.pause != "crashed" and self.due_prompts
+        return bool(is_needed) and lifecycle.wake(self.session, self.now + after)
 
     def enqueue_notice(self, job_id: str, notice: str, wake_after: float | None = 0) -> None:
         """With a full queue it is dropped, since nobody is there to be told of that."""
@@ -346,7 +351,7 @@ class Ledger:
         if not (others and self.awaits_person):
             return {}
         # After a stop there is no step left to answer, and a notice would wait for ever.
-        is_open = self.next_step or (self.turn and self.turn.prose is None)
+        is_open = self._irreversible_step_stands()
         return {each.id: _FOR_PERSON for each in others if is_open or each.origin != "job"}
 
     @property

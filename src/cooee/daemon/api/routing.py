@@ -8,7 +8,7 @@ from cooee.core.errors import UNAVAILABLE, CooeeError
 from cooee.daemon.api.methods.table import Call, Services
 from cooee.daemon.hosts.host import Host
 from cooee.daemon.hosts.protocol import RELAYED
-from cooee.daemon.sessions import attaching, requiring
+from cooee.daemon.sessions import attaching, preconditions
 from cooee.system import ssh
 
 _LOOK_WAIT = 3.0  # ssh takes 40 s to notice a silent link
@@ -90,7 +90,7 @@ async def _attachment(call: Call, host: Host, params: dict[str, Any]) -> records
         and not session["hibernated"]
         and session["state"] != "unknown"
     ):
-        raise requiring.has_ended(session["name"], session["id"])
+        raise preconditions.has_ended(session["name"], session["id"])
     call.lend_ssh_agent()
     words = [
         "bridge-attach",

@@ -1,5 +1,6 @@
 """Answering and dismissing an ask. Every surface comes through here, so this is where an answer is
-refused: it is late, its actor may not give it, or it does not fit."""
+refused: it is late, its actor may not give it, or it does not fit. A prompt that would pass for an
+answer is refused in `sessions/sending.py`."""
 
 from collections.abc import Sequence
 

@@ -21,6 +21,7 @@ from cooee.holder import FILES
 from cooee.system import processes, ssh_agent
 from cooee.system.paths import Paths, remove, write_private
 
+START_WAIT = 30.0  # for a holder to answer
 _RECIPE = "start.json"
 
 
@@ -33,6 +34,7 @@ class Recipe(Struct):
     format: int = FILES
     wrapper: list[str] = []  # what runs the command, such as `nice`
     inherited: dict[str, Any] = {}  # the caller's umask, niceness and limits
+    assigned: list[str] = []  # variables that the command itself sets, through `env`
     overrides: dict[str, str] = {}  # the caller's variables that are settings of ours
 
 
@@ -73,6 +75,7 @@ async def launch(
 
     From before the first await, the session counts as the writer of its conversation."""
     folder, token, routes = paths.session(live.id), secrets.token_hex(24), live.adapter.ROUTES
+    env = _without_denied(recipe, settings)
     try:
         paths.prepare()
         remove(os.path.join(folder, "exit.json"))
@@ -87,7 +90,7 @@ async def launch(
                 context = LaunchContext(
                     command=command,
                     folder=folder,
-                    env=recipe.env,
+                    env=env,
                     settings=settings,
                     mailbox=url,
                     token=token,
@@ -102,7 +105,7 @@ async def launch(
             spec = {
                 "argv": plan.argv,
                 "cwd": live.session.cwd,
-                "env": recipe.env | plan.env | _identity(paths, live),
+                "env": env | plan.env | _identity(paths, live),
                 "size": recipe.size,
                 "inherited": recipe.inherited,
                 "attached": attached,
@@ -114,6 +117,15 @@ async def launch(
             await spawning.spawn(folder, spec, port)
     except OSError as error:
         raise CooeeError(f"cannot start a session: {error}") from None
+
+
+def _without_denied(recipe: Recipe, settings: Settings) -> dict[str, str]:
+    """A rule that was added since the start holds for the next process."""
+    return {
+        name: value
+        for name, value in recipe.env.items()
+        if name in recipe.assigned or not environment.is_denied(name, settings.env_deny)
+    }
 
 
 def _through_wrapper(folder: str, wrapper: list[str], command: list[str]) -> list[str]:

@@ -9,7 +9,7 @@ from cooee.core.actor import Actor
 from cooee.core.errors import CooeeError
 from cooee.daemon import configuration
 from cooee.daemon.holders import launching
-from cooee.daemon.sessions import requiring, waking
+from cooee.daemon.sessions import preconditions, resuming
 from cooee.daemon.sessions.registry import Sessions
 from cooee.daemon.state.live import LiveSession
 from cooee.system import ssh_agent
@@ -34,7 +34,7 @@ async def prepare(
     caller_in: LiveSession | None,
 ) -> bool:
     """Whether it had to be woken. `env` is the attaching terminal's."""
-    (requiring.running if read_only else requiring.reachable)(live)
+    (preconditions.running if read_only else preconditions.reachable)(live)
     authorize(actor, read_only)
     if caller_in is live:
         raise CooeeError("a session cannot attach to itself; use another terminal")
@@ -42,7 +42,7 @@ async def prepare(
     if not read_only:
         if woken:
             _bring_display(sessions.paths, live, env)
-        await waking.resume(live)
+        await resuming.resume(live)
         if live.session.ssh_agent and (target := ssh_agent.of(sessions.paths, env)):
             with contextlib.suppress(OSError, sqlite3.Error), live.change(deliver=False):
                 live.session.ssh_agent = target

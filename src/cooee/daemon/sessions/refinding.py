@@ -16,6 +16,7 @@ import sqlite3
 from cooee import agents
 from cooee.agents import wrappers
 from cooee.core import environment
+from cooee.core.errors import CooeeError
 from cooee.core.model import Process, Session
 from cooee.core.session import lifecycle, names
 from cooee.core.text import well_formed
@@ -28,7 +29,8 @@ from cooee.system import inherited, job_files, launch, processes
 from cooee.system.paths import Paths, write_private
 
 log = logging.getLogger(__name__)
-HAND_OVER = signal.SIGUSR2  # it ends a daemon of the first release, which is the next best
+# A daemon of the first release does not handle this and dies, so there is still only one.
+HAND_OVER = signal.SIGUSR2
 _NOTE = "its record was deleted with cooee's state folder; attach to use it"
 
 
@@ -63,7 +65,7 @@ def refind(sessions: Sessions) -> None:
         if not (program := next(iter(processes.children(holder)), None)):
             continue
         live = sessions.by_id.get(session_id := os.path.basename(folder))
-        with contextlib.suppress(OSError, sqlite3.Error):
+        with contextlib.suppress(CooeeError, OSError, sqlite3.Error):
             live = live or _add_plain(sessions, session_id, holder, program)
             _restore_folder(sessions.paths, live)
 

@@ -50,7 +50,9 @@ class Sessions:
         """Catch up with the holders of the sessions that are loaded, before anyone calls."""
         for live in self.by_id.values():
             self.supervise(live, fresh=False)
-            if live.session.removing:  # whoever asked for that asks again, and hears what is kept
+            # The last daemon died in a removal. To finish that here would leave its caller, who
+            # repeats the call, without word of what was kept.
+            if live.session.removing:
                 self.call_off_removal(live)
         self.restore_sockets()
         for folder in salvage.forgotten_folders(self.paths, self.by_id):
@@ -122,6 +124,10 @@ class Sessions:
         live.watch.notify()
         ssh_agent.unlink(self.paths, live.id)
         return self._tasks.start(asyncio.to_thread(shutil.rmtree, live.folder, True))
+
+    def store_later(self, live: LiveSession) -> None:
+        """What it owes the store, once the disk has room."""
+        self._tasks.start(live.persist())
 
     def call_off_removal(self, live: LiveSession) -> None:
         """It stays listed, as stopped."""

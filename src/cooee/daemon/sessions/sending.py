@@ -8,7 +8,7 @@ from cooee.core.model import Prompt
 from cooee.core.session.ledger import check_prompt
 from cooee.core.signals import Order
 from cooee.core.text import clean
-from cooee.daemon.sessions import requiring
+from cooee.daemon.sessions import preconditions
 from cooee.daemon.state.live import LiveSession
 
 _SEND_WAIT = 20.0
@@ -37,7 +37,7 @@ async def send(actor: Actor, live: LiveSession, text: str, raw: bool, key: str) 
 
 
 def enqueue(actor: Actor, live: LiveSession, text: str, raw: bool, key: str) -> None:
-    requiring.reachable(live)
+    preconditions.reachable(live)
     if raw:
         actor.require_person("send with --raw")
     with live.change():
@@ -47,14 +47,13 @@ def enqueue(actor: Actor, live: LiveSession, text: str, raw: bool, key: str) -> 
 def add_prompt(live: LiveSession, prompt: Prompt) -> None:
     """Call inside a change."""
     check_prompt(prompt.text)
-    if live.ledger.awaits_person:
-        Actor(prompt.origin).require_person("send a prompt after an [irreversible] question")
+    preconditions.no_question_for_person(Actor(prompt.origin), live)
     live.adapter.check_prompt(prompt)
     live.ledger.enqueue(prompt)
 
 
 async def interrupt(live: LiveSession) -> None:
-    requiring.running(live)
+    preconditions.running(live)
     turn = live.ledger.turn
     with live.change():
         live.adapter.interrupt()
@@ -70,7 +69,7 @@ async def interrupt(live: LiveSession) -> None:
 async def press(actor: Actor, live: LiveSession, keys: str, key: str) -> None:
     """As if the person had pressed it at a terminal. `key` names the request."""
     actor.require_person("type raw keys")
-    requiring.running(live)
+    preconditions.running(live)
     with live.change():
         live.ledger.order(purpose := f"key:{key}", Order(keys=keys, pressed=True))
     await live.watch.until(lambda: not live.ledger.ordered(purpose), _KEY_WAIT)

@@ -17,13 +17,11 @@ from cooee.core.settings import WAIT_VARIABLES, Settings
 from cooee.core.text import clean, well_formed
 from cooee.daemon import configuration
 from cooee.daemon.holders import launching
-from cooee.daemon.sessions import requiring, sending
+from cooee.daemon.sessions import preconditions, sending
 from cooee.daemon.sessions.registry import Sessions
 from cooee.daemon.state.live import LiveSession
 from cooee.daemon.worktrees import making
 from cooee.system import inherited, processes, ssh_agent
-
-_START_WAIT = 30.0
 
 
 class Request(Struct, kw_only=True):
@@ -45,6 +43,7 @@ class _Plan(Struct, kw_only=True):
     """A request that has been checked, with all that follows from it."""
 
     request: Request
+    actor: Actor
     id: str
     agent: Description
     invocation: wrappers.Invocation
@@ -71,7 +70,7 @@ async def start(
     elif begun:
         return begun, settings.warnings
     env = environment.for_session(request.env, settings.env_allow, settings.env_deny)
-    requiring.room(sessions)
+    preconditions.room(sessions)
     env = invocation.environment(env)
     launching.check_runnable(invocation.wrapper or invocation.command, request.cwd, env)
     if lacking := inherited.beyond(request.inherited, inherited.own()):
@@ -85,6 +84,7 @@ async def start(
         check_prompt(prompt.text)
     plan = _Plan(
         request=request,
+        actor=actor,
         id=session_id,
         agent=agent,
         invocation=invocation,
@@ -129,16 +129,20 @@ async def _start(sessions: Sessions, plan: _Plan) -> LiveSession:
         await sessions.caught_up(running)
         if request.attached and not plan.prompt and not plan.tree:
             return running
-        raise requiring.in_use_by(running)
-    requiring.no_writer(sessions, archive, conversation, plan.env)
+        raise preconditions.in_use_by(running)
+    for old in earlier:
+        preconditions.not_being_removed(old)  # its worktree may be about to go
+        preconditions.no_question_for_person(plan.actor, old)  # the arguments may hold a prompt
+    preconditions.no_writer(sessions, archive, conversation, plan.env)
     record = _record(sessions, plan, conversation)
+    record.awaits_person = any(old.ledger.awaits_person for old in earlier)
     live = sessions.add(record, adapter.MEMORY(), earlier[-1] if earlier else None)
     try:
         await _launch(sessions, live, plan)
     except Exception:
         await _abandon(sessions, live)
         raise
-    if not live.session.removing:  # which a call that raced this one has asked for
+    if not live.session.removing:  # else another call is removing it, and the earlier rows stay
         _replace(sessions, earlier, live, plan.name)
     return live
 
@@ -186,16 +190,17 @@ async def _launch(sessions: Sessions, live: LiveSession, plan: _Plan) -> None:
         request.size,
         wrapper=plan.invocation.wrapper,
         inherited=request.inherited,
+        assigned=list(plan.invocation.variables),
         overrides={name: request.env[name] for name in WAIT_VARIABLES if name in request.env},
     )
     await launching.launch(sessions.paths, live, recipe, plan.settings, plan.request.attached)
     sessions.supervise(live)
     try:
-        async with asyncio.timeout(_START_WAIT):
+        async with asyncio.timeout(launching.START_WAIT):
             await sessions.caught_up(live)
     except TimeoutError:
         raise CooeeError(
-            f"it did not start within {_START_WAIT:g} s, and was ended; see {sessions.paths.log}"
+            f"it did not start within {launching.START_WAIT:g} s; see {sessions.paths.log}"
         ) from None
     if error := sessions.start_error(live):
         raise CooeeError(f"cannot run {live.session.command[0]!r}: {error}; check the command")

@@ -10,7 +10,7 @@ from cooee.core.errors import CooeeError
 from cooee.core.model import Worktree
 from cooee.core.session import endings
 from cooee.daemon.holders import launching
-from cooee.daemon.sessions import requiring
+from cooee.daemon.sessions import preconditions
 from cooee.daemon.sessions.registry import Sessions
 from cooee.daemon.state.live import LiveSession
 from cooee.daemon.worktrees import removing
@@ -22,14 +22,15 @@ log = logging.getLogger(__name__)
 async def stop(sessions: Sessions, live: LiveSession, to_remove: bool = False) -> bool:
     """Ends the program, then all that it started and left behind. False if the disk is full: the
     processes are gone all the same, and the record follows once there is room."""
-    requiring.known_protocol(live)
-    async with live.ending:
+    preconditions.known_protocol(live)
+    async with live.process_lock:
         membership, is_stored = sessions.membership, True
         # Once the holder has left, they are harder to find.
         started = [] if live.session.ended else await membership.leftovers(live)
         if not live.removed and (to_remove or not live.session.over):
             is_stored = live.insist_or_owe(lambda: endings.stop(live.ledger, to_remove))
         if not is_stored:
+            sessions.store_later(live)
             await processes.end(filter(None, [live.session.process]))
         elif not await live.watch.until(lambda: live.session.ended, 2 * processes.STOP_GRACE):
             await processes.end(filter(None, [live.session.process]))
@@ -51,11 +52,14 @@ async def remove(sessions: Sessions, actor: Actor, live: LiveSession) -> list[st
                 f"{live.session.name!r} is stopped; remove it again once the disk has room"
             )
         await sessions.holder_gone(live)
-        tree = None if live.removed else live.session.worktree  # another call may have been first
-        kept = await _remove_worktree(sessions, live, tree) if tree else []
-        if not live.removed:
-            await sessions.discard(live)
-            log.info("session %s was removed (by: %s)", live.id, actor.origin)
+        async with live.process_lock:
+            if live.removed:  # another call was first
+                return []
+            tree = live.session.worktree
+            kept = await _remove_worktree(sessions, live, tree) if tree else []
+            if not live.removed:
+                await sessions.discard(live)
+        log.info("session %s was removed (by: %s)", live.id, actor.origin)
     except Exception:
         if not live.removed:
             sessions.call_off_removal(live)

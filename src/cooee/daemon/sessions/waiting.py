@@ -15,7 +15,7 @@ async def wait(
     reached: list[records.Session] = []
 
     def outstanding() -> bool:
-        """A prompt that waits for the person's answer is not."""
+        """One that is withheld until the person answers does not count, as that may be never."""
         return bool(live.ledger.prompts if live.ledger.in_turn else live.ledger.due_prompts)
 
     def over() -> bool:

@@ -173,7 +173,7 @@ class LiveSession(AskOwner):
         self.folder, self._offset = folder, clock.time() - clock.monotonic()
         self._other_names = other_names
         # A stop ends all that bears the session's tag, so no process may start until it is done.
-        self.ending = asyncio.Lock()
+        self.process_lock = asyncio.Lock()
         self._load()
         self.terminal = self.session.terminal
         self.after_change.append(self._keep_copy)

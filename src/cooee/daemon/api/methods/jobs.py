@@ -10,7 +10,7 @@ from cooee.core.errors import CooeeError
 from cooee.core.model import Job
 from cooee.daemon.api.methods.table import Call, One, Params, method
 from cooee.daemon.jobs import starting
-from cooee.daemon.sessions import requiring
+from cooee.daemon.sessions import preconditions
 from cooee.daemon.state.live import LiveSession
 from cooee.daemon.tasks import paced
 
@@ -61,7 +61,7 @@ async def start(call: Call, params: Start) -> records.Job:
         cwd = call.caller.folder(params.cwd or (None if call.caller.pid else live.session.cwd))
         given = await call.caller.environment(params.env, cwd)
         inherited = await call.caller.inherited(call.inherited, cwd)
-        requiring.not_being_removed(live)
+        preconditions.not_being_removed(live)
         starting.start(call.services.paths, live, job_id, params.command, cwd, given, inherited)
     return sessions.jobs.show(*_find(call, job_id))
 
@@ -69,7 +69,7 @@ async def start(call: Call, params: Start) -> records.Job:
 @method("process/background", changes=True)
 async def background(call: Call, params: One) -> list[records.Job]:
     """Moves the session's running shell command to the background now, as Ctrl-B does."""
-    requiring.running(live := call.session(params.session))
+    preconditions.running(live := call.session(params.session))
     moved = await starting.move_to_background(live)
     return [call.services.sessions.jobs.show(live, job) for job in moved]
 

@@ -13,7 +13,7 @@ from cooee.core.session import names
 from cooee.daemon.api.methods.table import Call, One, Params, Seconds, method
 from cooee.daemon.holders import spawning
 from cooee.daemon.rows import is_listed
-from cooee.daemon.sessions import sending, stopping, waiting, waking
+from cooee.daemon.sessions import resuming, sending, stopping, waiting
 from cooee.daemon.state import show
 
 _ORDER: tuple[records.State, ...] = (
@@ -171,7 +171,7 @@ async def stop(call: Call, params: One) -> records.Session:
 async def resume(call: Call, params: One) -> records.Session:
     """Gives a session that has no process a new one, with the same flags, folder and environment.
     An agent goes on with its conversation; a plain command is run again."""
-    await waking.resume(live := call.session(params.session))
+    await resuming.resume(live := call.session(params.session))
     return show.session(live.ledger)
 
 

@@ -29,6 +29,8 @@ Seconds = Annotated[float, Meta(ge=0, le=10**9)]
 
 
 class Inherited(TypedDict, total=False):
+    """What `system/inherited.py` gives, with the checks that a caller's word needs."""
+
     umask: Annotated[int, Meta(ge=0, le=0o777)]
     nice: Annotated[int, Meta(ge=-20, le=20)]
     limits: dict[str, tuple[int, int]]

@@ -1,4 +1,4 @@
-"""Bringing back a session that has no process: after a crash, for a prompt, or when asked to.
+"""Resuming a session that has no process: after a crash, for a prompt, or when asked to.
 
 `core/session/lifecycle.py` decides whether and when, as `wake_at`. The waker carries that out.
 """
@@ -12,21 +12,20 @@ from cooee.core.errors import CooeeError
 from cooee.core.session import endings, lifecycle
 from cooee.daemon import configuration
 from cooee.daemon.holders import launching
-from cooee.daemon.sessions import requiring
+from cooee.daemon.sessions import preconditions
 from cooee.daemon.sessions.registry import Sessions
 from cooee.daemon.state.live import LiveSession
 from cooee.daemon.tasks import Tasks
 from cooee.system import processes
 
 log = logging.getLogger(__name__)
-_START_WAIT = 30.0
 _AT_ONCE = 4
 
 
 async def resume(live: LiveSession) -> None:
     """Returns once it has a process."""
-    await live.watch.until(lambda: not live.session.sleeping, _START_WAIT)
-    requiring.not_being_removed(live)
+    await live.watch.until(lambda: not live.session.sleeping, launching.START_WAIT)
+    preconditions.not_being_removed(live)
     if live.session.ended:
         with live.change():
             lifecycle.wake(live.session, live.ledger.now)
@@ -34,8 +33,8 @@ async def resume(live: LiveSession) -> None:
     def decided() -> bool:
         return bool(live.session.process) or (live.session.ended and not live.session.wake_at)
 
-    await live.watch.until(decided, _START_WAIT)
-    requiring.not_being_removed(live)
+    await live.watch.until(decided, launching.START_WAIT)
+    preconditions.not_being_removed(live)
     if live.session.ended and live.session.wake_failure:
         raise CooeeError(f"{live.session.name!r} {live.session.wake_failure}")
 
@@ -74,7 +73,7 @@ class Waker:
                 recipe = launching.recipe_of(self._paths, live.id)
                 await self._end_own_writer(live, recipe.env)
                 await live.persist()  # which waits until the disk has room
-                async with live.ending:
+                async with live.process_lock:
                     if live.session.wake_at and not live.removed:
                         # Read again, since an attach may have brought its display meanwhile.
                         await self._relaunch(live, launching.recipe_of(self._paths, live.id))
@@ -97,7 +96,7 @@ class Waker:
         if not os.path.isdir(session.cwd):
             raise CooeeError(f"its folder {session.cwd} is gone; restore it, then `cooee resume`")
         launching.check_runnable(recipe.wrapper or recipe.command, session.cwd, recipe.env)
-        requiring.room(self._sessions)
+        preconditions.room(self._sessions)
         if not session.resumable and live.adapter.resumed(recipe.command, None):
             raise CooeeError("its conversation is not known; find it with `cooee adopt`")
         if session.resumable:
@@ -108,7 +107,7 @@ class Waker:
                 saved = None
                 with live.change():
                     endings.start_over(live.ledger)
-            requiring.no_writer(self._sessions, archive, saved, recipe.env)
+            preconditions.no_writer(self._sessions, archive, saved, recipe.env)
             resumed = live.adapter.resumed(recipe.command, saved)
         settings = configuration.load(self._paths, session.cwd, recipe.env, session.agent)
         await launching.launch(self._paths, live, recipe, settings, resumed=resumed)

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 from cooee.agents.adapter import Archive
 from cooee.core import limits
+from cooee.core.actor import Actor
 from cooee.core.errors import TOO_LARGE, CooeeError
 from cooee.daemon.sessions.registry import Sessions
 from cooee.daemon.state.live import LiveSession
@@ -38,6 +39,12 @@ def running(live: LiveSession) -> None:
     reachable(live)
     if live.session.ended:
         raise CooeeError(f"{live.session.name!r} is asleep; a prompt or an attach wakes it")
+
+
+def no_question_for_person(actor: Actor, live: LiveSession) -> None:
+    """For whatever could give the model words, which it would take for the person's reply."""
+    if live.ledger.awaits_person:
+        actor.require_person("send a prompt after an [irreversible] question")
 
 
 def room(sessions: Sessions) -> None:
