@@ -13,9 +13,8 @@ from urllib.parse import urlsplit
 from bench.bystanders import Bystanders, just
 from bench.report import Row
 from bench.rig import COOEE
-from cooee import CooeeError
 from cooee.client import connection
-from cooee.core import errors, limits
+from cooee.core import limits
 from cooee.core.limits import KIB, MIB
 from cooee.core.model import Job, Turn
 from cooee.daemon.state.store import Store
@@ -139,11 +138,12 @@ def _markers(rig, count):
 @contextlib.contextmanager
 def _open_asks(rig, count):
     def load():
-        for number in range(count):
-            try:
-                rig.client.call("ask/create", question=f"Number {number}?")
-            except CooeeError as error:
-                assert error.code == errors.TOO_LARGE and number >= limits.SCRIPT_ASKS
+        with connection.dial(rig.paths.api_socket) as server, server.makefile("rb") as replies:
+            for number in range(count):
+                server.sendall(
+                    b'{"id": 1, "method": "ask/create", "params": {"question": "Go?"}}\n'
+                )
+                assert (b'"error"' in replies.readline()) == (number >= limits.SCRIPT_ASKS)
 
     yield load
     while any(ask["source"] == "script" for ask in rig.client.asks()):  # they end with the load
@@ -191,6 +191,7 @@ def loads(rig):
     empty_fields = frames.encode(frames.UnknownFrame(frames.Ping.TYPE, b"\x09\x04\x00" * 5_000_000))
     refusal = f"{fields.MAX_FIELDS} fields".encode()
     command = "cd src && " + "git add 'one file.rs' && " * 80 + "cargo build"
+    yield from _log_peaks(rig, talked)
     with contextlib.ExitStack() as stack:
         row = Bystanders(rig, stack).row
         yield row(
@@ -213,6 +214,7 @@ def loads(rig):
             just(partial(rig.client.call, "view/markdown", texts=[_prose(20 * KIB)])),
         )
         yield row("`rm` of 200 processes and 10,000 files", partial(_removal, rig), 3)
+        yield row("`rm` of the session of 1,000 turns", just(partial(rig.client.remove, talked)), 1)
         yield row("At the limit: 100 prompts of 1 MiB", partial(_queue, rig, MIB), 1)
         yield row(
             "Past it: a 4 MB batch `[1,1,…]`",
@@ -222,5 +224,4 @@ def loads(rig):
         yield row("Past it: 12,000 × `sudo `", _command(rig, "sudo " * 12_000 + "cargo build"))
         yield row("Past it: 50,000 markers at once", partial(_markers, rig, 50_000), 3)
         yield row("Past it: 2,000 asks of scripts", partial(_open_asks, rig, 2000), 3)
-    yield from _log_peaks(rig, talked)
     rig.afterword.append(f"\nLoad average around `loads`: {began:.1f} and {os.getloadavg()[0]:.1f}")

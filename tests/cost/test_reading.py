@@ -6,6 +6,7 @@ import json
 import socket
 import sys
 import tracemalloc
+from unittest.mock import AsyncMock
 
 import pytest
 
@@ -14,6 +15,7 @@ from cooee.cli import main, output
 from cooee.core import limits
 from cooee.core.model import Job, Turn
 from cooee.daemon.api import rpc
+from cooee.daemon.sessions import stopping
 from cooee.system import processes
 
 TURNS, LONG = 300, 20_000
@@ -104,6 +106,18 @@ def test_the_recap_counts_turns_without_reading_them(talked):
     assert plans and "Function" not in {step[1] for plan in plans for step in plan}  # json_extract
     talked.sessions.by_id["s"].session.seen_at = 298
     assert talked.call("view/detail", session="s")["recap"] == ["1 turn finished", "1 turn failed"]
+
+
+def test_a_removal_deletes_a_long_history_a_turn_at_a_time(talked, monkeypatch):
+    left, remove = [], talked.store.remove_session
+    monkeypatch.setattr(
+        talked.store,
+        "remove_session",
+        lambda it: [left.append(len(talked.store.turns(it))), remove(it)],
+    )
+    monkeypatch.setattr(stopping, "stop", AsyncMock())  # it has no process to end
+    talked.call("session/remove", session="s")
+    assert (left, talked.store.turns("s")) == ([1], [])
 
 
 def test_the_view_gets_a_huge_turn_shortened_and_the_log_has_all_of_it(daemon):

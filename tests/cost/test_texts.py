@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from cooee import CooeeError
 from cooee.agents.claude import line_diff
 from cooee.core.session import names
+from cooee.core.slow_commands import reader
 from cooee.core.slow_commands.reader import never_ends, why_slow
 
 
@@ -95,6 +96,12 @@ def test_a_long_diff_takes_a_few_steps_for_each_line(kind):
 def test_reading_a_command_gives_up_soon(command):
     why_slow("tail")  # which loads the parser
     assert within_steps(150_000, lambda: (why_slow(command), never_ends(command))) == (None, False)
+
+
+@pytest.mark.parametrize("lead", ["", "cat <<E\nE\n", "cat <<E\n"])
+def test_a_pipeline_without_end_never_reaches_the_parser(monkeypatch, lead):
+    monkeypatch.setattr(reader, "_parser", None)
+    assert why_slow(lead + "a|" * 30_000 + "tail -f x") is None
 
 
 def test_a_long_command_of_a_real_kind_is_still_read():

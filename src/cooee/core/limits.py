@@ -45,6 +45,8 @@ def has_more_values(message: bytes, limit: int) -> bool:
     if len(message) <= limit:
         return False
     for part in (message[: 2 * limit + 2], message):
+        if sum(map(part.count, b",[{")) <= limit:
+            continue
         if b"\\" in part:
             part = part.replace(b"\\\\", b"").replace(b'\\"', b"")
         pieces = part.split(b'"', 4 * limit)  # a value in an object has a key too

@@ -8,6 +8,7 @@ import os
 import shutil
 import signal
 import sqlite3
+import sys
 
 from cooee import __version__
 from cooee.core import limits
@@ -38,6 +39,9 @@ from cooee.system import inherited, install
 from cooee.system.launch import LOCK_FD, LOG_LIMIT, READY_FD, lock_is_new, sign_lock
 from cooee.system.paths import Paths, remove, write_private
 
+# After each system call, the loop waits this long for a busy thread. Python's 5 ms would add up to
+# a tenth of a second for one ask.
+_THREAD_TURN = 0.00005
 _DESCRIPTORS = 8192  # macOS starts with 256, fewer than there may be sessions
 _INSTALL = install.stamps()  # as it was when the code was loaded
 
@@ -144,6 +148,7 @@ def main() -> int:
         handlers=[_BoundedLog(paths.log)],
     )
     inherited.shed(_DESCRIPTORS)
+    sys.setswitchinterval(_THREAD_TURN)
     try:
         paths.prepare()
         if is_new := lock_is_new():

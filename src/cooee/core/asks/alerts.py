@@ -52,7 +52,7 @@ def _cut(text: str, length: int) -> str:
 
 
 def of_ask(ask: records.Ask) -> Alert:
-    body = visible("\n".join(filter(None, (ask["question"], ask["detail"]))))
+    body = visible("\n".join(filter(None, (ask["question"], ask["detail"])))[: 4 * _BODY])
     who = _cut(ask["session_name"] or "A script", _TITLE)
     return Alert(
         key=ask["id"],

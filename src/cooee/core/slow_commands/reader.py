@@ -17,13 +17,14 @@ if TYPE_CHECKING:
 _LONGEST = 64 * 1024  # a longer one is mostly a file in a heredoc
 _DEPTH = 5  # of shells within shells
 _WRAPPERS = 16  # around one program
-_TOKENS = 4000  # words and signs before any heredoc, past which a command is not even parsed
+_TOKENS = 2000  # words and signs outside heredocs. The parser is quadratic, as in a long pipeline
 # Reading gives up after this much work: so many nodes of the syntax tree, or twenty characters for
 # each. A nested command is read once for each level, so its length alone is no bound.
 _STEPS, _STEP = 4000, 20
 _FLAG = 100  # a longer word is none, and the pattern for a cluster is quadratic
 _ASSIGNMENT = re.compile(r"\w+=")
-_TOKEN = re.compile(r"\w+|\S")
+_TOKEN = re.compile(r"[\w./-]+|\S")
+_HEREDOC = re.compile(r"""(?<!<)<<-?[ \t]*['"\\]?(\w+)[^\n]*""")
 _QUOTED = re.compile(r"""'([^']*)'|"([^"\\]*(?:\\.[^"\\]*)*)"|\\(.)""", re.DOTALL)
 _ESCAPED = re.compile(r'\\(["\\])')  # within double quotes
 _PROGRAMS = {name for rule in known.RULES for name in rule.words.split()[0].split("|")}
@@ -86,8 +87,10 @@ def never_ends(command: str) -> bool:
 
 def _commands(source: str, depth: int, budget: _Budget) -> Iterator[list[str]]:
     """The words of each simple command that would hold the shell up."""
-    if next(islice(_TOKEN.finditer(source.partition("<<")[0]), _TOKENS, None), None):
-        return
+    if len(source) > _TOKENS:
+        source = _without_heredocs(source + "\n")
+        if next(islice(_TOKEN.finditer(source), _TOKENS, None), None):
+            return
     if not budget.allows(1):
         return
     root = _parser().parse(source.encode(errors="replace")).root_node
@@ -105,9 +108,11 @@ def _commands(source: str, depth: int, budget: _Budget) -> Iterator[list[str]]:
             if not budget.allows(sum(it.end_byte - it.start_byte for it in parts) / _STEP):
                 return
             (behind if detached else found).append([_word(part) for part in parts])
-        children = [] if node.type == "function_definition" else node.children
-        for child, following in reversed(list(zip(children, [*children[1:], None], strict=False))):
-            pending.append((child, detached or (following is not None and following.type == "&")))
+        before_ampersand = False
+        for child in reversed([] if node.type == "function_definition" else node.children):
+            if child.child_count or child.type == "comment":
+                pending.append((child, detached or before_ampersand))
+            before_ampersand = child.type == "&"
     for words in filter(None, found + behind if ["wait"] in found else found):
         yield words
         *_, (program, *arguments) = _unwrapped(words)
@@ -123,13 +128,25 @@ def _commands(source: str, depth: int, budget: _Budget) -> Iterator[list[str]]:
                 break
 
 
+def _without_heredocs(source: str) -> str:
+    """Each keeps its first line and its last, so that the rest parses as before."""
+    kept, at = [], 0
+    while (start := _HEREDOC.search(source, at)) and (
+        end := source.find(f"\n{start[1]}\n", start.end())
+    ) >= 0:
+        kept.append(source[at : start.end()])
+        at = end
+    return "".join([*kept, source[at:]])
+
+
 def _word(node: Node) -> str:
     """Without its quotes. shlex would take a microsecond for each character."""
 
     def unquoted(part: re.Match[str]) -> str:
         return part[1] or part[3] or _ESCAPED.sub(r"\1", part[2] or "")
 
-    return _QUOTED.sub(unquoted, (node.text or b"").decode(errors="replace"))
+    text = (node.text or b"").decode(errors="replace")
+    return text if text.isalnum() else _QUOTED.sub(unquoted, text)
 
 
 def _places(program: str, words: Sequence[str]) -> list[int]:

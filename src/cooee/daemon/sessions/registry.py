@@ -19,7 +19,7 @@ from cooee.daemon.state import salvage
 from cooee.daemon.state.event_log import EventLog
 from cooee.daemon.state.live import LiveSession
 from cooee.daemon.state.store import Store
-from cooee.daemon.tasks import Tasks
+from cooee.daemon.tasks import Tasks, paced
 from cooee.daemon.worktrees.sizing import Sizer
 from cooee.system import processes, ssh_agent
 from cooee.system.paths import Paths
@@ -102,6 +102,11 @@ class Sessions:
 
     def _other_names(self, session_id: str) -> set[str]:
         return {live.session.name for live in self.by_id.values() if live.id != session_id}
+
+    async def shed_history(self, live: LiveSession) -> None:
+        """Call before `discard`, whose one transaction takes time by all that it deletes."""
+        async for _ in paced(self._store.shed_history(live.id)):
+            pass
 
     def discard(self, live: LiveSession) -> asyncio.Task[None]:
         """Forget one that has no process. `stopping.remove` is for any other. Its folder may be

@@ -205,6 +205,17 @@ class Store:
             (session.terminal, session.id, _text(session), _text(memory)),
         )
 
+    def shed_history(self, session_id: str) -> Iterator[None]:
+        """Deletes its settled asks and all but its last turn, one at each step."""
+        last = self.turn_before_last(session_id, 0)
+        for table, wanted in (("turns", f"number < {last}"), ("asks", "live = 0")):
+            query = f"SELECT rowid FROM {table} WHERE session = ? AND {wanted}"
+            for (row,) in self._db.execute(query, (session_id,)).fetchall():
+                self._db.execute(
+                    f"DELETE FROM {table} WHERE rowid = ? AND session = ?", (row, session_id)
+                )
+                yield
+
     def remove_session(self, session_id: str) -> None:
         self._db.execute("DELETE FROM sessions WHERE id = ?", (session_id,))
 
