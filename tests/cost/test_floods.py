@@ -4,6 +4,7 @@ import asyncio
 import json
 import os
 from collections import Counter
+from pathlib import Path
 from types import SimpleNamespace
 from unittest.mock import Mock
 
@@ -170,14 +171,19 @@ def test_markers_that_are_answered_are_no_flood(daemon, monkeypatch):
     assert questions(daemon) == ({"answered": 20}, [])
 
 
-def test_a_holders_signals_are_taken_a_few_at_a_time(daemon):
+@pytest.mark.parametrize("source", ["its socket", "its last word"])
+def test_a_holders_signals_are_taken_a_few_at_a_time(daemon, source):
     live, cursors = daemon.add(), [0]
     supervisor = Supervisor(live, daemon.paths, daemon.services.event_log, None, None, True)
-    supervisor.synced = True
-    lines = [json.dumps({"type": "marker", "title": None, "seq": n}) for n in range(1, 101)]
+    sent = [{"type": "marker", "title": None, "seq": n} for n in range(1, 100)]
+    sent.append({"type": "exit", "code": 0, "seq": 100})
+    Path(live.folder, "exit.json").write_text(json.dumps({"format": 1, "signals": sent}))
 
     async def watch():
-        taking = asyncio.create_task(supervisor._receive_paced(lines))
+        if source == "its socket":
+            taking = asyncio.create_task(supervisor._receive_paced(list(map(json.dumps, sent))))
+        else:
+            taking = asyncio.create_task(supervisor._conclude())
         while not taking.done():
             await asyncio.sleep(0)
             cursors.append(live.session.cursor)
@@ -189,7 +195,10 @@ def test_a_holders_signals_are_taken_a_few_at_a_time(daemon):
 @pytest.mark.parametrize("inside", [True, False])
 def test_scripts_asks_have_a_limit_and_each_is_made_an_alert_once(daemon, monkeypatch, inside):
     monkeypatch.setattr(limits, "SCRIPT_ASKS", 30)
-    monkeypatch.setattr(processes, "wait_for_exit", lambda _: asyncio.Event().wait())
+    exited = asyncio.Event()
+    monkeypatch.setattr(
+        processes, "wait_for_exit", follow := Mock(side_effect=lambda _: exited.wait())
+    )
     monkeypatch.setattr(alerts, "of_ask", made := Mock(wraps=alerts.of_ask))
     services, (busy, other) = daemon.services, map(daemon.add, "ab")
     monkeypatch.setattr(services.notifier.targets, "all", lambda _: {})
@@ -206,7 +215,9 @@ def test_scripts_asks_have_a_limit_and_each_is_made_an_alert_once(daemon, monkey
             ask(busy if inside else None, 30)
         ask(other, 31)
         watcher._look()
-        await daemon.tasks.close()
+        assert made.call_count == len(services.asks.live()) == 31
+        exited.set()
+        await services.event_log.watch.until(lambda: not services.asks.live())
 
     asyncio.run(ask_and_look())
-    assert made.call_count == len(daemon.call("ask/list")) == 31
+    assert follow.call_count == 2  # once for each owner

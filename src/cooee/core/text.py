@@ -45,6 +45,8 @@ def first_control(text: str, allowed: str = "") -> str | None:
 
 def shorten(text: str, limit: int) -> str:
     """At most `limit` bytes of `text`, marked if any is left out."""
+    if len(text) <= limit and text.isascii():
+        return text
     data = text[: limit + 1].encode()
     if len(data) <= limit:
         return text

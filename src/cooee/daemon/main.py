@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import gc
 import json
 import logging
 import os
@@ -149,6 +150,7 @@ def main() -> int:
     )
     inherited.shed(_DESCRIPTORS)
     sys.setswitchinterval(_THREAD_TURN)
+    gc.freeze()  # or each full collection would hold the loop to search all that was imported
     try:
         paths.prepare()
         if is_new := lock_is_new():

@@ -10,8 +10,8 @@ from cooee.core.errors import CooeeError
 
 T = TypeVar("T")
 log = logging.getLogger(__name__)
-_STRETCH = 0.001  # seconds of work between two pauses
-_TURNS = 4  # of the loop, which is what a signal takes from its socket to its commit
+# Seconds of work, and then of rest. One turn of the loop would not do: a signal takes several.
+_STRETCH = _PAUSE = 0.001
 
 
 async def paced(items: Iterable[T]) -> AsyncIterator[T]:
@@ -19,8 +19,7 @@ async def paced(items: Iterable[T]) -> AsyncIterator[T]:
     began = time.monotonic()
     for item in items:
         if time.monotonic() - began > _STRETCH:
-            for _ in range(_TURNS):
-                await asyncio.sleep(0)
+            await asyncio.sleep(_PAUSE)
             began = time.monotonic()
         yield item
 

@@ -4,23 +4,24 @@ import asyncio
 
 from cooee.core import limits
 from cooee.core.errors import TOO_LARGE, CooeeError
-from cooee.core.model import Ask, Question
+from cooee.core.model import Ask, Process, Question
 from cooee.core.text import clean
 from cooee.daemon.asks.registry import Asks
 from cooee.daemon.state.live import AskOwner
-from cooee.daemon.tasks import Tasks
+from cooee.daemon.tasks import Tasks, paced
 from cooee.system import processes
 
 
 class Scripts:
     def __init__(self, asks: Asks, tasks: Tasks) -> None:
         self._asks, self._tasks = asks, tasks
+        self._askers: dict[tuple[AskOwner, Process], set[str]] = {}  # with the ids of their asks
         self._withdrawing = asyncio.Lock()
 
     def recover(self) -> None:
         for ask in self._asks.live():
             if ask.asker:
-                self._tasks.start(self._withdraw_later(ask))
+                self._withdraw_later(ask)
 
     def open(
         self,
@@ -47,7 +48,7 @@ class Scripts:
         ask.deadline = None if timeout is None else owner.clock.time() + timeout
         with owner.change():
             owner.asks.open(ask)
-        self._tasks.start(self._withdraw_later(ask))
+        self._withdraw_later(ask)
         return ask
 
     def close(self, ask: Ask, pid: int, received: bool) -> None:
@@ -56,28 +57,42 @@ class Scripts:
         with (owner := self._asks.owner_of(ask)).change():
             (owner.asks.confirm if received else owner.asks.withdraw)(ask.id)
 
-    async def _withdraw_later(self, ask: Ask) -> None:
-        """When the script ends, or its time is up."""
+    def _withdraw_later(self, ask: Ask) -> None:
+        """When the script ends, or its time is up. One task follows all the asks of a script."""
         assert ask.asker
         owner = self._asks.owner_of(ask)
-        waits = [
-            self._tasks.start(processes.wait_for_exit(ask.asker)),
-            self._tasks.start(owner.watch.until(lambda: ask.id not in owner.asks.live)),
-        ]
+        if (key := (owner, ask.asker)) not in self._askers:
+            self._tasks.start(self._follow(*key))
+        self._askers[key] = {ask.id} | (owner.asks.live.keys() & self._askers.get(key, ()))
+        if ask.deadline is not None:
+            self._tasks.start(self._expire(owner, ask, ask.deadline))
+
+    async def _follow(self, owner: AskOwner, asker: Process) -> None:
+        def is_over() -> bool:
+            return exited.done() or owner.asks.live.keys().isdisjoint(self._askers[owner, asker])
+
+        exited = self._tasks.start(processes.wait_for_exit(asker))
+        exited.add_done_callback(lambda _: owner.watch.notify())
         try:
-            timeout = ask.deadline and max(0, ask.deadline - owner.clock.time())
-            done, _ = await asyncio.wait(
-                waits, timeout=timeout, return_when=asyncio.FIRST_COMPLETED
-            )
-            if not done and owner.current(ask).state == "delivering":  # answered just in time
-                await asyncio.wait(waits, return_when=asyncio.FIRST_COMPLETED)
+            while not is_over():  # it may have asked again before this task was resumed
+                await owner.watch.until(is_over)
         finally:
-            for wait in waits:
-                wait.cancel()
-        if ask.id in owner.asks.live:
+            exited.cancel()
+            left = self._askers.pop((owner, asker))
+        async for ask_id in paced(left):
+            await self._abandon(owner, ask_id)
+
+    async def _expire(self, owner: AskOwner, ask: Ask, deadline: float) -> None:
+        timeout = max(0, deadline - owner.clock.time())
+        await owner.watch.until(lambda: ask.id not in owner.asks.live, timeout)
+        await self._abandon(owner, ask.id, only_open=True)  # an answer may have come just in time
+
+    async def _abandon(self, owner: AskOwner, ask_id: str, only_open: bool = False) -> None:
+        if ask_id in owner.asks.live:
             async with self._withdrawing:  # one in each turn of the loop, when hundreds end at once
                 await asyncio.sleep(0)
-            await owner.persist(lambda: owner.asks.abandon(ask.id))
+        if (ask := owner.asks.live.get(ask_id)) and (ask.state == "open" or not only_open):
+            await owner.persist(lambda: owner.asks.abandon(ask_id))
 
 
 def _check(question: Question) -> None:

@@ -6,7 +6,8 @@ import json
 import logging
 import os
 import sqlite3
-from collections.abc import Callable, Sequence
+from collections.abc import AsyncIterator, Callable, Sequence
+from typing import TypeVar
 
 import msgspec
 
@@ -26,8 +27,10 @@ from cooee.system import processes
 from cooee.system.paths import Paths, remove
 from cooee.wire import events
 
+T = TypeVar("T")
 log = logging.getLogger(__name__)
-_SIGNALS_AT_ONCE, _SIGNALS_PAUSE = 8, 0.001
+_SIGNALS_AT_ONCE, _SIGNALS_PAUSE = 4, 0.001
+_SHORT_BACKLOG = 64
 _REACH_AGAIN = 0.2
 _LONGEST_PAUSE = 60.0
 
@@ -115,21 +118,28 @@ class Supervisor:
             if self._timer:
                 self._timer.cancel()
 
-    async def _receive_paced(self, lines: list[bytearray]) -> None:
+    async def _in_slices(self, messages: Sequence[T]) -> AsyncIterator[Sequence[T]]:
         """One read can hold thousands of signals. While they wait here unacknowledged, the holder
-        keeps only the latest of a flood. What it had kept before is bounded, and goes in whole."""
-        step = _SIGNALS_AT_ONCE if self.synced else len(lines)
-        for at in range(0, len(lines), step):
+        keeps only the latest of a flood. A short backlog goes in whole, so that no adapter acts on
+        a state that is long past."""
+        is_whole = not self.synced and len(messages) <= _SHORT_BACKLOG
+        step = _SHORT_BACKLOG if is_whole else _SIGNALS_AT_ONCE
+        for at in range(0, len(messages), step):
             if at:
                 await asyncio.sleep(_SIGNALS_PAUSE)
-            self._receive([json.loads(line) for line in lines[at : at + step]])
+            yield messages[at : at + step]
+
+    async def _receive_paced(self, lines: list[bytearray]) -> None:
+        async for some in self._in_slices(lines):
+            self._receive([json.loads(line) for line in some])
 
     async def _conclude(self) -> None:
         """The connection has ended. Either the holder has left word, or it died."""
         live, holder = self.live, self.live.session.holder
         if remains := spawning.remains(self.folder):
             self.start_error = remains.error
-            self._apply([spawning.to_signal(each) for each in remains.signals])
+            async for some in self._in_slices(remains.signals):
+                self._apply([spawning.to_signal(each) for each in some])
         elif not live.session.ended and holder and processes.alive(holder):
             if not os.path.exists(self.socket):
                 processes.send(holder, spawning.LISTEN_AGAIN)
