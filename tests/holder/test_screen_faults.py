@@ -65,6 +65,17 @@ def test_a_cluster_that_widens_at_the_edge_below_the_scroll_region_crashes_nothi
     assert "after" in it.text()
 
 
+@pytest.mark.parametrize("cover", [b"", b"\x1b[?1049h"])
+def test_widening_a_long_narrow_scrollback_keeps_its_end_and_stays_small(cover):
+    it = screen(b"\x1b[m" + b"a\r\n" * 50_000 + b"z" + cover, 2)
+    it.resize(1000, 5)
+    it.feed(cover.replace(b"h", b"l"))
+    assert 1000 < it.total_rows < 5000 and it.text().endswith("a\nz")
+    it.resize(20, 5)
+    it.feed(b"\x1b[m" + b"b\r\n" * 10_000)
+    assert it.total_rows > 10_000
+
+
 def test_an_image_is_not_kept():
     assert b"OK" not in screen(b"\x1b_Ga=t,i=1,f=24,s=1,v=1;AAAA\x1b\\").replies
 

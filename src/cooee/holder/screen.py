@@ -22,6 +22,7 @@ from cooee.holder.output_filter import OutputFilter
 
 # About 10,000 rows of 120 columns. A cap in lines would halve the speed of plain text.
 _SCROLLBACK_BYTES = 11_000_000
+_RESIZE_BYTES = 3 * _SCROLLBACK_BYTES
 _CELL_BYTES = 8
 _SEQUENCE_BYTES = 1 << 20
 
@@ -90,10 +91,17 @@ class Screen:
             data = self._filter.feed(data, self.columns)
             self._parse(flood.take() + data if flood.size else data)
             # The filter does not know every spelling of a switch to 80 or 132 columns.
-            if self._number(g.TERMINAL_DATA_COLS) != self.columns:
+            if b"\x1b" in data and self._number(g.TERMINAL_DATA_COLS) != self.columns:
                 self.resize(*self.size)
 
     def resize(self, columns: int, rows: int) -> None:
+        # The library widens every row before it drops any, which could take gigabytes.
+        if columns > self.columns:
+            most = _RESIZE_BYTES // (_CELL_BYTES * columns)
+            for limit in (byref(c_size_t(most)), None):
+                self._lib.ghostty_terminal_set(
+                    self._handle, g.TERMINAL_OPT_SCROLLBACK_MAX_LINES, limit
+                )
         status = self._lib.ghostty_terminal_resize(self._handle, columns, rows, 8, 16)
         self.columns, self.rows = map(self._number, (g.TERMINAL_DATA_COLS, g.TERMINAL_DATA_ROWS))
         _check(status)
