@@ -156,7 +156,10 @@ class Machine(RuleBasedStateMachine):
                 ledger.in_turn or self.asks.blocking() or it.orders or it.state == "working"
             )
         if it.over:
-            assert not (ledger.prompts or self.asks.live)
+            assert not self.asks.live
+            for prompt in ledger.prompts:
+                assert (prompt.state, prompt.note) == ("queued", endings.NOT_STARTED)
+                assert it.note == endings.NOT_STARTED and not it.stopping
         if self.stopped and it.ended:
             assert it.state == "stopped" and it.wake_at is None
         if it.pause == "hibernated" and ledger.prompts:

@@ -1,5 +1,9 @@
 """What `make record` has the real Claude Code do."""
 
+import re
+import threading
+import time
+
 import pytest
 
 from cooee.agents.claude.hooks import START_TOOL
@@ -161,3 +165,85 @@ def record_blocked_prompt(cooee, claude, model, which):
     chat.send("forbidden")
     cooee.wait(chat.id, "failed")
     chat.turn("allowed")
+
+
+def record_schedule(cooee, claude, model):
+    """It takes up to two minutes to fire."""
+    chat = claude.chat(None, "--allowedTools", "CronCreate")
+    prompt = "look at the build " + "again " * 300
+    schedule = call("CronCreate", cron="* * * * *", prompt=prompt, recurring=True)
+    chat.turn("keep watch", schedule, say("Set.\n\n[irreversible] Drop the table?\n- Yes\n- No"))
+    model.wait(lambda: any("look at the build" in text for text in model.texts()), timeout=150)
+    chat.done()
+    job = re.search(r"job (\w+)", model.results()[0])[1]
+    chat.turn("that will do", call("CronDelete", id=job))
+
+
+def record_allowed_for_the_session(cooee, claude, model):
+    (outside := cooee.folder / "outside").write_text("words")
+    chat = claude.chat()
+    cooee.client.answer(
+        chat.ask("read it", call("Read", file_path=str(outside)))["id"], choices=[2]
+    )
+    chat.done()
+
+
+def record_added_folder(cooee, claude, model):
+    (folder := cooee.folder / "more").mkdir()
+    chat = claude.chat()
+    cooee.client.send(chat.id, f"/add-dir {folder}", raw=True)
+    terminal = cooee.terminal("attach", chat.id)
+    claude.choose(terminal, "Yes, add it", "\x1b[B")
+    claude.choose(terminal, "❯ Yes, add it", "\r")
+    claude.choose(terminal, "Yes, for this session", "\r")
+    terminal.shows("as a working directory")
+    terminal.close()
+    chat.turn("say hello")
+
+
+@pytest.mark.parametrize("given_as", ["prompt", "argument"])
+def record_trust_declined(cooee, claude, model, given_as):
+    claude.trust(False)
+    if given_as == "prompt":
+        session = claude.start("do the task")
+    else:
+        session = cooee.start("claude", "do the task", *claude.arguments)
+    claude.choose(terminal := cooee.terminal("attach", session), "No, exit", "\r")
+    terminal.exit_status()
+    claude.trust(True)
+    cooee("resume", session)
+    cooee.wait(session, "done")
+
+
+def record_follow_up_and_interrupts(cooee, claude, model):
+    """The follow-up is queued behind a command, so the first interrupt starts it."""
+    finish, _ = cooee.gate(), cooee.gate("never")
+    chat = claude.chat(None, "--allowedTools", "Bash")
+    chat.send("the long task", bash("cat gate", run_in_background=True), bash("cat never"))
+    cooee.until(lambda: "cat never" in chat.record()["summary"])
+    chat.send("a follow-up", say("On it", gate=threading.Event()))
+    cooee("interrupt", chat.id)
+    chat.reached_model("a follow-up")
+    cooee("interrupt", chat.id)
+    cooee.wait(chat.id, "idle")
+    finish()
+    cooee("wait", chat.id, "--for", "done", "--jobs")
+
+
+def record_job_that_ends_before_a_question(cooee, claude, model):
+    finish, chat = cooee.gate(), claude.chat("warm up")
+    once_it_has_tools(chat, model)
+    question = say("[irreversible] Drop the table?\n- Drop it\n- Keep it", gate=threading.Event())
+    ask = chat.ask("start the job", call(START_TOOL, command="cat gate"), question)
+    cooee.client.answer(ask["id"], "yes")
+    cooee.shows(chat.id, "Drop the table?")
+    finish()
+    cooee.until(lambda: cooee.json("job", "ls")[0]["state"] == "exited")
+    time.sleep(3)  # the hook would have claimed a notice by now, and no event shows that it has not
+    question.gate.set()
+    [ask] = cooee.open_asks()
+    time.sleep(3)
+    assert not any("exited with code" in text for text in model.texts())
+    cooee.client.answer(ask["id"], choices=[2])
+    model.wait(lambda: any("exited with code" in text for text in model.texts()))
+    cooee("wait", chat.id, "--for", "done", "--jobs")

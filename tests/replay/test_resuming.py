@@ -81,7 +81,15 @@ def test_claudes_narrowed_permission_mode_stays_narrow(replay, hooks_tell, key_s
     for _ in range(2):  # the second process has had no turn to tell its mode by
         lose_holder(played)
         resumed = played.live.adapter.resumed(command, THREAD)
-        assert resumed == ["claude", "--permission-mode", mode, "--resume", THREAD]
+        assert resumed == [
+            "claude",
+            "--effort",
+            "medium",
+            "--permission-mode",
+            mode,
+            "--resume",
+            THREAD,
+        ]
         played.launch(resumed, {}, resumed=True)
         screen.unlink(missing_ok=True)
 

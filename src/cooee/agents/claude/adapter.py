@@ -35,7 +35,7 @@ class Claude(Adapter[Memory]):
 
     def __init__(self, ledger: Ledger, memory: Memory) -> None:
         super().__init__(ledger, memory)
-        self._dialogs = Dialogs(ledger, memory.stack)
+        self._dialogs = Dialogs(ledger, memory.stack, memory.process)
         self._shells = shells.Shells(ledger, memory.foreground)
         self._turns = Turns(ledger, memory, self._dialogs, self._shells)
         self._keyboard = Keyboard(ledger, memory, self._turns)
@@ -52,6 +52,10 @@ class Claude(Adapter[Memory]):
             if prompts.fits_argv(context.command, prompt) and not prompts.is_command(prompt):
                 argv += ["--", prompt.text]
                 self.ledger.mark(prompt, "typed")
+        text = None if context.resumed else resuming.own_prompt(context.command)
+        if text and (own := prompts.from_argument(text)):
+            self.ledger.prompts.insert(0, own)  # so that a resume sends it, if it is never taken
+            self.ledger.mark(own, "typed")
         # Claude's own ← would fork the conversation into a daemon of its own.
         env = {"CLAUDE_CODE_DISABLE_AGENT_VIEW": "1"}
         if wait := self.ledger.facts.shells.wait:
@@ -60,10 +64,18 @@ class Claude(Adapter[Memory]):
         return Launch(argv, env, hooks.plugin_files(context, context.instruction), routes)
 
     def resumed(self, command: list[str], conversation: str | None) -> list[str] | None:
-        return resuming.command(command, conversation, resuming.last_mode(self.memory))
+        return resuming.command(command, conversation, self.memory)
 
     def next_memory(self) -> Memory:
-        return Memory(mode=resuming.last_mode(self.memory))
+        process = self.memory.process.for_next_process()
+        return Memory(mode=resuming.last_mode(self.memory), process=process)
+
+    def keeps_awake(self) -> bool:
+        return self.memory.process.keeps_awake()
+
+    def sleep(self) -> None:
+        if not self.memory.process.look_before_sleep(self.ledger.facts.cwd):
+            super().sleep()
 
     def check_prompt(self, prompt: Prompt) -> None:
         prompts.check(prompt)
@@ -78,7 +90,7 @@ class Claude(Adapter[Memory]):
         self._shells.move_now(self._in_dialog())
 
     def notify(self, job: Job, notice: str) -> None:
-        notices.leave(self.memory.folder, job.id, notice)
+        notices.keep(self.memory.folder, job.id, notice)
         self.ledger.set_timer(NOTICE_TIMER + job.id, _NOTICE_WAIT if self.memory.heard else 0)
 
     def _in_dialog(self) -> bool:
@@ -123,7 +135,9 @@ class Claude(Adapter[Memory]):
     def on_timer(self, name: str) -> None:
         if name.startswith(NOTICE_TIMER):
             job = name.removeprefix(NOTICE_TIMER)
-            if notice := notices.take_back(self.memory.folder, job):
+            if self._may_end_on_question() and notices.hold(self.memory.folder, job):
+                self.ledger.set_timer(name, _NOTICE_WAIT)
+            elif notice := notices.take_back(self.memory.folder, job):
                 self.ledger.enqueue_notice(job, notice)
         for part in (self._turns, self._keyboard, self._dialogs):
             part.on_timer(name)
@@ -143,7 +157,27 @@ class Claude(Adapter[Memory]):
         self._dialogs.advance()
         self._shells.advance()
         self._advance_screen_ask()
+        self._advance_notices()
         self._keyboard.advance()
+
+    def _may_end_on_question(self) -> bool:
+        """Claude would queue a notice now, and run it even after an [irreversible] question."""
+        busy = self.ledger.in_turn or self._turns.may_run_queued()
+        return busy and self.memory.heard and self.ledger.facts.process is not None
+
+    def _advance_notices(self) -> None:
+        ledger, folder = self.ledger, self.memory.folder
+        for name in ledger.timers_named(NOTICE_TIMER):
+            job = name.removeprefix(NOTICE_TIMER)
+            if self._may_end_on_question():
+                notices.hold(folder, job)
+            elif ledger.awaits_person:
+                if notice := notices.take_back(folder, job):
+                    ledger.cancel_timer(name)
+                    ledger.enqueue_notice(job, notice)
+            elif self.memory.heard and notices.release(folder, job):
+                ledger.cancel_timer(name)
+                ledger.set_timer(name, _NOTICE_WAIT)
 
     def _advance_screen_ask(self) -> None:
         what, source = self._dialogs.unexplained(), "osc7501"

@@ -11,6 +11,7 @@ from msgspec import Struct
 
 from cooee.agents.claude import requests
 from cooee.agents.claude.hooks import Hook
+from cooee.agents.claude.process_state import ProcessState
 from cooee.core.errors import CooeeError
 from cooee.core.model import Answer, Ask
 from cooee.core.session.ledger import Ledger
@@ -48,8 +49,8 @@ class Stack(Struct):
 
 
 class Dialogs:
-    def __init__(self, ledger: Ledger, stack: Stack) -> None:
-        self._ledger, self._asks, self._stack = ledger, ledger.asks, stack
+    def __init__(self, ledger: Ledger, stack: Stack, process: ProcessState) -> None:
+        self._ledger, self._asks, self._stack, self._process = ledger, ledger.asks, stack, process
 
     def open_ones(self) -> list[Dialog]:
         return [dialog for dialog in self._stack.dialogs if not dialog.closed]
@@ -141,6 +142,8 @@ class Dialogs:
     def on_typed(self) -> None:
         for dialog in self.open_ones():
             dialog.touched = dialog.touched or dialog.stacked or not dialog.agent_id
+            if dialog.touched and _offers_rules(dialog):
+                self._process.on_grant_offered(in_subagent=bool(dialog.agent_id))
 
     def on_dropped(self, request: int) -> None:
         for dialog in self.open_ones():
@@ -200,6 +203,8 @@ class Dialogs:
             return
         if result.refused is None:
             dialog.sent, dialog.held = requests.allows(ask, ask.given), False
+            if ask.given.text == requests.ALLOW_SESSION and _offers_rules(dialog):
+                self._process.granted = True
             self._ledger.set_timer(f"evidence:{ask_id}", _EVIDENCE_WAIT)
         elif result.refused in ("screen", "unread"):
             self._asks.reopen(ask_id, "someone is using this dialog at the terminal; attach to it")
@@ -300,6 +305,11 @@ class Dialogs:
     def _forget(self, dialog: Dialog) -> None:
         self._release(dialog)
         self._stack.dialogs.remove(dialog)
+
+
+def _offers_rules(dialog: Dialog) -> bool:
+    """More than a permission mode, which a resume restores."""
+    return any(each.get("type") != "setMode" for each in dialog.grants)
 
 
 def _names(message: str, dialog: Dialog) -> bool:

@@ -36,6 +36,7 @@ DECIDING = "/bash", "/tool"  # PreToolUse hooks that wait for a reply
 _EVENTS = (
     *("UserPromptSubmit", "PostToolUse", "PostToolUseFailure"),
     *("Stop", "StopFailure", "Interrupt", "SubagentStop"),
+    *("PostModelSwitch", "DirectoryAdded"),
 )
 _TIMEOUT = 10
 
@@ -63,6 +64,10 @@ class Task(Struct):
     type: str = ""
 
 
+class Schedule(Struct):
+    prompt: str = ""
+
+
 class Hook(Struct):
     hook_event_name: str
     session_id: str | None = None
@@ -84,6 +89,11 @@ class Hook(Struct):
     last_assistant_message: str | None = None
     stop_hook_active: bool = False
     background_tasks: list[Task] = []
+    session_crons: list[Schedule] = []
+    transcript_path: str | None = None
+    requested_model: str | None = None
+    effort: Any = None
+    error: Any = None
 
     def call(self) -> str:
         """Names a tool call. A permission request has no id for it."""

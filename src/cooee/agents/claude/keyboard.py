@@ -61,6 +61,9 @@ class Keyboard:
 
     def _advance_prompts(self) -> None:
         ledger, memory = self.ledger, self.memory
+        sent = delivery.unconfirmed(ledger)
+        if sent and memory.started and prompts.is_command(sent):  # it was Claude's own argument
+            ledger.mark(sent, "submitted")
         can_confirm = memory.heard or memory.reported != "working" or delivery.unconfirmed(ledger)
         hold = delivery.reason_to_hold(
             ledger,

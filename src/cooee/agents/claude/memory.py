@@ -7,6 +7,7 @@ from cooee.agents.claude import (
     shells,
 )
 from cooee.agents.claude.dialogs import Stack
+from cooee.agents.claude.process_state import ProcessState
 from cooee.core.model import Turn
 from cooee.core.records import Origin, State
 
@@ -17,6 +18,7 @@ class Memory(Struct):
     foreground: shells.Calls = field(default_factory=shells.Calls)
     tools: mcp.Memory = field(default_factory=mcp.Memory)
     stack: Stack = field(default_factory=Stack)
+    process: ProcessState = field(default_factory=ProcessState)
     heard: bool = False  # any hook at all
     mode: str | None = None  # the permission mode
     mode_in_doubt: bool = False  # no hook tells of Shift+Tab
@@ -37,5 +39,6 @@ class Memory(Struct):
     # failing that it runs afterwards, which only a new `prompt_id` shows.
     prompt_id: str | None = None
     joined: Turn | None = None
+    presumed: bool = False  # that it has its own turn by now, which no hook has shown yet
     queued_notice: str | None = None
     late: tuple[str, Origin] | None = None  # a prompt that we gave up on may still be taken

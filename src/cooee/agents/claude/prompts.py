@@ -1,11 +1,13 @@
 """Getting text into Claude's prompt box as it is."""
 
 import re
+import secrets
 import unicodedata
 
 from cooee.core.errors import CooeeError
 from cooee.core.model import Prompt
-from cooee.core.text import without_invisibles
+from cooee.core.session.ledger import check_prompt
+from cooee.core.text import clean, well_formed, without_invisibles
 
 # A longer paste, or one of several lines, reaches the model wrapped in <pasted_content>.
 _PASTE = 500
@@ -25,6 +27,16 @@ def check(prompt: Prompt) -> None:
 def is_command(prompt: Prompt) -> bool:
     """Claude confirms no command with a hook."""
     return prompt.raw and (prompt.text.startswith("!") or bool(_COMMAND.match(prompt.text)))
+
+
+def from_argument(text: str) -> Prompt | None:
+    """The record of a prompt that Claude is given directly. None if we could not type it."""
+    try:
+        check_prompt(text := clean(well_formed(text)))
+    except CooeeError:
+        return None
+    raw = bool(_COMMAND.match(text))
+    return Prompt(id=f"argument:{secrets.token_hex(8)}", text=text, origin="person", raw=raw)
 
 
 def pastes(prompt: Prompt) -> list[str]:

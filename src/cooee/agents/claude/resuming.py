@@ -23,6 +23,8 @@ _FOOTERS = {  # the narrowest first
     "auto mode on": "auto",
     "bypass permissions on": "bypassPermissions",
 }
+_EFFORTS = "low", "medium", "high", "xhigh", "max"
+_SUBCOMMANDS = "accept-program gateway import kill purge ultrareview".split()  # that get a session
 _KEEP_NOTHING = {"-p", "--print", "--no-session-persistence", "--bg", "--background", "--cloud"}
 _PICK = """-c --continue -r --resume --session-id --fork-session --from-pr --teleport
     --file""".split()
@@ -39,14 +41,32 @@ def last_mode(memory: Memory) -> str | None:
     return memory.mode if memory.mode in ("plan", "dontAsk") else "default"
 
 
-def command(original: list[str], conversation: str | None, mode: str | None) -> list[str] | None:
-    """`mode` is the permission mode that was last in use. The person may have narrowed it since
-    the start, and a resume must not widen it again."""
+def own_prompt(original: list[str]) -> str | None:
+    """The prompt among Claude's own arguments, which `command` leaves out."""
+    found = arguments.flags(original[1:], _SWITCHES, _VARIADIC)
+    words = original[1:]
+    for word in arguments.without(found, ()):
+        words.remove(word)
+    words = [word for word in words if word != "--"]
+    if len(words) != 1 or words[0] in _SUBCOMMANDS or arguments.names(found) & _KEEP_NOTHING:
+        return None
+    return words[0]
+
+
+def command(original: list[str], conversation: str | None, memory: Memory) -> list[str] | None:
+    """The permission mode, model and effort are those last in use, not those of the start: the
+    person may have narrowed the mode since. A flag outranks ANTHROPIC_MODEL and the settings."""
     found = arguments.flags(original[1:], _SWITCHES, _VARIADIC)
     if (given := arguments.names(found)) & _KEEP_NOTHING:
         return None
     unwanted, added = set(_PICK), []
-    if mode:
+    if model := memory.process.model:
+        unwanted.add("--model")
+        added += ["--model", model]
+    if effort := memory.process.last_effort():
+        unwanted.add("--effort")
+        added += ["--effort", effort] if effort in _EFFORTS else []
+    if mode := last_mode(memory):
         unwanted |= {"--permission-mode", _BYPASS}
         added += ["--permission-mode", "manual" if mode == "default" else mode]
         added += ["--allow-dangerously-skip-permissions"] if _BYPASS in given else []

@@ -1,5 +1,6 @@
 """Claude's Bash calls: turning known-slow ones away, moving any that take long, and their jobs."""
 
+import contextlib
 import json
 import os
 import re
@@ -27,6 +28,11 @@ _NOTIFICATION = re.compile(
     r"<task-id>(.*?)</task-id>.*?<status>(.*?)</status>(.*?)</task-notification>", re.DOTALL
 )
 _EXIT_CODE = re.compile(r"exit code (\d+)\)?\s*</summary>")
+
+# Claude keeps the news of a shell's end back until a turn has room for it, but closes its output
+# with one of these at once.
+_LAST_LINE = re.compile(rb"\n\[(?:exited with code (\d+)|killed)\]\n\Z")
+_LOOK_IN_TURN, _LOOK_AFTER_STOP = 5.0, 0.3
 
 
 class Call(Struct):
@@ -141,6 +147,12 @@ class Shells:
         for key in list(self._calls.running):
             self._forget(key)
 
+    def look_for_ends(self) -> None:
+        for job in self._own_jobs():
+            if found := _LAST_LINE.search(_tail(job.output or "")):
+                code = int(found[1]) if found[1] else None
+                self._ledger.end_job(job, "killed" if code is None else "exited", code)
+
     def on_dialog_closed(self) -> None:
         """Time in a dialog does not count."""
         for key in self._calls.running:
@@ -151,8 +163,10 @@ class Shells:
         if kind == "shell" and (call := self._calls.running.get(key)):
             call.due = call.due or (None if in_dialog else "auto_backgrounded")
             self._start_timer(key)
-        elif kind == "unlisted" and (job := self._find(key)):
-            self._ledger.end_job(job, "killed")
+        elif kind in ("output", "unlisted"):
+            self.look_for_ends()
+            if kind == "unlisted" and (job := self._find(key)):
+                self._ledger.end_job(job, "killed")
 
     def move_now(self, in_dialog: bool) -> None:
         if in_dialog or not self._calls.running:
@@ -164,6 +178,11 @@ class Shells:
 
     def advance(self) -> None:
         ledger = self._ledger
+        if jobs := self._own_jobs():
+            if any(job.stop_requested for job in jobs):
+                ledger.set_timer("output:stopped", _LOOK_AFTER_STOP)
+            elif ledger.in_turn:
+                ledger.set_timer("output:turn", _LOOK_IN_TURN)
         due = any(call.due for call in self._calls.running.values())
         if due and not ledger.ordered("move") and ledger.facts.obstacle != "typing":
             ledger.order("move", Order(guard=ledger.guard(still=True), keys=_CHORD))
@@ -189,7 +208,14 @@ class Shells:
         self._ledger.cancel_timer(f"shell:{key}")
 
     def _find(self, task: object) -> Job | None:
-        jobs = self._ledger.jobs.values()
-        return next(
-            (job for job in jobs if task and job.owner == "agent" and job.own_id == task), None
-        )
+        return next((job for job in self._own_jobs() if task and job.own_id == task), None)
+
+    def _own_jobs(self) -> list[Job]:
+        return [job for job in self._ledger.jobs.values() if job.owner == "agent"]
+
+
+def _tail(path: str) -> bytes:
+    with contextlib.suppress(OSError), open(path, "rb") as file:
+        file.seek(max(0, os.path.getsize(path) - 64))
+        return file.read(64)
+    return b""

@@ -24,6 +24,8 @@ _RESTS: dict[Outcome, State] = {"completed": "done", "failed": "failed"}
 _OUTCOMES: dict[State, Outcome] = {"done": "completed", "failed": "failed", "idle": "interrupted"}
 # A dialog follows its PreToolUse hook within this, and would take a paste as its answer.
 _DIALOG_WAIT = 1.0
+_SAME_MOMENT = 1.0  # a report and a hook about one event are no further apart, in either order
+_OF_COMMANDS = "PostModelSwitch", "DirectoryAdded"  # they have a `prompt_id`, but no turn
 
 
 class Turns:
@@ -39,11 +41,15 @@ class Turns:
         ledger.set_note(None)
         if hook.session_id:
             ledger.open_conversation(hook.session_id)
+        scheduled = memory.process.is_scheduled(hook.prompt, after_keys=memory.mode_in_doubt)
+        memory.process.on_hook(hook, ledger.facts.cwd)
+        if hook.hook_event_name in _OF_COMMANDS:
+            return
         if hook.permission_mode and not hook.agent_id:
             memory.mode, memory.mode_in_doubt = hook.permission_mode, False
         memory.heard_since = True
         if hook.prompt_id and not hook.agent_id and hook.prompt_id != memory.prompt_id:
-            memory.prompt_id = hook.prompt_id
+            memory.prompt_id, memory.presumed = hook.prompt_id, False
             if not ledger.in_turn and hook.hook_event_name != "UserPromptSubmit":
                 self._on_unannounced_turn()
         match hook.hook_event_name:
@@ -53,7 +59,7 @@ class Turns:
                 if not ledger.in_turn:
                     memory.rest = "idle"
             case "UserPromptSubmit":
-                self._on_prompt(hook.prompt)
+                self._on_prompt(hook.prompt, scheduled)
             case "PreToolUse":
                 memory.calls[hook.tool_use_id] = hook.call()
                 ledger.report_doing(f"{hook.tool_name} {requests.subject(hook)[:200]}".strip())
@@ -72,8 +78,19 @@ class Turns:
                 denied = hook.reason == "permission_denied" and not memory.own_interrupt
                 self._dialogs.on_interrupt(by_person=denied)
                 self._end_turn("interrupted")
+                self._shells.look_for_ends()
                 if memory.restores:
                     ledger.set_timer("restored", 0.3)
+                # Claude works on, so it has gone straight to a prompt that it had queued.
+                if self.may_run_queued() and memory.joined:
+                    self._on_unannounced_turn()
+                    memory.presumed = True
+
+    def may_run_queued(self) -> bool:
+        """Background work would keep the report at `working` too."""
+        memory = self.memory
+        queued = bool(memory.joined or memory.queued_notice)
+        return queued and memory.reported == "working" and not memory.process.background
 
     def _on_unannounced_turn(self) -> None:
         ledger, memory = self.ledger, self.memory
@@ -84,7 +101,7 @@ class Turns:
             ledger.start_turn(memory.queued_notice, "job")
         memory.joined = memory.queued_notice = None
 
-    def _on_prompt(self, text: str) -> None:
+    def _on_prompt(self, text: str, scheduled: bool) -> None:
         ledger, memory, sent = self.ledger, self.memory, delivery.unconfirmed(self.ledger)
         memory.only_shells = memory.own_interrupt = memory.restores = False
         running = ledger.turn if ledger.in_turn else None
@@ -105,10 +122,11 @@ class Turns:
             ledger.start_turn(text, memory.late[1])
             memory.late = None
         else:
-            ledger.start_turn(text)
+            ledger.start_turn(text, "agent" if scheduled else "person")
         if running and running is not ledger.turn:
             memory.joined = memory.joined or running
         ledger.cancel_timer("turn_lost")
+        ledger.cancel_timer("nothing_queued")
 
     def _on_stop(self, hook: Hook) -> None:
         kinds = {task.type for task in hook.background_tasks}
@@ -125,6 +143,7 @@ class Turns:
         if self.ledger.in_turn or again:
             self.ledger.end_turn(outcome, answer)
         self.memory.rest = _RESTS.get(outcome, "idle")
+        self.memory.presumed = False
         self.memory.calls.clear()
         self._shells.on_turn_end()
         self.ledger.cancel_timer("escape_again")
@@ -147,9 +166,14 @@ class Turns:
             memory.worked = memory.worked or state == "working" or asks
             ledger.cancel_timer("turn_lost")
         elif ledger.in_turn and memory.heard:
-            ledger.set_timer("turn_lost", _SILENCE)
+            ledger.set_timer("turn_lost", _SAME_MOMENT if memory.presumed else _SILENCE)
         else:
-            memory.subagents, memory.joined, memory.queued_notice = False, None, None
+            memory.subagents = False
+            if state == "idle" and (memory.joined or memory.queued_notice):
+                # The Interrupt that follows may be the first hook of the queued prompt's turn.
+                ledger.set_timer("nothing_queued", _SAME_MOMENT)
+            else:
+                memory.joined = memory.queued_notice = None
             if state != "idle" or memory.rest != "done" or not memory.heard:
                 memory.rest = state
         if state not in ("waiting", "unknown"):
@@ -171,7 +195,9 @@ class Turns:
         """Claude is at rest, and no hook has told how the turn ended."""
         self._dialogs.on_interrupt(by_person=False)
         # An answer and an interrupt each have a hook. After an earlier answer it rests as "done".
-        if self.memory.heard and self.memory.reported in ("idle", "done"):
+        if self.memory.presumed:  # it had joined the interrupted turn after all
+            self._end_turn("interrupted")
+        elif self.memory.heard and self.memory.reported in ("idle", "done"):
             self._end_turn("failed", "Claude Code dropped the prompt; a hook may have blocked it.")
             self.ledger.set_timer("restored", 0)
         else:
@@ -207,6 +233,8 @@ class Turns:
             self.fall_back()
         elif name == "turn_lost":
             self._lose_turn()
+        elif name == "nothing_queued":
+            self.memory.joined = self.memory.queued_notice = None
 
     def fall_back(self) -> None:
         self.memory.heard, self.memory.silent = False, True

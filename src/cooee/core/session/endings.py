@@ -12,6 +12,7 @@ from cooee.core.session.ledger import CONTINUE_ID, NOTICE_TIMER, Ledger
 from cooee.core.signals import Order
 
 CONTINUE = "Continue where you left off."
+NOT_STARTED = "it ended before it took its prompt; `cooee resume` sends that"
 
 
 def exited(ledger: Ledger, code: int | None, shutdown: bool = False) -> None:
@@ -27,6 +28,8 @@ def exited(ledger: Ledger, code: int | None, shutdown: bool = False) -> None:
     )
     unstarted = shutdown and it.wake_at  # the daemon died while it was waking this one
     never_began = it.activity == "unknown" and not in_turn
+    # As when the person declines a trust screen. It has done nothing yet with what it was given.
+    took_nothing = ledger.turn is None or (never_began and not it.restarts)
     lifecycle.lose_process(it, code, ledger.now, busy, shutdown)
     it.seen = it.seen if it.pause else it.attached > 0
     it.attached, it.doing, it.obstacle = 0, "", None
@@ -35,6 +38,8 @@ def exited(ledger: Ledger, code: int | None, shutdown: bool = False) -> None:
     _end_work(ledger, on_purpose=it.stopping or code == 0)
     if it.asleep:
         _keep_prompts(ledger, certain=code is not None or never_began)
+    elif took_nothing and it.resumable and not it.stopping:
+        _keep_for_resume(ledger, certain=code is not None or never_began)
     else:
         _drop_pending(ledger)
     if it.pause == "crashed" and in_turn:
@@ -67,9 +72,20 @@ def _keep_prompts(ledger: Ledger, certain: bool) -> None:
             ledger.mark(prompt, "failed", "the session was ended, and may not have taken it")
 
 
+def _keep_for_resume(ledger: Ledger, certain: bool) -> None:
+    _keep_prompts(ledger, certain)
+    ledger.drop_next_step()
+    ledger.session.timers.clear()
+    for prompt in ledger.prompts:
+        ledger.mark(prompt, "queued", NOT_STARTED)
+        ledger.set_note(NOT_STARTED)
+
+
 def _drop_pending(ledger: Ledger) -> None:
     for prompt in list(ledger.prompts):
         ledger.mark(prompt, "failed", "the session ended before it took the prompt")
+    if ledger.session.note == NOT_STARTED:
+        ledger.set_note(None)
     ledger.drop_next_step()
     ledger.session.timers.clear()
 

@@ -226,7 +226,7 @@ class Ledger:
             )
             self.changed_turns[earlier.number] = earlier
             self.end_turn("running")
-            turn.ended_at = None
+            turn.started_at, turn.ended_at = self.now, None
 
     def name_after(self, prompt: str) -> None:
         if not self.session.named and (name := names.from_prompt(prompt)):

@@ -1,5 +1,7 @@
 """Giving a session input: a prompt, an interrupt or a key."""
 
+import copy
+
 from cooee.agents import delivery
 from cooee.core import records
 from cooee.core.actor import Actor
@@ -54,7 +56,8 @@ def add_prompt(live: LiveSession, prompt: Prompt) -> None:
 
 async def interrupt(live: LiveSession) -> None:
     preconditions.running(live)
-    turn = live.ledger.turn
+    # A copy: a prompt that the agent had queued is that same turn, begun anew.
+    turn = copy.copy(live.ledger.turn)
     with live.change():
         live.adapter.interrupt()
 
