@@ -10,6 +10,7 @@ from cooee.agents.adapter import Adapter, Launch, LaunchContext, Route
 from cooee.agents.outbox import Outbox
 from cooee.agents.pi import conversations, installing, resuming, shells
 from cooee.agents.pi.messages import Message
+from cooee.core.actor import Actor
 from cooee.core.errors import CooeeError
 from cooee.core.model import Answer, Ask, Prompt, Question
 from cooee.core.records import Outcome, State
@@ -28,6 +29,7 @@ _RESTS: dict[Outcome, State] = {"completed": "done", "failed": "failed"}
 class Dialog(Struct):
     ask: str
     sent: bool = False
+    in_tool: bool | None = None  # a tool call waits for it. None: the extension has not said
 
 
 class Memory(Struct):
@@ -38,6 +40,8 @@ class Memory(Struct):
     reported: State | None = None  # by OSC 7501, while the extension has said nothing
     blocked: str | None = None  # by OSC 7501, or before the first report by a quiet screen
     dialogs: dict[str, Dialog] = {}
+    first_model: list[str] | None = None  # as flags, with the thinking level
+    chosen_model: list[str] | None = None  # since then, in this process or an earlier one
 
 
 class Pi(Adapter[Memory]):
@@ -62,10 +66,25 @@ class Pi(Adapter[Memory]):
         )
 
     def resumed(self, command: list[str], conversation: str | None) -> list[str] | None:
-        return resuming.command(command, conversation)
+        return resuming.command(command, conversation, self._chosen_model)
+
+    @property
+    def _chosen_model(self) -> list[str] | None:
+        """The extension of 0.1.0 tells of no model, so any may have been chosen."""
+        memory = self.memory
+        untold = memory.started and memory.first_model is None
+        return [] if untold and memory.chosen_model is None else memory.chosen_model
+
+    def next_memory(self) -> Memory:
+        return Memory(chosen_model=self._chosen_model)
+
+    def keeps_awake(self) -> bool:
+        memory = self.memory
+        changed = memory.chosen_model not in (None, memory.first_model)
+        return changed and resuming.has_own_key(self.ledger.facts.command)
 
     def sleep(self) -> None:
-        """Only the extension can tell an empty editor."""
+        """Only the extension can tell an empty editor, and that nothing else would be lost."""
         self.memory.outbox.send({"type": "check_draft"})
 
     def on_signal(self, signal: Signal) -> None:
@@ -99,6 +118,10 @@ class Pi(Adapter[Memory]):
                 ledger.set_note(None)
                 ledger.open_conversation(message.text or None)
                 ledger.report("idle")
+            case "model":
+                memory.first_model = memory.first_model or message.flags
+                if memory.chosen_model is not None or message.flags != memory.first_model:
+                    memory.chosen_model = message.flags
             case "no_draft":
                 super().sleep()
             case "working":
@@ -140,7 +163,9 @@ class Pi(Adapter[Memory]):
                     questions=[Question(message.text, list(options))],
                     detail=message.detail,
                 )
-                memory.dialogs[message.id] = Dialog(ledger.asks.open(ask).id)
+                memory.dialogs[message.id] = Dialog(
+                    ledger.asks.open(ask).id, in_tool=message.in_tool
+                )
             case "closed" if dialog := memory.dialogs.pop(message.id, None):
                 memory.blocked = None
                 self._on_closed(dialog.ask, message)
@@ -227,6 +252,12 @@ class Pi(Adapter[Memory]):
             self.ledger.order("interrupt", Order(keys="\x1b"))
 
     def check_answer(self, ask: Ask, answer: Answer) -> None:
+        """A gate may ask with any dialog. Its options come in any order, though, so only a confirm
+        has the kind `permission`, whose last option is the one that denies."""
+        for dialog in self.memory.dialogs.values():
+            in_tool = self.memory.running if dialog.in_tool is None else dialog.in_tool
+            if dialog.ask == ask.id and in_tool:
+                Actor(answer.origin).require_person("answer a dialog that a tool call waits for")
         if answer.reason:
             check_prompt(answer.reason)
         elif (options := ask.questions[0].options) and answer.text not in options:

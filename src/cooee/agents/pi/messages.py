@@ -16,6 +16,8 @@ class Message(Struct):
     detail: str = ""
     options: list[str] = []
     ours: bool = False
+    in_tool: bool | None = None  # the extension of 0.1.0 does not say
+    flags: list[str] = []
     value: bool | str | None = None
     deadline: float | None = None
     seconds: float | None = None

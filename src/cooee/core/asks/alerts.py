@@ -72,7 +72,9 @@ def _offered(ask: records.Ask, body: str) -> list[str]:
         return []
     if ask["tag"] == "irreversible":  # of an agent's own options, any might approve
         return [_SAFE_NO] if _SAFE_NO in options else []
+    fits = len(body) <= _FITS and body.count("\n") < _FITTING_LINES and "\t" not in body
     if ask["kind"] == "permission":
-        fits = len(body) <= _FITS and body.count("\n") < _FITTING_LINES and "\t" not in body
         return [options[0], options[-1]] if fits else [options[-1]]
+    if ask["source"] == "extension" and not fits:  # it may be a gate, and any option may approve
+        return []
     return [] if ask["shortened"] else options[:_BUTTONS]

@@ -3,7 +3,7 @@
 import { randomUUID } from "node:crypto";
 import type { ExtensionUIContext, ExtensionUIDialogOptions } from "@earendil-works/pi-coding-agent";
 import type { Mailbox } from "./mailbox.ts";
-import { processWide } from "./shared.ts";
+import { processWide, shared } from "./shared.ts";
 
 const state = processWide("dialogs", () => ({
   wrapped: new WeakSet<object>(),
@@ -40,7 +40,7 @@ export function expose(ui: ExtensionUIContext, mailbox: Mailbox): void {
       outside ??= given as { value: T } | undefined;
       closer.abort();
     });
-    mailbox.tell("dialog", { id, ...about });
+    mailbox.tell("dialog", { id, in_tool: shared.current?.calling, ...about });
     try {
       const signal = options?.signal
         ? AbortSignal.any([closer.signal, options.signal])

@@ -1,11 +1,12 @@
 // A pi that runs in a cooee session: it reports its turns, and takes prompts and answers.
 import { constants } from "node:os";
-import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
+import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { answer, cancel, cancelAll, expose } from "./dialogs.ts";
 import { onLeft } from "./keys.ts";
 import { resolved } from "./lock.ts";
 import type { Mailbox, Message } from "./mailbox.ts";
-import { type Current, shared } from "./shared.ts";
+import { type Current, modelFlags, shared } from "./shared.ts";
+import { watchUnsaved } from "./unsaved.ts";
 import { guard, inUse } from "./writer.ts";
 
 /** As long as the daemon waits for a prompt to be taken. */
@@ -46,6 +47,9 @@ export function hosted(pi: ExtensionAPI, mailbox: Mailbox, instruction: string):
   const sayHeld = (_file: string, pid: number) =>
     shared.current?.ctx.ui.notify(`That ${inUse(pid)}, so it was not opened`, "warning");
   guard(pi, sayHeld, false);
+  const hasUnsaved = watchUnsaved(pi);
+  const tellModel = (_event: unknown, ctx: ExtensionContext) =>
+    mailbox.tell("model", { flags: modelFlags(pi, ctx) });
 
   function prompt(current: Current, { id, text, command, notice }: Message): void {
     const editor = current.editor();
@@ -81,10 +85,11 @@ export function hosted(pi: ExtensionAPI, mailbox: Mailbox, instruction: string):
       cancel: ({ id }: Message) => cancel(id),
       check_draft: () => {
         const empty = !current.gone && !current.compacting && current.editor()?.getText() === "";
-        if (empty) mailbox.tell("no_draft");
+        if (empty && !hasUnsaved(ctx)) mailbox.tell("no_draft");
       },
       abort: () => current.gone || ctx.abort(),
     });
+    tellModel(undefined, ctx);
     mailbox.tell("ready", { text: file && resolved(file) });
     mailbox.listen();
   });
@@ -101,6 +106,8 @@ export function hosted(pi: ExtensionAPI, mailbox: Mailbox, instruction: string):
   pi.on("before_agent_start", ({ systemPrompt }) =>
     instruction ? { systemPrompt: `${systemPrompt}\n\n${instruction}` } : undefined,
   );
+  pi.on("model_select", tellModel);
+  pi.on("thinking_level_select", tellModel);
   pi.on("agent_start", () => mailbox.tell("working"));
   pi.on("message_start", ({ message }) => {
     if (message.role !== "user") return;

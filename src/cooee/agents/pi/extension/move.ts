@@ -3,7 +3,7 @@ import fs from "node:fs";
 import path from "node:path";
 import type { ExtensionCommandContext } from "@earendil-works/pi-coding-agent";
 import { run, type Session, takeOver } from "./cooee.ts";
-import type { Config, Current } from "./shared.ts";
+import { type Config, type Current, modelFlags } from "./shared.ts";
 import { isScratch, SCRATCH } from "./writer.ts";
 
 const TOOL_WAIT_MS = 10_000;
@@ -101,11 +101,10 @@ export class Move {
   ): Promise<void> {
     const config = this.config;
     const file = ctx.sessionManager.getSessionFile() as string;
-    const model = ctx.model ? ["--provider", ctx.model.provider, "--model", ctx.model.id] : [];
     const request = {
       conversation: file,
       prompt: [interrupted && CONTINUE, prompt].filter(Boolean).join("\n\n") || undefined,
-      flags: [...ownFlags(), ...model, "--thinking", this.current.pi.getThinkingLevel()],
+      flags: [...ownFlags(), ...modelFlags(this.current.pi, ctx)],
       env: process.env,
       size: [process.stdout.columns || 120, process.stdout.rows || 40].map((cells) =>
         Math.min(cells, 1000),

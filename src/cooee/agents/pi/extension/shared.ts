@@ -25,6 +25,8 @@ export interface Config {
 export class Current {
   tui?: TUI;
   tools = 0;
+  /** From a reply with tool calls until all of them have ended. */
+  calling = false;
   dialogs = 0;
   compacting = false;
   prompted = false;
@@ -105,6 +107,12 @@ function complain(error: unknown): undefined {
   }
 }
 
+/** Those that would start a pi with this one's model and thinking level. */
+export function modelFlags(pi: ExtensionAPI, ctx: ExtensionContext): string[] {
+  const model = ctx.model ? ["--provider", ctx.model.provider, "--model", ctx.model.id] : [];
+  return [...model, "--thinking", pi.getThinkingLevel()];
+}
+
 export function track(pi: ExtensionAPI): void {
   const update = (change: (current: Current) => void) => {
     if (shared.current?.pi !== pi) return;
@@ -127,6 +135,11 @@ export function track(pi: ExtensionAPI): void {
   pi.on("input", () => update((it) => (it.prompted = true)));
   pi.on("agent_start", () => update((it) => (it.aborted = undefined)));
   pi.on("agent_settled", ({ aborted }) => update((it) => Object.assign(it, { aborted, tools: 0 })));
+  pi.on("message_end", ({ message }) => {
+    if (message.role !== "assistant") return;
+    update((it) => (it.calling = message.content.some((part) => part.type === "toolCall")));
+  });
+  pi.on("turn_end", () => update((it) => (it.calling = false)));
   pi.on("tool_execution_start", () => update((it) => it.tools++));
   pi.on("tool_execution_end", () => update((it) => it.tools--));
   pi.on("ui_prompt_start", () => update((it) => (it.dialogs = 1)));
