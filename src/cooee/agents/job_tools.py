@@ -42,7 +42,7 @@ TOOLS = [
 
 def read_output(session_folder: str, job: Job, start: int | None, limit: int) -> tuple[bytes, int]:
     if job.owner == "agent":
-        return job_files.read_file(job.output or "", start, limit)
+        return job_files.read_with_head(job.output or "", start, limit)
     return job_files.read(job_files.folder(session_folder, job.id), start, limit)
 
 

@@ -11,6 +11,7 @@ from cooee.system import process_tags
 from cooee.system.paths import private, write_private
 
 PIECE = 1 << 20
+HEAD = ".head"  # beside an agent's output, with a beginning that the output lacks
 KEPT = 8 << 20
 
 
@@ -105,3 +106,17 @@ def read_file(path: str, start: int | None, limit: int) -> tuple[bytes, int]:
             return data, at + len(data)
     except OSError:
         return b"", start or 0
+
+
+def read_with_head(path: str, start: int | None, limit: int) -> tuple[bytes, int]:
+    """The same, as if the file began with its `HEAD`."""
+    head = read_file(path + HEAD, 0, KEPT)[0] if path else b""
+    if start is None:
+        data, end = read_file(path, None, limit)
+        room = limit - len(data) if len(data) == end else 0
+        return head[max(0, len(head) - room) :] + data, len(head) + end
+    if start + limit <= len(head):
+        return head[start : start + limit], start + limit
+    part = head[start:]
+    data, end = read_file(path, max(0, start - len(head)), limit - len(part))
+    return part + data, len(head) + end

@@ -5,24 +5,27 @@ from msgspec import Struct, field
 
 from cooee.agents import delivery, outbox
 from cooee.agents.adapter import Adapter, EmptyPrompt, Launch, LaunchContext
-from cooee.agents.codex import client, flags, plan, prompts, relay, reports, rollouts
+from cooee.agents.codex import client, commands, flags, plan, prompts, relay, reports, rollouts
 from cooee.agents.codex.protocol import Message
 from cooee.core.errors import CooeeError
 from cooee.core.model import Job, Prompt
 from cooee.core.session import endings
 from cooee.core.session.ledger import Ledger
-from cooee.core.signals import Dropped, Order, Post, Quiet, Result, Signal, Status
+from cooee.core.signals import Dropped, Guard, Order, Post, Quiet, Result, Signal, Status, Typed
 from cooee.core.terminal import osc7501
 from cooee.core.text import one_line, well_formed
 
-_COMMAND = "command"  # a timer: a typed command, such as /new, takes a moment to show its effect
-_COMMAND_WAIT = 1.0
+_UNSAVED = "look_for_changes"  # an order
+_CHANGED = r"(?m)^• |Plan mode"  # a notice such as "• Model changed", or the footer
+_LATE = 1.0  # news that is older has waited for a daemon
 
 
 class Memory(Struct):
     plain: bool = False
     preloaded: str | None = None  # the thread that the launcher resumes
     interrupting: bool = False
+    used: bool = False  # a person has typed at it, or a command was typed for them
+    command: commands.Memory = field(default_factory=commands.Memory)
     server: client.Memory = field(default_factory=client.Memory)
     terminal: reports.Memory = field(default_factory=reports.Memory)
     watch: relay.Memory = field(default_factory=relay.Memory)
@@ -41,6 +44,7 @@ class Codex(Adapter[Memory]):
         super().__init__(ledger, memory)
         self._client = client.Client(ledger, memory.server)
         self._reports = reports.Reports(ledger, memory.terminal)
+        self._commands = commands.Commands(ledger, memory.command)
         self._relay = relay.Relay(ledger, memory.server.outbox, memory.watch)
 
     def launch(self, context: LaunchContext) -> Launch:
@@ -74,7 +78,20 @@ class Codex(Adapter[Memory]):
         """A thread's times are whole seconds, so its last turn could pass for a new one."""
         memory = Memory()
         memory.server.turn.seen = self.memory.server.turn.seen
+        queue = self.memory.server.queue
+        memory.server.queue.inherited = queue.prompt or queue.inherited
         return memory
+
+    def keeps_awake(self) -> bool:
+        return self._client.threads.need_process or bool(self.memory.server.dialog.grants)
+
+    def sleep(self) -> None:
+        """Before its first turn a thread is not saved, and only the screen shows a change to it."""
+        thread = self._client.threads.current
+        if not (self.memory.used and thread and not thread.subscribed):
+            super().sleep()
+        elif not self.ledger.ordered(_UNSAVED):
+            self.ledger.order(_UNSAVED, Order(guard=Guard(screen=_CHANGED)))
 
     def _fall_back(self, why: str) -> None:
         self.memory.plain = True
@@ -110,12 +127,17 @@ class Codex(Adapter[Memory]):
                 self._relay.on_dropped(signal)
             case Post() if not self.memory.plain:
                 self._on_message(msgspec.json.decode(signal.body, type=Message))
+                if self.ledger.delay > _LATE:
+                    self._client.threads.on_late_news()
             case Status() if report := osc7501.parse(signal.body):
                 self._reports.on_report(report)
                 if self.memory.plain:
                     self._reports.follow()
             case Quiet():
                 self._reports.on_quiet(signal)
+                self._commands.on_quiet()
+            case Typed():
+                self.memory.used = True
         self._update_activity()
 
     def _on_message(self, message: Message) -> None:
@@ -153,9 +175,15 @@ class Codex(Adapter[Memory]):
             self.memory.server.outbox.on_result(result)
         elif purpose == "interrupt":
             self.memory.interrupting = result.refused == "stale"
-        elif (prompt := delivery.on_result(self.ledger, result)) and prompts.is_command(prompt):
-            self.ledger.mark(prompt, "submitted")
-            self.ledger.set_timer(_COMMAND, _COMMAND_WAIT)
+        elif purpose == _UNSAVED and result.refused:
+            super().sleep()
+        elif purpose == commands.LOOK:
+            self._commands.on_looked(result)
+        elif purpose == delivery.PURPOSE:
+            prompt = delivery.on_result(self.ledger, result)
+            if prompt and prompts.is_command(prompt):
+                self.memory.used = True
+                self._commands.on_typed(prompt)
 
     def on_timer(self, name: str) -> None:
         if name.startswith("look:"):
@@ -173,8 +201,9 @@ class Codex(Adapter[Memory]):
         self._reports.advance_ask(explained=bool(memory.server.dialog.open))
         self._advance_interrupt()
         self._relay.advance(expected=memory.terminal.started and not memory.plain)
+        self._commands.advance(self._busy)
         hold = self._hold()
-        not_yet = ledger.has_timer(_COMMAND)
+        not_yet = self._commands.settling
         if memory.plain:
             self._reports.type_prompts(hold, not_yet)
             return

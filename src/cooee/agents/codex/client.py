@@ -4,7 +4,7 @@ import msgspec
 from msgspec import Struct, field
 
 from cooee.agents.codex import dialogs, prompts, protocol, terminals, threads, turns
-from cooee.agents.codex.protocol import Item, Message, Notification, Thread, Turn
+from cooee.agents.codex.protocol import Item, Message, Notification, Settings, Thread, Turn
 from cooee.agents.outbox import Outbox
 from cooee.core.session.ledger import Ledger
 
@@ -26,7 +26,7 @@ class Client:
         self.threads = threads.Threads(ledger, memory.outbox, memory.thread)
         self.dialogs = dialogs.Dialogs(ledger, memory.outbox, memory.dialog, memory.thread)
         self.terminals = terminals.Terminals(
-            ledger, memory.outbox, memory.commands, lambda: memory.spool
+            ledger, memory.outbox, memory.commands, memory.thread, lambda: memory.spool
         )
         self.queue = prompts.Queue(ledger, memory.outbox, memory.queue)
         self._turns = turns.Turns(ledger, memory.turn)
@@ -75,18 +75,21 @@ class Client:
         if method == "thread/resume":
             self.threads.on_subscribed(about, succeeded=not reply.error)
             if not reply.error:
+                self.threads.on_settings(about, msgspec.convert(reply.result, Settings))
                 page = msgspec.convert(reply.result["initialTurnsPage"]["data"], list[Turn])
                 self._catch_up(about, page[::-1])
         elif method == prompts.ADD:
             self.queue.on_added(about, reply)
+        elif method == prompts.LIST:
+            self.queue.on_listed(about, reply)
         elif method == dialogs.STEER:
             self.dialogs.on_steered(about)
         elif reply.error:
             return
         elif method == "thread/read":
             self.threads.on_described(msgspec.convert(reply.result["thread"], Thread))
-        elif method == terminals.LIST and about == "jobs":
-            self.terminals.on_listed(reply.result["data"])
+        elif method == terminals.LIST and about.startswith(("jobs", terminals.MISSED)):
+            self.terminals.on_listed(about, reply.result["data"])
         elif method == terminals.LIST:
             self.dialogs.on_listed(about, reply.result["data"])
 
@@ -99,8 +102,12 @@ class Client:
                 self.threads.on_status(thread, notice.status["type"])
             case "thread/closed":
                 self.threads.on_status(thread, "notLoaded")
-            case "thread/goal/cleared" | "thread/goal/updated" if not notice.turn_id:
-                self.threads.on_resumed(thread)
+            case "thread/goal/cleared" | "thread/goal/updated":
+                self.threads.on_goal(thread, notice.goal)
+                if not notice.turn_id:
+                    self.threads.on_resumed(thread)
+            case "thread/settings/updated":
+                self.threads.on_settings(thread, notice.thread_settings)
             case "turn/started" if self._is_current(thread):
                 self._turns.on_started(notice.turn.id)
             case "item/started":
@@ -134,6 +141,9 @@ class Client:
         self.terminals.on_model_went_on(thread)
         if self._is_current(thread):
             self._turns.on_completed(turn)
+            if (known := self.threads.current) and known.joined_late:
+                known.joined_late = False
+                self.terminals.look_for_missed(thread)
 
     def _catch_up(self, thread: str, history: list[Turn]) -> None:
         """A thread takes no subscriber before its first turn, so that one is always joined late."""

@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from cooee.agents.codex import protocol, requests, rollouts, terminals, threads
 from cooee.agents.codex.protocol import Item, Message, Turn
-from cooee.agents.codex.requests import DENY, Request
+from cooee.agents.codex.requests import DENY, FOR_SESSION, Request
 from cooee.agents.outbox import Outbox
 from cooee.core.errors import CooeeError
 from cooee.core.model import Answer, Prompt
@@ -32,6 +32,9 @@ class Memory(Struct):
     diffs: dict[str, str] = {}  # by item, since a request only names it
     reasons: dict[str, Reason] = {}  # by ask, until the model has been given them
     interrupted: str | None = None  # the last turn that we interrupted
+    # Requests whose answer may have been a grant for the session, which only this process keeps.
+    # Codex does not say which option was picked at its terminal.
+    grants: set[int | str | None] = set()
 
 
 def is_reason(item: Item) -> bool:
@@ -52,6 +55,8 @@ class Dialogs:
         memory = self._memory
         if any(each.id == message.id for each in memory.open.values()):
             return  # each new subscription repeats it
+        if requests.may_grant_for_session(message):
+            memory.grants.add(message.id)
         found = requests.read(message, memory.diffs, self._ledger.facts.cwd)
         # The terminal UI keeps a subagent's dialog open after another client has answered it.
         if found and found[0].thread == self._threads.current:
@@ -169,7 +174,11 @@ class Dialogs:
             self._abandon(ask_id)
 
     def _settle(self, ask_id: str, answer: str | None, as_sent: bool) -> None:
-        if self._close(ask_id).ours and as_sent:
+        request, ask = self._close(ask_id), self._ledger.asks.get(ask_id)
+        ours = request.ours and as_sent
+        if answer == DENY or (ours and ask and ask.answer != FOR_SESSION):
+            self._memory.grants.discard(request.id)
+        if ours:
             self._ledger.asks.confirm(ask_id)
         else:
             self._ledger.asks.answered_elsewhere(ask_id, answer)

@@ -1,5 +1,6 @@
 """The user's command line, split between the app-server and a terminal UI under `--remote`."""
 
+import json
 import os
 import re
 
@@ -20,6 +21,8 @@ _SANDBOXES = {
 }
 _FOR_BOTH = {"--config", "--enable", "--disable", "--strict-config"}
 _PERMISSIONS = re.compile(r"\s*(approval|sandbox|permissions|default_permissions|network)")
+# Given any of these, the terminal UI puts its own model and effort in place of a resumed thread's.
+_MODEL = re.compile(r"\s*model(_provider|_reasoning_effort)?\s*=")
 _THREAD_ID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 
 
@@ -97,8 +100,8 @@ def folder(found: Arguments, cwd: str) -> str:
 
 
 def split(found: Arguments, cwd: str, woken: bool = False) -> Split:
-    """A thread that is `woken` keeps its own permissions, which the person may have narrowed since
-    its start. The flags' are then the server's defaults, for all that a thread does not keep."""
+    """A thread that is `woken` keeps its own model and permissions, which the person may have
+    changed. The flags' are then the server's defaults, for all that a thread does not keep."""
     if not found.is_interactive or found.unknown:
         raise Untranslatable(found.unknown if found.is_interactive else found.subcommand)
     made = Split(tui=[found.subcommand] if found.subcommand else [])
@@ -111,6 +114,10 @@ def split(found: Arguments, cwd: str, woken: bool = False) -> Split:
         if found.subcommand and (permission or flag == "--add-dir") and not woken:
             raise Untranslatable(f"{found.subcommand} {flag}")
         if found.subcommand and permission:
+            made.server.append(word)
+        elif found.subcommand and woken and flag == "--model":
+            made.server.append(f"--config=model={json.dumps(value, ensure_ascii=False)}")
+        elif found.subcommand and woken and flag == "--config" and _MODEL.match(value or ""):
             made.server.append(word)
         elif found.subcommand and flag in _GRANTS and woken:
             grants = _permissions(flag, value).items()

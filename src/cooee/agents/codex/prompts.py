@@ -12,7 +12,7 @@ from cooee.agents.outbox import Outbox
 from cooee.core.model import Prompt
 from cooee.core.session.ledger import Ledger
 
-ADD = "thread/queue/add"
+ADD, LIST = "thread/queue/add", "thread/queue/list"
 NUDGE = "nudge"  # a timer
 _NUDGE_WAIT = 0.3
 
@@ -22,6 +22,8 @@ class Memory(Struct):
     thread: str = ""
     submission: str | None = None  # Codex's name for it
     nudged: bool = False
+    inherited: str | None = None  # a prompt that the session's last process was handed
+    listing: bool = False
 
 
 def looks_like_command(prompt: Prompt) -> bool:
@@ -53,13 +55,18 @@ class Queue:
             ledger.cancel_timer(NUDGE)
         elif memory.submission and not memory.nudged:
             ledger.set_timer(NUDGE, _NUDGE_WAIT)
+        if not ledger.prompt(memory.inherited):
+            memory.inherited = None
+        elif not (hold or not_yet or memory.listing):
+            memory.listing = True
+            protocol.call(self._outbox, LIST, thread, threadId=thread)
         by_keys = any(map(is_command, ledger.due_prompts[:1]))
         delivery.advance(
             ledger,
             hold,
             pastes=pastes,
             post=None if by_keys else lambda prompt: self._add(prompt, thread),
-            not_yet=not_yet,
+            not_yet=not_yet or bool(memory.inherited),
             # Until Codex has named it, it could not be taken back, and might run after it failed.
             patience=lambda _: delivery.CONFIRM_WAIT if memory.submission else None,
         )
@@ -77,6 +84,15 @@ class Queue:
             self._ledger.mark(sent, "failed", f"Codex refused it: {reply.error.message}")
         else:
             self._memory.submission = reply.result["queuedSubmission"]["id"]
+
+    def on_listed(self, thread: str, reply: Message) -> None:
+        """The queue outlasts a crash, so the prompt would run twice if it were only added again."""
+        memory = self._memory
+        for each in [] if reply.error else reply.result["data"]:
+            if each["clientUserMessageId"] == memory.inherited:
+                params = {"threadId": thread, "queuedSubmissionId": each["id"]}
+                protocol.call(self._outbox, "thread/queue/delete", each["id"], **params)
+        memory.inherited = None
 
     def on_timer(self, name: str) -> None:
         if name == NUDGE:  # after an interrupt, the queue stands still until it is told to go on

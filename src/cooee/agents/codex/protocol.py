@@ -41,6 +41,7 @@ class Item(Record):
     command: str = ""
     source: Any = None
     exit_code: int | None = None
+    aggregated_output: str | None = None
     changes: list[Change] = []
     tool: str = ""
 
@@ -67,6 +68,7 @@ class Thread(Record):
     created_at: int | None = None
     ephemeral: bool = False
     parent_thread_id: str | None = None
+    forked_from_id: str | None = None
     source: Any = None
 
     @property
@@ -74,6 +76,18 @@ class Thread(Record):
         """Not a subagent's, nor one that Codex runs to make a title."""
         delegated = isinstance(self.source, dict) and "subAgent" in self.source
         return not (self.ephemeral or self.parent_thread_id or delegated)
+
+
+class Mode(Record):
+    mode: str = ""
+
+
+class Settings(Record):
+    collaboration_mode: Mode | None = None
+
+
+class Goal(Record):
+    status: str = ""
 
 
 class Notification(Record):
@@ -87,6 +101,8 @@ class Notification(Record):
     status: Any = None
     request_id: int | str | None = None
     reason: Any = None
+    goal: Goal | None = None
+    thread_settings: Settings = field(default_factory=Settings)
 
 
 class Message(Record):

@@ -67,7 +67,7 @@ class Reports:
 
     def follow(self) -> None:
         ledger = self._ledger
-        if self.busy and (sent := delivery.unconfirmed(ledger)):
+        if self.busy and (sent := delivery.unconfirmed(ledger)) and not prompts.is_command(sent):
             ledger.start_turn(sent.text, sent=sent)
         elif ledger.in_turn and not self.busy:
             ledger.end_turn(_OUTCOMES.get(self._memory.state, "unknown"))

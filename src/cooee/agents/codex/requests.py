@@ -11,7 +11,7 @@ from cooee.agents.codex.protocol import Change, Record
 from cooee.core.model import Answer, Ask, Question
 
 ALLOW, DENY = "Allow once", "Deny"
-_FOR_SESSION = "Allow for this session"
+FOR_SESSION = "Allow for this session"
 _SOURCE = "app-server"
 _KINDS = {
     "item/commandExecution/requestApproval": "command",
@@ -99,6 +99,14 @@ def read(message: protocol.Message, diffs: dict[str, str], cwd: str) -> tuple[Re
     return request, ask
 
 
+def may_grant_for_session(message: protocol.Message) -> bool:
+    match _KINDS.get(message.method):
+        case "command":
+            return "acceptForSession" in (message.params.get("availableDecisions") or [])
+        case kind:  # those that are left to the terminal can, such as one for more permissions
+            return kind != "question"
+
+
 def _question(asked: _Question) -> Question:
     options = asked.options or []
     hints = [each.description for each in options]
@@ -122,7 +130,7 @@ def _lasting(offered: list[Any]) -> dict[str, Any]:
     for decision in offered:
         match decision:
             case "acceptForSession":
-                found[_FOR_SESSION] = decision
+                found[FOR_SESSION] = decision
             case {"acceptWithExecpolicyAmendment": {"execpolicy_amendment": list(words)}} if (
                 len(prefix := " ".join(words)) <= 200 and prefix.isprintable()
             ):

@@ -97,15 +97,26 @@ def writer(conversation: str, env: Mapping[str, str]) -> int | None:
     return None
 
 
-def answers(path: str, call: str) -> dict[str, list[str]] | None:
-    """What the model was told in reply to its questions. No notification carries that."""
+def _result(path: str, call: str) -> str:
+    """What the model was told of a tool call. No notification carries that."""
     with contextlib.suppress(OSError, ValueError, LookupError, TypeError), open(path, "rb") as file:
         file.seek(max(0, os.path.getsize(path) - _TAIL_BYTES))
         for payload in _payloads(line for line in file if call.encode() in line):
             if payload["type"] == "function_call_output" and payload["call_id"] == call:
-                given = json.loads(payload["output"])["answers"]
-                return {question: given[question]["answers"] for question in given}
+                return payload["output"] if isinstance(payload["output"], str) else ""
+    return ""
+
+
+def answers(path: str, call: str) -> dict[str, list[str]] | None:
+    with contextlib.suppress(ValueError, LookupError, TypeError):
+        given = json.loads(_result(path, call))["answers"]
+        return {question: given[question]["answers"] for question in given}
     return None
+
+
+def output(path: str, call: str) -> str:
+    """Of a command, until it was handed back."""
+    return _result(path, call).partition("\nOutput:\n")[2]
 
 
 def resume_command(conversation: str) -> list[str]:

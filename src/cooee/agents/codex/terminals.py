@@ -7,7 +7,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from cooee.agents.codex import protocol
+from cooee.agents.codex import output, protocol, rollouts, threads
 from cooee.agents.codex.protocol import Item
 from cooee.agents.outbox import Outbox
 from cooee.core.model import Job
@@ -15,6 +15,7 @@ from cooee.core.session.ledger import Ledger
 from cooee.system.paths import remove
 
 LIST = "thread/backgroundTerminals/list"
+MISSED = "missed:"  # with a thread: a list of those that began before we subscribed
 _SIGNALLED = -1  # the exit code of one that Codex has terminated
 
 
@@ -25,10 +26,15 @@ class Command(Struct):
 
 class Terminals:
     def __init__(
-        self, ledger: Ledger, outbox: Outbox, running: dict[str, Command], spool: Callable[[], str]
+        self,
+        ledger: Ledger,
+        outbox: Outbox,
+        running: dict[str, Command],
+        known: threads.Memory,
+        spool: Callable[[], str],
     ) -> None:
         self._ledger, self._outbox, self._running = ledger, outbox, running
-        self._spool = spool
+        self._threads, self._spool = known, spool
 
     def any_in(self, thread: str) -> bool:
         return any(each.thread == thread for each in self._running.values())
@@ -44,8 +50,14 @@ class Terminals:
         if any(each.thread == thread and not each.job for each in self._running.values()):
             protocol.call(self._outbox, LIST, "jobs", threadId=thread)
 
-    def on_listed(self, terminals: list[dict[str, Any]]) -> None:
+    def look_for_missed(self, thread: str) -> None:
+        """A thread's history leaves out the commands that still run."""
+        protocol.call(self._outbox, LIST, MISSED + thread, threadId=thread)
+
+    def on_listed(self, about: str, terminals: list[dict[str, Any]]) -> None:
         for terminal in terminals:
+            if about.startswith(MISSED):
+                self._running.setdefault(terminal["itemId"], Command(about.removeprefix(MISSED)))
             if (command := self._running.get(terminal["itemId"])) and not command.job:
                 command.job = secrets.token_hex(4)
                 job = Job(
@@ -58,10 +70,14 @@ class Terminals:
                     started_at=self._ledger.now,
                 )
                 self._ledger.start_job(job)
+                if (thread := self._threads.known.get(command.thread)) and thread.path:
+                    so_far = rollouts.output(thread.path, terminal["itemId"])
+                    output.add_head_so_far(self._output(terminal["itemId"]), so_far)
 
     def on_item(self, item: Item) -> None:
         command = self._running.pop(item.id, None)
         if command and (job := self._ledger.jobs.get(command.job or "")):
+            output.add_exact_head(self._output(item.id), item.aggregated_output or "")
             if item.exit_code in (None, _SIGNALLED):
                 self._ledger.end_job(job, "killed")
             else:

@@ -3,7 +3,7 @@
 from msgspec import Struct
 
 from cooee.agents.codex import protocol
-from cooee.agents.codex.protocol import Thread
+from cooee.agents.codex.protocol import Goal, Settings, Thread
 from cooee.agents.outbox import Outbox
 from cooee.core.session.ledger import Ledger
 
@@ -23,6 +23,10 @@ class Known(Struct):
     subscribing: bool = False
     failures: int = 0
     echoes: int = 0  # notices of a resume that are due to our own
+    aside: bool = False  # a /side conversation, which is never saved
+    planning: bool = False
+    has_goal: bool = False  # that is not complete
+    joined_late: bool = False  # commands may have begun unseen
 
 
 class Memory(Struct):
@@ -52,6 +56,7 @@ class Threads:
     def on_described(self, thread: Thread) -> None:
         known = self._memory.known.setdefault(thread.id, Known(self._ledger.now))
         known.conversation, known.path = thread.is_conversation, thread.path
+        known.aside = thread.ephemeral and bool(thread.forked_from_id)
         self._show(thread.id)
 
     def on_status(self, thread: str, status: str) -> None:
@@ -70,6 +75,26 @@ class Threads:
             known.echoes -= 1
         elif known:
             self._show(thread)
+
+    def on_late_news(self) -> None:
+        if (known := self.current) and known.behind:
+            known.joined_late = True
+
+    def on_settings(self, thread: str, settings: Settings) -> None:
+        if (known := self._memory.known.get(thread)) and settings.collaboration_mode:
+            known.planning = settings.collaboration_mode.mode == "plan"
+
+    def on_goal(self, thread: str, goal: Goal | None) -> None:
+        if known := self._memory.known.get(thread):
+            known.has_goal = goal is not None and goal.status != "complete"
+
+    @property
+    def need_process(self) -> bool:
+        """A resumed thread forgets the effort to go back to from plan mode, and opens a dialog
+        about its goal. An active thread that is not on the screen is a subagent at work."""
+        shown = self.current
+        others = any(each.active or each.aside for each in self._memory.known.values())
+        return others or bool(shown and (shown.planning or shown.has_goal))
 
     def _show(self, thread: str) -> None:
         known = self._memory.known[thread]
