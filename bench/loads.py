@@ -143,7 +143,8 @@ def _open_asks(rig, count):
                 server.sendall(
                     b'{"id": 1, "method": "ask/create", "params": {"question": "Go?"}}\n'
                 )
-                assert (b'"error"' in replies.readline()) == (number >= limits.SCRIPT_ASKS)
+                reply = replies.readline()
+                assert (b'"error"' in reply) == (number >= limits.SCRIPT_ASKS), (number, reply)
 
     yield load
     while any(ask["source"] == "script" for ask in rig.client.asks()):  # they end with the load

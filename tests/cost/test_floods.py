@@ -221,3 +221,13 @@ def test_scripts_asks_have_a_limit_and_each_is_made_an_alert_once(daemon, monkey
 
     asyncio.run(ask_and_look())
     assert follow.call_count == 2  # once for each owner
+
+
+def test_a_script_is_not_given_another_ask_that_has_its_id_by_chance(daemon):
+    async def ask(*texts):
+        scripts, key = daemon.services.scripts, "0123456789abcdef"
+        made = [scripts.open(None, os.getpid(), Question(it), None, key).id for it in texts]
+        await daemon.tasks.close()
+        return made
+
+    assert asyncio.run(ask("A?", "B?", "B?")) == ["01234567", "12345678", "12345678"]

@@ -32,9 +32,11 @@ class Scripts:
         key: str,
     ) -> Ask:
         """`owner` is the session that the script runs in, if any. A repeat has the same `key`."""
-        if known := self._asks.stored(key[:8]):
-            return known
         question.question, owner = clean(question.question), owner or self._asks.of_scripts
+        while known := self._asks.stored(key[:8]):
+            if known.asker and known.questions == [question]:
+                return known
+            key = key[1:]  # an id is short, so among thousands another ask may have it by chance
         _check(question)
         if len(owner.asks.live) >= limits.SCRIPT_ASKS:
             raise CooeeError(
