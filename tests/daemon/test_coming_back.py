@@ -1,12 +1,16 @@
 """Nothing hangs, and the daemon always comes back."""
 
 import contextlib
+import fcntl
+import json
 import os
 import random
 import shutil
 import signal
 import sqlite3
+import subprocess
 import sys
+import time
 from pathlib import Path
 
 import pytest
@@ -14,11 +18,11 @@ import pytest
 from cooee import CooeeError
 from cooee.client import connection
 from cooee.daemon.state import salvage
-from cooee.system import processes
+from cooee.system import launch, processes
 from cooee.system.launch import DAEMON_ARGUMENTS
 from cooee.system.paths import Paths
 from tests.daemon.test_old_stores import restore
-from tests.support import releases
+from tests.support import releases, waiting
 from tests.support.waiting import WAIT
 
 SCRIPTED = "-m", "cooee.agents.demo.program"
@@ -189,3 +193,17 @@ def test_a_stop_does_not_take_the_process_of_a_resume_that_follows_it(cooee):
     let_go()
     assert (stopping.wait(WAIT), resuming.wait(WAIT)) == (0, 0)
     assert cooee.client.send(session, "still here")["status"] == "submitted"
+
+
+def test_a_keeper_starts_the_next_daemon_though_a_dead_one_still_has_the_lock(cooee, monkeypatch):
+    cooee.paths.prepare()
+    with subprocess.Popen(["true"]) as dead:
+        Path(cooee.paths.info).write_text(json.dumps({"pid": dead.pid}))
+    with open(cooee.paths.lock, "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        with monkeypatch.context() as patch:  # its last thread goes during the first pause
+            patch.setattr(launch.time, "sleep", lambda _: lock.close())
+            launch.wake_daemon_at_exit(cooee.paths, cooee.env)
+    assert waiting.until(
+        lambda: connection.call_if_running(cooee.paths, "daemon/status"), time.sleep
+    )

@@ -12,7 +12,7 @@ from cooee import __version__
 from cooee.core import limits
 from cooee.core.errors import TIMED_OUT, UNAVAILABLE, CooeeError
 from cooee.system import install
-from cooee.system.paths import Paths
+from cooee.system.paths import Paths, daemon_info
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -84,15 +84,6 @@ def _numbers(version: str) -> list[int]:
     return [int(part) for part in version.split(".") if part.isdigit()]
 
 
-def _info(paths: Paths) -> dict[str, Any]:
-    """What the running daemon has said of itself."""
-    try:
-        with open(paths.info, "rb") as file:
-            return dict(json.load(file))
-    except (OSError, ValueError, TypeError):
-        return {}
-
-
 def _is_unfit(info: dict[str, Any], params: dict[str, Any]) -> bool:
     """It is older than this client, its install has changed under it, or it was started with a
     niceness or a limit that it would have to pass on to what this call starts."""
@@ -109,9 +100,9 @@ def _is_unfit(info: dict[str, Any], params: dict[str, Any]) -> bool:
 
 
 def _suspended(paths: Paths) -> int | None:
-    from cooee.system.suspension import is_suspended
+    from cooee.system.process_state import is_suspended
 
-    return pid if (pid := _info(paths).get("pid")) and is_suspended(pid) else None
+    return pid if (pid := daemon_info(paths).get("pid")) and is_suspended(pid) else None
 
 
 def _check_silence(paths: Paths, began: float, limit: float | None, code: int) -> None:
@@ -216,7 +207,7 @@ def call(paths: Paths, method: str, params: dict[str, Any], unasked: bool = Fals
 
         params = {"inherited": own(), **params}
     # Whoever stops it must start the next. An unasked call may not, and a removed install cannot.
-    if not unasked and os.path.exists(sys.executable) and _is_unfit(_info(paths), params):
+    if not unasked and os.path.exists(sys.executable) and _is_unfit(daemon_info(paths), params):
         stop_daemon(paths)
     failures, revive = 0, not unasked
     while failures < _ATTEMPTS:

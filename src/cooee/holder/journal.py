@@ -84,9 +84,6 @@ class Journal:
 
     def _summon(self) -> None:
         wanted = self.entries or os.path.exists(self._paths.wanted)
-        if wanted and not self.daemon and self.wake_daemon():
+        if wanted and not self.daemon and wake_daemon(self._paths, dict(os.environ)):
             self._loop.later(self._retry, self._summon)
             self._retry = min(self._retry * 2, 600)
-
-    def wake_daemon(self) -> bool:
-        return wake_daemon(self._paths, dict(os.environ))

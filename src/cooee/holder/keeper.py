@@ -10,7 +10,7 @@ import time
 
 from cooee.core.environment import without_identity
 from cooee.system import job_files, terminal
-from cooee.system.launch import wake_daemon
+from cooee.system.launch import wake_daemon_at_exit
 from cooee.system.paths import Paths, write_private
 
 _CHUNK = 1 << 16
@@ -87,5 +87,5 @@ def _finish(folder: str, output: int, log: job_files.Writer, code: int) -> None:
         except OSError:  # the disk is full
             time.sleep(2)
         else:
-            wake_daemon(Paths(), without_identity(os.environ))
+            wake_daemon_at_exit(Paths(), without_identity(os.environ))
             return

@@ -22,6 +22,7 @@ from cooee.holder.program import Program
 from cooee.holder.signals import Signals
 from cooee.holder.viewers import Viewers
 from cooee.system import terminal
+from cooee.system.launch import wake_daemon_at_exit
 from cooee.system.paths import Paths, listen, remove, write_private
 
 TYPE_CHECKING = False
@@ -201,7 +202,7 @@ class Holder:
         for link in self._links:
             link.flush(deadline)
         if not self._shutdown:
-            self._journal.wake_daemon()
+            wake_daemon_at_exit(Paths(), dict(os.environ))
 
     def _leave_word(self) -> bool:
         try:

@@ -10,13 +10,14 @@ import os
 import sys
 import time
 
-from cooee.system import process_tags
-from cooee.system.paths import Paths, private
+from cooee.system import process_state, process_tags
+from cooee.system.paths import Paths, daemon_info, private
 
 DAEMON_ARGUMENTS = ["-P", "-m", "cooee.daemon"]
 LOCK_FD = 3
 # The daemon closes this once it listens, after writing the reason if it cannot.
 READY_FD = 4
+_DYING = 2.0
 LOG_LIMIT = 1024 * 1024
 PACKAGE_ROOT = os.path.dirname(os.path.dirname(os.path.dirname(__file__)))
 
@@ -113,12 +114,32 @@ def wake_daemon(paths: Paths, env: dict[str, str]) -> bool:
     """Start the daemon unless it runs. False if it was stopped on purpose."""
     if os.path.exists(paths.stopped):
         return False
+    _try_to_start(paths, env)
+    return True
+
+
+def _try_to_start(paths: Paths, env: dict[str, str]) -> bool:
+    """False if the lock is taken."""
     try:
-        if (ready := start_daemon(paths, env)) is not None:
-            os.close(ready)
+        if (ready := start_daemon(paths, env)) is None:
+            return False
+        os.close(ready)
     except OSError:  # its folder is gone, or the disk is full
         pass
     return True
+
+
+def wake_daemon_at_exit(paths: Paths, env: dict[str, str]) -> None:
+    """For a process that will not be there to try again. A daemon that was killed keeps its lock
+    until its last thread has gone, and would pass for one that runs."""
+    deadline = time.monotonic() + _DYING
+    while not os.path.exists(paths.stopped) and time.monotonic() < deadline:
+        if _try_to_start(paths, env):
+            return
+        pid = daemon_info(paths).get("pid")
+        if not (pid and process_state.has_ended(pid)):
+            return
+        time.sleep(0.05)
 
 
 def small_process(module: str, function: str) -> list[str]:

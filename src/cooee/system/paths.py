@@ -1,11 +1,18 @@
 """Where cooee keeps things. No `platformdirs` or `pathlib`: every command pays for this import."""
 
+from __future__ import annotations
+
+import json
 import os
 import socket
 import stat
 import sys
 
 from cooee.core.errors import CooeeError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
 
 # A socket's path holds 103 bytes on macOS, and its file name takes up to 20 of them.
 _SOCKET_FOLDER_LIMIT = 82
@@ -68,6 +75,15 @@ class Paths:
             return
         if not stat.S_ISDIR(found.st_mode) or found.st_uid != os.getuid() or found.st_mode & 0o077:
             raise CooeeError(f"{self.sockets} is not a private folder of yours; remove it")
+
+
+def daemon_info(paths: Paths) -> dict[str, Any]:
+    """What the latest daemon has said of itself. It may have died since."""
+    try:
+        with open(paths.info, "rb") as file:
+            return dict(json.load(file))
+    except (OSError, ValueError, TypeError):
+        return {}
 
 
 def _user_folder(env: dict[str, str], kind: str, default: str) -> str:
