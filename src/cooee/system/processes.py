@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import functools
 import glob
+import itertools
 import os
 import signal
 import socket
@@ -236,14 +237,27 @@ async def end(processes: Iterable[Process]) -> None:
     """SIGTERM, then SIGKILL for any that stay."""
     remaining = list(processes)
     for number in (signal.SIGTERM, signal.SIGKILL):
-        remaining = [process for process in remaining if alive(process)]
-        for process in remaining:
-            send(process, number)
-            send(process, signal.SIGCONT)  # one that is suspended would not see it
+        if not remaining:
+            return
+        # Each look at a process reads a file, and there may be hundreds.
+        remaining = await asyncio.to_thread(_send_all, remaining, number)
         with contextlib.suppress(TimeoutError):
             async with asyncio.timeout(STOP_GRACE):
-                for process in remaining:
-                    await wait_for_exit(process)
+                while remaining:
+                    await wait_for_exit(remaining[-1])
+                    remaining = await asyncio.to_thread(_up_to_last_alive, remaining[:-1])
+
+
+def _up_to_last_alive(processes: list[Process]) -> list[Process]:
+    return list(itertools.dropwhile(lambda each: not alive(each), processes[::-1]))[::-1]
+
+
+def _send_all(processes: list[Process], number: int) -> list[Process]:
+    """Those that were alive."""
+    for process in (found := list(filter(alive, processes))):
+        send(process, number)
+        send(process, signal.SIGCONT)  # one that is suspended would not see it
+    return found
 
 
 async def end_all(find: Callable[[], Awaitable[list[Process]]]) -> None:

@@ -19,6 +19,7 @@ def unified(old: str, new: str, context: int | None = None) -> str:
     """With no `context`, the texts are excerpts: all of them is shown, with no line numbers."""
     before, after = (text.removesuffix("\n").split("\n") if text else [] for text in (old, new))
     around, parts = context or len(before), []
+    same, removed, added = _marked(" ", before), _marked("-", before), _marked("+", after)
     for hunk in _hunks(_changes(before, after), around):
         (start, _, new_start, _), (_, end, _, new_end) = hunk[0], hunk[-1]
         lead, trail = min(around, start), min(around, len(before) - end)
@@ -27,15 +28,16 @@ def unified(old: str, new: str, context: int | None = None) -> str:
             parts.append("@@ -{} +{} @@".format(*ranges))
         at = start - lead
         for first, last, new_first, new_last in hunk:
-            parts += _marked(" ", before[at:first])
-            parts += _marked("-", before[first:last]) + _marked("+", after[new_first:new_last])
+            parts += same[at:first]
+            parts += removed[first:last]
+            parts += added[new_first:new_last]
             at = last
-        parts += _marked(" ", before[at : end + trail])
+        parts += same[at : end + trail]
     return "\n".join(parts)
 
 
 def _marked(mark: str, lines: list[str]) -> list[str]:
-    return [mark + f"\n{mark}".join(lines)] if lines else []
+    return [mark + line for line in lines]
 
 
 def _range(start: int, end: int) -> str:
@@ -78,23 +80,22 @@ def _changes(before: list[str], after: list[str]) -> Iterator[Span]:
 def _pairs(before: list[str], after: list[str]) -> list[tuple[int, int]]:
     """The places of each line that both have equally often, in the order of the old lines. If there
     is none, the first few of a line's places pair up, for as long as both texts have one."""
-    places: dict[str, list[int]] = {}
+    old, new = Counter(before), Counter(after)
+    even = {line for line in old.keys() & new.keys() if old[line] == new[line]}
+    places: dict[str, list[int]] = {line: [] for line in even or new}
     for at in range(len(after) - 1, -1, -1):
-        places.setdefault(after[at], []).append(at)
-    even = {line for line, times in Counter(before).items() if len(places.get(line, ())) == times}
-    wanted = even or places
-    return [
-        (at, places[line].pop())
-        for at, line in enumerate(before)
-        if line in wanted and places[line]
-    ]
+        if after[at] in places:
+            places[after[at]].append(at)
+    return [(at, places[line].pop()) for at, line in enumerate(before) if places.get(line)]
 
 
 def _falling_run(pairs: list[tuple[int, int]]) -> list[tuple[int, int]]:
     """The most pairs that are in the same order in both texts, the last one first."""
+    if (places := [place for _, place in pairs]) == sorted(places):  # as when nothing has moved
+        return pairs[::-1]
     ends: list[int] = []  # for each length of a run, the least new place that one ends at
     lengths = []
-    for _, place in pairs:
+    for place in places:
         length = bisect_left(ends, place)
         ends[length : length + 1] = [place]
         lengths.append(length)

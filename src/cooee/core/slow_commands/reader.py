@@ -56,9 +56,7 @@ def trigger_words(add: Sequence[str]) -> list[str]:
 
 def why_slow(command: str, add: Sequence[str] = (), ignore: Sequence[str] = ()) -> str | None:
     """`add` and `ignore` are prefixes. A command that cannot be read is not slow."""
-    if len(command) > _LONGEST or not any(word in command for word in trigger_words(add)):
-        return None
-    for words in _commands(command, _DEPTH, _Budget()):
+    for words in _suspects(command, add):
         stages = list(_unwrapped(words))
         if any(_begins(stage, prefix) for stage in stages for prefix in ignore):
             continue
@@ -78,15 +76,22 @@ def why_slow(command: str, add: Sequence[str] = (), ignore: Sequence[str] = ()) 
 @lru_cache(256)
 def never_ends(command: str) -> bool:
     """A server, or a log that is followed."""
-    if len(command) > _LONGEST or not any(word in command for word in trigger_words(())):
-        return False
-    commands = _commands(command, _DEPTH, _Budget())
+    commands = _suspects(command, ())
     reasons = (_match(list(_unwrapped(words))[-1]) for words in commands)
     return any(reason and reason.endswith((known.SERVES, known.FOLLOWS)) for reason in reasons)
 
 
-def _commands(source: str, depth: int, budget: _Budget) -> Iterator[list[str]]:
-    """The words of each simple command that would hold the shell up."""
+def _suspects(command: str, add: Sequence[str]) -> Iterator[list[str]]:
+    triggers = trigger_words(add)
+    if len(command) <= _LONGEST and any(word in command for word in triggers):
+        wanted = re.compile("|".join(map(re.escape, (*triggers, "wait"))).encode(errors="replace"))
+        yield from _commands(command, _DEPTH, _Budget(), wanted)
+
+
+def _commands(
+    source: str, depth: int, budget: _Budget, wanted: re.Pattern[bytes]
+) -> Iterator[list[str]]:
+    """The words of each simple command that would hold the shell up, and has a `wanted` word."""
     if len(source) > _TOKENS:
         source = _without_heredocs(source + "\n")
         if next(islice(_TOKEN.finditer(source), _TOKENS, None), None):
@@ -103,7 +108,7 @@ def _commands(source: str, depth: int, budget: _Budget) -> Iterator[list[str]]:
         node, detached = pending.pop()
         if node.type == "comment" and re.search(rb"#\s*fg-ok\b", node.text or b""):
             return
-        if node.type == "command":
+        if node.type == "command" and wanted.search(node.text or b""):
             parts = [*node.children_by_field_name("name"), *node.children_by_field_name("argument")]
             if not budget.allows(sum(it.end_byte - it.start_byte for it in parts) / _STEP):
                 return
@@ -120,11 +125,11 @@ def _commands(source: str, depth: int, budget: _Budget) -> Iterator[list[str]]:
             continue
         arguments = [word for word in arguments if word != "--"]
         if program == "eval":
-            yield from _commands(" ".join(arguments), depth - 1, budget)
+            yield from _commands(" ".join(arguments), depth - 1, budget, wanted)
             continue
         for flag, script in pairwise(arguments):
             if re.fullmatch(r"-[a-bd-z]*c[a-z]*", flag):
-                yield from _commands(script, depth - 1, budget)
+                yield from _commands(script, depth - 1, budget, wanted)
                 break
 
 

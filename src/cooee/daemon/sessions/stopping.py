@@ -36,7 +36,8 @@ async def stop(sessions: Sessions, live: LiveSession, to_remove: bool = False) -
             await processes.end(filter(None, [live.session.process]))
             await sessions.end_holder(live)  # which does not respond
             is_stored = await live.watch.until(lambda: live.session.ended, processes.STOP_GRACE)
-        await processes.end(each for each in started if each.pid not in membership.ours())
+        ours = membership.ours()
+        await processes.end(each for each in started if each.pid not in ours)
         await processes.end_all(lambda: membership.leftovers(live))
     return is_stored
 
