@@ -4,9 +4,9 @@ The daemon stores it. An adapter changes it through these methods and reads `fac
 touches `session` itself.
 """
 
-import secrets
 import time
 from collections.abc import Callable, Iterable
+from functools import lru_cache
 
 from msgspec import Struct
 
@@ -27,9 +27,10 @@ from cooee.core.model import (
     Turn,
     Worktree,
 )
-from cooee.core.records import JobState, Origin, Outcome, State
+from cooee.core.records import Origin, Outcome, State
 from cooee.core.session import lifecycle, names
-from cooee.core.signals import Guard, Order
+from cooee.core.session.job_ledger import JobLedger
+from cooee.core.session.orders import OrdersAndTimers
 from cooee.core.text import first_control
 
 NOTICE_TIMER = "notice:"  # with a job's id, while its notice is on its way
@@ -38,7 +39,6 @@ CONTINUE_ID = "continue:"  # begins the id of the prompt that takes a turn up ag
 IRREVERSIBLE = "irreversible"  # the tag of a next step that only the person may answer
 MID_TURN = "it is in the middle of a turn"
 _FOR_PERSON = "an [irreversible] question waits for the person"
-_TURNED_AWAY = 100  # commands that are remembered
 
 
 class Facts(Struct, frozen=True):
@@ -56,7 +56,9 @@ class Facts(Struct, frozen=True):
     obstacle: str | None
 
 
-class Ledger:
+class Ledger(OrdersAndTimers, JobLedger):
+    """Its state, turns, next steps and prompts are here."""
+
     def __init__(
         self,
         session: Session,
@@ -68,32 +70,15 @@ class Ledger:
         duration: Callable[[str], float | None] = lambda _: None,
         clock: Clock = time,
     ) -> None:
-        self.session = session
+        OrdersAndTimers.__init__(self, session, asks, clock)
+        JobLedger.__init__(self, jobs, ended_jobs, duration)
         self.unsupported: str | None = None  # why no adapter can serve it. This is not stored
         self.keeps_awake: Callable[[], bool] = lambda: False  # the adapter's
-        self._clock = clock
-        self.asks = asks
         self.turn = turn  # the latest
         # Not yet submitted: oldest first, after any that continues a turn.
         self.prompts = sorted(prompts, key=lambda each: not each.id.startswith(CONTINUE_ID))
-        self.jobs = {job.id: job for job in jobs}  # running
-        self.fired_timer: str | None = None  # the timer that this change is for
-        self.ended_jobs = ended_jobs
-        self.duration = duration  # of a known-slow command, when any session last ran it
-        self.changed_durations: dict[str, float] = {}
-        self.changed_jobs: dict[str, Job] = {}
         self.changed_turns: dict[int, Turn] = {}
         self.changed_prompts: dict[str, Prompt] = {}
-
-    @property
-    def now(self) -> float:
-        """When what is being recorded happened. For a signal, that is when the holder saw it."""
-        return self.asks.now
-
-    @property
-    def delay(self) -> float:
-        """How long ago that was. It is large for a signal that came while no daemon ran."""
-        return self._clock.time() - self.now
 
     @property
     def facts(self) -> Facts:
@@ -276,8 +261,7 @@ class Ledger:
     def _irreversible_step_stands(self) -> bool:
         turn = self.turn
         if turn and turn.outcome == "completed" and turn.prose is None:  # its ask is yet to come
-            card = next_step.read(turn.answer or "").card
-            return card is not None and card["tag"] == IRREVERSIBLE
+            return _asks_irreversible(turn.answer or "")
         return bool(self.next_step and self.next_step.tag == IRREVERSIBLE)
 
     def _offer_next_step(self) -> None:
@@ -377,90 +361,11 @@ class Ledger:
         if state == "failed" and ask and ask.given and ask.given.attempt == prompt.id:
             self.asks.reopen(ask.id, note or "")
 
-    # Jobs
 
-    def all_jobs(self) -> list[Job]:
-        """Running ones first, then the ended ones that are kept, newest first."""
-        return [*self.jobs.values(), *reversed(self.ended_jobs())]
-
-    def start_job(self, job: Job) -> None:
-        self.jobs[job.id] = self.changed_jobs[job.id] = job
-
-    def own_job(self, command: str, job_id: str | None = None) -> Job:
-        """A job that cooee is to start."""
-        limits.check_text("the command", command, limits.JOB_COMMAND)
-        if not command.strip() or "\0" in command:
-            raise CooeeError("the command is empty or holds a NUL; give one that a shell can run")
-        if len(self.jobs) >= limits.RUNNING_JOBS:
-            raise CooeeError(
-                f"the limit of {limits.RUNNING_JOBS} running jobs is reached; stop one", TOO_LARGE
-            )
-        job = Job(
-            id=job_id or secrets.token_hex(4),
-            command=command,
-            owner="cooee",
-            origin="background",
-            started_at=self.now,
-        )
-        self.start_job(job)
-        return job
-
-    def change_job(self, job_id: str) -> Job:
-        self.changed_jobs[job_id] = self.jobs[job_id]
-        return self.jobs[job_id]
-
-    def stop_job(self, job: Job, tell: bool = True) -> None:
-        self.change_job(job.id).stop_requested, job.tell = True, tell
-
-    def end_job(self, job: Job, state: JobState, exit_code: int | None = None) -> None:
-        state = "killed" if job.stop_requested else state
-        job.state, job.exit_code, job.ended_at = state, exit_code, self.now
-        self.changed_jobs[job.id] = self.jobs.pop(job.id)
-
-    # Slow commands, each known by a digest
-
-    def was_turned_away(self, command: str) -> bool:
-        return command in self.session.turned_away
-
-    def turn_away(self, command: str) -> None:
-        self.session.turned_away = [*self.session.turned_away[1 - _TURNED_AWAY :], command]
-
-    def note_duration(self, command: str, seconds: float) -> None:
-        self.changed_durations[command] = seconds
-
-    # Work for the daemon
-
-    def guard(
-        self,
-        still: bool = False,
-        draft: bool | None = None,
-        screen: str | None = None,
-        group: int | None = None,
-    ) -> Guard:
-        """One that also fails if the holder has news that this ledger has not seen."""
-        return Guard(
-            since=self.session.cursor, still=still, draft=draft, screen=screen, group=group
-        )
-
-    def order(self, purpose: str, order: Order) -> None:
-        """`purpose` comes back, before the "#", in the `op` of the order's result."""
-        self.session.orders[f"{purpose}#{secrets.token_hex(6)}"] = order
-
-    def ordered(self, purpose: str) -> bool:
-        return any(op.startswith(purpose + "#") for op in self.session.orders)
-
-    def set_timer(self, name: str, seconds: float) -> None:
-        """A timer that is already running keeps its time."""
-        self.session.timers.setdefault(name, self.now + seconds)
-
-    def cancel_timer(self, name: str) -> None:
-        self.session.timers.pop(name, None)
-
-    def has_timer(self, name: str) -> bool:
-        return name in self.session.timers
-
-    def timers_named(self, prefix: str) -> list[str]:
-        return [name for name in self.session.timers if name.startswith(prefix)]
+@lru_cache(4)  # each change asks, and an answer may be long
+def _asks_irreversible(answer: str) -> bool:
+    card = next_step.read(answer).card
+    return card is not None and card["tag"] == IRREVERSIBLE
 
 
 def check_prompt(text: str) -> None:
