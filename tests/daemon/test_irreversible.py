@@ -137,3 +137,28 @@ def test_any_other_step_holds_nothing_back(agent):
     agent.post(event="answer", text=QUESTION.replace("irreversible", "outward"))
     agent.send(AGENT, "Yes")
     assert agent.take_turn() == "Yes"
+
+
+def test_a_step_that_the_first_release_stored_is_guarded_through_a_stop(agent, tmp_path):
+    agent.post(event="answer", text=QUESTION)
+    agent.live.session.awaits_person = False
+    agent.store.save_session(agent.live.session, Memory())
+    live = LiveSession(agent.store, EventLog(agent.store), "s", str(tmp_path), lambda _: ())
+    with live.change():
+        endings.stop(live.ledger)
+        endings.exited(live.ledger, 143)
+    assert not live.ledger.next_step and live.ledger.awaits_person
+
+
+def test_from_inside_another_session_it_is_neither_prompted_removed_nor_forked(cooee):
+    script = f"""
+from cooee.agents.demo.program import _tell
+_tell("ready"); _tell("prompt", text="Migrate"); _tell("answer", text={QUESTION!r}); input()"""
+    session = cooee.python(script, agent="demo")
+    [step] = cooee.open_asks()
+    tries = f"send {session} Yes", f"rm {session}", f"run -- echo --fork-of={session} Yes"
+    inside = cooee.sh(
+        "".join(f"cooee {each} 2>&1 | cut -c1-50; " for each in tries) + "echo finished; cat"
+    )
+    assert cooee.shows(inside, "finished").count("a process inside a session cannot") == 3
+    assert cooee.client.asks()[0]["id"] == step["id"] and len(cooee.client.sessions()) == 2

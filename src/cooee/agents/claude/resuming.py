@@ -4,6 +4,7 @@ import contextlib
 from pathlib import Path
 
 from cooee.agents import arguments
+from cooee.agents.claude import AGENT
 from cooee.agents.claude.memory import Memory
 
 _BYPASS = "--dangerously-skip-permissions"
@@ -43,6 +44,8 @@ def last_mode(memory: Memory) -> str | None:
 
 def own_prompt(original: list[str]) -> str | None:
     """The prompt among Claude's own arguments, which `command` leaves out."""
+    if not AGENT.is_interactive(original[1:]):
+        return None
     found = arguments.flags(original[1:], _SWITCHES, _VARIADIC)
     words = original[1:]
     for word in arguments.without(found, ()):

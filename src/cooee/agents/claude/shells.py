@@ -44,6 +44,7 @@ class Call(Struct):
 
 class Calls(Struct):
     running: dict[str, Call] = {}  # in the foreground of the chat's own turn
+    looks: int = 0  # for the end of a job that is being stopped
     rewritten: list[str] = []  # sent to the background before they began
 
 
@@ -178,11 +179,14 @@ class Shells:
 
     def advance(self) -> None:
         ledger = self._ledger
-        if jobs := self._own_jobs():
-            if any(job.stop_requested for job in jobs):
-                ledger.set_timer("output:stopped", _LOOK_AFTER_STOP)
-            elif ledger.in_turn:
-                ledger.set_timer("output:turn", _LOOK_IN_TURN)
+        jobs, calls = self._own_jobs(), self._calls
+        if not any(job.stop_requested for job in jobs):
+            calls.looks = 0
+        elif not ledger.has_timer("output:stopped"):  # ever more rarely, since it may never end
+            ledger.set_timer("output:stopped", _LOOK_AFTER_STOP * 2**calls.looks)
+            calls.looks += 1
+        if jobs and ledger.in_turn:
+            ledger.set_timer("output:turn", _LOOK_IN_TURN)
         due = any(call.due for call in self._calls.running.values())
         if due and not ledger.ordered("move") and ledger.facts.obstacle != "typing":
             ledger.order("move", Order(guard=ledger.guard(still=True), keys=_CHORD))

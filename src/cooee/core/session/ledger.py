@@ -79,6 +79,7 @@ class Ledger(OrdersAndTimers, JobLedger):
         self.prompts = sorted(prompts, key=lambda each: not each.id.startswith(CONTINUE_ID))
         self.changed_turns: dict[int, Turn] = {}
         self.changed_prompts: dict[str, Prompt] = {}
+        self._note_irreversible_step()  # the first release stored the step without that
 
     @property
     def facts(self) -> Facts:
@@ -114,6 +115,7 @@ class Ledger(OrdersAndTimers, JobLedger):
         session = self.session
         if session.activity == "done" and not session.ended:
             self._offer_next_step()
+        self._note_irreversible_step()
         state = "idle" if session.activity == "done" and session.seen else session.activity
         if session.over:
             state = (
@@ -242,6 +244,10 @@ class Ledger(OrdersAndTimers, JobLedger):
             self._recall_answer(ask)
             self.asks.withdraw(ask.id)
 
+    def _note_irreversible_step(self) -> None:
+        if self.next_step and self.next_step.tag == IRREVERSIBLE:
+            self.session.awaits_person = True
+
     def dismiss_next_step(self) -> None:
         """If it is [irreversible], an agent's prompt that was held back fails, since it would now
         follow as the reply."""
@@ -275,7 +281,6 @@ class Ledger(OrdersAndTimers, JobLedger):
             ask = Ask(kind="next_step", source="answer", questions=questions, tag=card["tag"])
             ask.detail = card["detail"]
             turn.ask = self.asks.open(ask).id
-            self.session.awaits_person |= card["tag"] == IRREVERSIBLE
 
     def _follow_next_step(self, text: str, origin: Origin, sent: Prompt | None) -> None:
         if not (ask := self.next_step):

@@ -132,7 +132,10 @@ async def _start(sessions: Sessions, plan: _Plan) -> LiveSession:
         raise preconditions.in_use_by(running)
     for old in earlier:
         preconditions.not_being_removed(old)  # its worktree may be about to go
-        preconditions.no_question_for_person(plan.actor, old)  # the arguments may hold a prompt
+    for other in sessions.by_id.values():  # the arguments may hold a prompt, and may ask for a fork
+        theirs = other.session.conversation
+        if other in earlier or (theirs and any(word.endswith(theirs) for word in request.command)):
+            preconditions.no_question_for_person(plan.actor, other)
     preconditions.no_writer(sessions, archive, conversation, plan.env)
     record = _record(sessions, plan, conversation)
     record.awaits_person = any(old.ledger.awaits_person for old in earlier)

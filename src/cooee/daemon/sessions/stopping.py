@@ -27,7 +27,8 @@ async def stop(sessions: Sessions, live: LiveSession, to_remove: bool = False) -
         membership, is_stored = sessions.membership, True
         # Once the holder has left, they are harder to find.
         started = [] if live.session.ended else await membership.leftovers(live)
-        if not live.removed and (to_remove or not live.session.over):
+        # One that is over may still keep a prompt that it never took.
+        if not live.removed and (to_remove or not live.session.over or live.ledger.prompts):
             is_stored = live.insist_or_owe(lambda: endings.stop(live.ledger, to_remove))
         if not is_stored:
             sessions.store_later(live)
@@ -43,8 +44,10 @@ async def stop(sessions: Sessions, live: LiveSession, to_remove: bool = False) -
 
 
 async def remove(sessions: Sessions, actor: Actor, live: LiveSession) -> list[str]:
-    """What was kept of its worktree, and why. Any actor may, since no work is lost. The log says
-    who did, as nothing else is left to tell."""
+    """What was kept of its worktree, and why. The log says who did it, as nothing else is left
+    to tell."""
+    if live.ledger.awaits_person:  # or it could take the conversation up anew, with a "Yes"
+        actor.require_person("remove a session that waits on an [irreversible] question")
     try:
         is_stored = await stop(sessions, live, to_remove=True)
         await sessions.jobs.stop_all(live)
