@@ -80,6 +80,11 @@ class Codex(Agent):
         family = psutil.Process(self._cooee.client.session(session)["pid"]).children(recursive=True)
         return [each for each in family if "app-server" in each.cmdline()][-1]
 
+    def relay(self, session):
+        children = psutil.Process(self._cooee.client.session(session)["pid"]).children()
+        [relay] = (it for it in children if any(w.endswith("launcher.py") for w in it.cmdline()))
+        return relay
+
     def turn_contexts(self, thread=""):
         """The settings that each turn so far has run with."""
         rollouts = sorted(self.home.glob(f".codex/sessions/*/*/*/*{thread}.jsonl"))
@@ -97,6 +102,14 @@ class Codex(Agent):
 
     def allow_at(self, terminal):
         self.choose(terminal, "1. Yes", "y")
+
+    def pick_permissions(self, terminal, number):
+        terminal.shows(self.prompt_mark)
+        terminal.type("/permissions")
+        terminal.shows("› /permissions")
+        terminal.type("\r")
+        self.choose(terminal, "4. Read Only", number)
+        terminal.shows("Permission selection requested")
 
     def choose(self, terminal, option, keys):
         terminal.shows(option)

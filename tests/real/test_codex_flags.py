@@ -41,7 +41,7 @@ def test_a_saved_thread_is_resumed_and_forked(cooee, codex, model):
     it_is_found_and_so_is_its_writer(cooee, codex, first)
 
     # A fork has the history, but not its turns.
-    fork = reopen("over there", "fork", thread, "--cd", other)
+    fork = cooee.wait(codex.start("over there", "fork", thread, "--cd", other), "done")
     assert fork["note"] is None and fork["conversation"] != thread
     assert {"remember this", "over there"} <= set(model.texts())
     assert [turn["prompt"] for turn in cooee.client.turns(fork["id"])] == ["over there"]

@@ -9,8 +9,6 @@ import signal
 import threading
 import time
 
-import psutil
-
 from cooee.system import processes
 from tests.support.home import kill, wait_for_exit
 from tests.support.model import call, say
@@ -43,13 +41,13 @@ def test_the_users_instructions_stay_and_raw_commands_change_the_conversation(co
 
 def test_what_is_typed_at_the_terminal(cooee, codex, model):
     session = codex.start()
-    a_whole_first_turn_passes_unseen_by_the_daemon(cooee, codex, model, session)
+    a_whole_first_turn_passes_unseen_by_the_daemon(cooee, model, session)
     terminal = cooee.terminal("attach", session)
-    a_turn_counts_though_the_news_of_its_thread_is_late(cooee, model, session, terminal)
+    a_turn_counts_though_the_news_of_its_thread_is_late(cooee, codex, model, session, terminal)
     left_stays_in_a_draft_whose_first_line_is_empty(cooee, session, terminal)
 
 
-def a_whole_first_turn_passes_unseen_by_the_daemon(cooee, codex, model, session):
+def a_whole_first_turn_passes_unseen_by_the_daemon(cooee, model, session):
     model.on("all alone", say("Managed."))
     terminal = cooee.terminal("attach", session)
     terminal.shows("›")
@@ -59,9 +57,6 @@ def a_whole_first_turn_passes_unseen_by_the_daemon(cooee, codex, model, session)
     try:
         terminal.type("\r")
         terminal.shows("Managed.")
-        # The answer is on the screen before the turn's end is in the thread's history.
-        [rollout] = codex.home.glob(".codex/sessions/*/*/*/*.jsonl")
-        terminal.until(lambda: b'"task_complete"' in rollout.read_bytes())
     finally:
         kill(daemon)
     cooee.wait(session, "done", "idle")
@@ -69,13 +64,9 @@ def a_whole_first_turn_passes_unseen_by_the_daemon(cooee, codex, model, session)
     terminal.close()
 
 
-def a_turn_counts_though_the_news_of_its_thread_is_late(cooee, model, session, terminal):
+def a_turn_counts_though_the_news_of_its_thread_is_late(cooee, codex, model, session, terminal):
     model.on("in the new one", say("Noted."))
-    [relay] = (
-        each
-        for each in psutil.Process(cooee.client.session(session)["pid"]).children()
-        if any(word.endswith("launcher.py") for word in each.cmdline())
-    )
+    relay = codex.relay(session)
     terminal.shows("all alone")
     relay.suspend()
     try:

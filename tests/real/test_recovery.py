@@ -9,7 +9,6 @@ import os
 import signal
 import sys
 import threading
-from pathlib import Path
 
 import psutil
 import pytest
@@ -164,6 +163,7 @@ def test_codex_keeps_its_sandbox_through_a_power_cut_also_for_a_new_thread(cooee
     wide = 'sandbox_mode = "danger-full-access"\nsandbox_workspace_write.network_access = true'
     codex.configure(f"disable_paste_burst = true\n{wide}")
     flags = "--sandbox workspace-write --add-dir ../user -c sandbox_workspace_write.network_access=false"
+    flags += " -a never"
     session = codex.start("remember this", *flags.split())
     first = cooee.wait(session, "done")["conversation"]
     cooee.kill_everything()
@@ -173,32 +173,76 @@ def test_codex_keeps_its_sandbox_through_a_power_cut_also_for_a_new_thread(cooee
     assert {"remember this", "and now"} <= set(model.texts())
     cooee("send", "--raw", session, "/new")
     cooee.until(lambda: cooee.client.session(session)["conversation"] != first)
-    # cooee's settings for the new thread go before its prompt. Keys could overtake them.
-    model.on("from afar", say("Heard."))
-    cooee("send", session, "from afar")
-    cooee.wait(session, "done")
-    (terminal := cooee.terminal("attach", session)).shows("Heard.")
+    (terminal := cooee.terminal("attach", session)).shows(codex.prompt_mark)
     terminal.type("anew")
     terminal.shows("anew")
     terminal.type("\r")
     cooee.until(
-        lambda: [each["prompt"] for each in cooee.client.turns(session) if each["answer"]][3:]
+        lambda: [each["prompt"] for each in cooee.client.turns(session) if each["answer"]][2:]
     )
-    before, resumed, sent, typed = sandboxes(codex)
-    assert before == resumed == sent == typed
+    before, resumed, anew = sandboxes(codex)
+    assert before == resumed == anew
     assert (before["type"], before["network_access"]) == ("workspace-write", False)
     assert str(codex.home) in before["writable_roots"]
+    assert [each["approval_policy"] for each in codex.turn_contexts()] == ["never"] * 3
+    # What the person picks then outranks the flags, as it does before a wake.
+    codex.pick_permissions(terminal, "4")
+    assert new_thread(cooee, codex, session, "narrowed") == ("read-only", "on-request")
 
 
-def test_a_codex_thread_that_is_narrower_than_its_flags_stays_so(cooee, codex, model):
+def new_thread(cooee, codex, session, prompt):
+    """The permissions that its first turn runs with."""
+    before = cooee.wait(session, "done", "idle")["conversation"]
+    cooee("send", "--raw", session, "/new")
+    cooee.until(lambda: cooee.client.session(session)["conversation"] != before)
+    return permissions_of_a_turn(cooee, codex, session, prompt)
+
+
+def permissions_of_a_turn(cooee, codex, session, prompt):
+    cooee("send", session, prompt)
+    last = codex.turn_contexts(cooee.wait(session, "done", "idle")["conversation"])[-1]
+    return last["sandbox_policy"]["type"], last["approval_policy"]
+
+
+def test_a_stop_and_a_resume_of_codex_run_no_failed_prompt_and_widen_nothing(cooee, codex, model):
     codex.turn_off_animations()
-    cooee.wait(session := codex.start("remember this", "--sandbox", "read-only"), "done")
-    cooee.kill_everything()
-    recipe = Path(cooee.paths.session(session), "start.json")  # as if it had been narrowed since
-    recipe.write_text(recipe.read_text().replace("read-only", "danger-full-access"))
-    cooee("send", session, "and now")
-    cooee.wait(session, "done")
-    assert [each["type"] for each in sandboxes(codex)] == ["read-only"] * 2
+    cooee.wait(
+        session := codex.start("first words", "--dangerously-bypass-approvals-and-sandbox"), "done"
+    )
+    stop_with_a_prompt_in_codexs_queue(cooee, codex, model, session)
+    cooee("resume", session)
+    assert permissions_of_a_turn(cooee, codex, session, "go on") == ("danger-full-access", "never")
+    assert "go on" in model.texts() and "too late" not in model.texts()
+    codex.pick_permissions(cooee.terminal("attach", session), "1")
+    # Codex would restore the profile that was picked, but the next thread has only its sandbox.
+    narrow = "workspace-write", "on-request"
+    assert new_thread(cooee, codex, session, "remember this") == narrow
+    cooee("stop", session)
+    cooee("resume", session)
+    assert permissions_of_a_turn(cooee, codex, session, "and now") == narrow
+    assert new_thread(cooee, codex, session, "anew") == narrow
+
+
+def stop_with_a_prompt_in_codexs_queue(cooee, codex, model, session):
+    """It is sent as the person begins a turn, so it waits behind that."""
+    model.on("ramble on", say("Well.\n\n", gate=(gate := threading.Event())))
+    (terminal := cooee.terminal("attach", session)).shows("first words")
+    (relay := codex.relay(session)).suspend()
+    try:
+        sender = cooee.terminal("send", session, "too late")
+        cooee.until(lambda: cooee.client.session(session)["queued"])
+        terminal.type("ramble on")
+        terminal.shows("› ramble on")
+        terminal.type("\r")
+        model.wait(lambda: "ramble on" in model.texts())
+    finally:
+        relay.resume()
+    cooee.until(
+        lambda: any(b"too late" in it.read_bytes() for it in codex.home.glob(".codex/queue*"))
+    )
+    cooee("stop", session)
+    sender.exit_status()
+    gate.set()  # that prompt has no answer, so it is the cue of the next turn too
 
 
 def test_a_pi_that_crashes_before_it_has_saved_anything_gets_its_request_again(cooee, pi, model):

@@ -118,6 +118,81 @@ def test_a_prompt_left_in_the_queue_by_a_crash_is_taken_out_before_it_is_added(r
     ]
 
 
+@pytest.mark.parametrize("stopped", [True, False])
+def test_a_prompt_that_a_stop_failed_is_withdrawn_before_the_thread_is_loaded(replay, stopped):
+    played = replay("codex/permission").play()
+    thread, key = played.session["conversation"], played.send("too late")
+    sent(played)
+    if stopped:
+        played.stop()
+    played.signal(Exit(137))
+    played.launch(["codex", "resume", thread], {}, resumed=True)
+    withdrawn = json.loads(played.launched.files["codex/plan.json"])["withdrawn"]
+    assert (played.prompt(key)[0], withdrawn) == (
+        ("failed", {"thread": thread, "prompt": key}) if stopped else ("queued", None)
+    )
+
+
+ANSWER = {"type": "agentMessage", "id": "answer", "text": "Managed."}
+
+
+def turn(status, *items, id="01a2b17c-bb23", ended=True):
+    prompt = {"type": "userMessage", "id": f"of {id}", "content": [{"type": "text", "text": id}]}
+    times = {"startedAt": 2e9, "completedAt": 2e9 if ended else None}
+    return {"id": id, "status": status, "items": [prompt, *items], **times}
+
+
+def behind(replay, **thread):
+    """A whole turn has passed, and its history has been asked for."""
+    played = replay("codex/permission", prompt=None)
+    played.find("thread/started")["json"]["params"]["thread"] |= {"id": "01a2b17c-ba86", **thread}
+    played.play_through("thread/started")
+    for status in ("active", "idle"):
+        params = {"threadId": "01a2b17c-ba86", "status": {"type": status}}
+        tell(played, method="thread/status/changed", params=params)
+    return played
+
+
+def give_history(played, *turns):
+    [asked] = sent(played)
+    tell(played, id=asked["id"], result={"initialTurnsPage": {"data": turns[::-1]}})
+
+
+def ends(played):
+    return [(each["outcome"], each["answer"]) for each in played.turns]
+
+
+@pytest.mark.parametrize("notified", [True, False])
+def test_a_turn_whose_end_is_not_yet_saved_is_not_taken_for_interrupted(replay, notified):
+    played = behind(replay)
+    give_history(played, turn("interrupted", ended=False))
+    assert played.state == "working"
+    if notified:
+        params = {"threadId": "01a2b17c-ba86", "turn": turn("completed", ANSWER)}
+        tell(played, method="turn/completed", params=params)
+        assert ends(played) == [("completed", "Managed.")]
+    played.restart()
+    played.wait(1)
+    give_history(played, turn("completed", ANSWER))
+    assert (ends(played), played.state) == ([("completed", "Managed.")], "done")
+
+
+@pytest.mark.parametrize(("ended", "reads"), [(True, 1), (False, 7)])
+def test_a_turn_that_history_keeps_calling_interrupted_was(replay, ended, reads):
+    played = behind(replay)
+    for _ in range(reads):
+        assert played.state == "working"
+        give_history(played, turn("interrupted", ended=ended))
+        played.wait(4)
+    assert (ends(played), played.state) == ([("interrupted", None)], "idle")
+
+
+def test_a_fork_does_not_count_a_turn_of_its_source_from_the_same_second(replay):
+    played = behind(replay, forkedFromId="source", createdAt=2_000_000_000)
+    give_history(played, turn("completed", id="01a2b17c-ba85"), turn("completed", ANSWER))
+    assert [each["prompt"] for each in played.turns] == ["01a2b17c-bb23"]
+
+
 def look_at(played, text):
     key = played.send(text, raw=True)
     played.carry_out("prompt")

@@ -94,38 +94,75 @@ def test_claudes_narrowed_permission_mode_stays_narrow(replay, hooks_tell, key_s
         screen.unlink(missing_ok=True)
 
 
-@pytest.mark.parametrize(
-    ("flags", "for_server", "for_new_thread"),
-    [
-        (
-            "--sandbox workspace-write --add-dir /more",
-            '--config=sandbox_mode="workspace-write"',
-            {"type": "workspaceWrite", "writableRoots": ["/more"]},
-        ),
-        ("--sandbox read-only", '--config=sandbox_mode="read-only"', {"type": "readOnly"}),
-        (
-            "-c sandbox_workspace_write.network_access=false",
-            "--config=sandbox_workspace_write.network_access=false",
-            None,
-        ),
-    ],
-)
-def test_codexs_sandbox_is_a_default_for_the_woken_thread_and_is_given_to_a_new_one(
-    replay, flags, for_server, for_new_thread
-):
+FULL, WRITE, READ = "danger-full-access", "workspace-write", "read-only"
+
+
+def wake_codex(replay, flags, *saved):
+    """The launcher's plan. `saved` has the thread's sandboxes in order, each with its profile."""
     command = ["codex", *flags.split()]
     played = replay("codex/permission", command=command)
     lose_holder(played)
+    (folder := played.home / ".codex/sessions/2026/01/01").mkdir(parents=True)
+    with open(folder / f"rollout-{THREAD}.jsonl", "w") as file:
+        for sandbox, name in saved:
+            entries = [{"access": "write" if sandbox == WRITE else "read"}]
+            managed = {"file_system": {"type": "restricted", "entries": entries}}
+            settings = {
+                "approval_policy": "never" if sandbox == FULL else "on-request",
+                "permission_profile": {"type": "disabled"} if sandbox == FULL else managed,
+                "active_permission_profile": name and {"id": name},
+            }
+            print(json.dumps({"payload": {"thread_settings": settings}}), file=file)
+        file.write('{"payload": {"permission_profile": {"ty')  # as a power cut leaves it
     played.launch(played.live.adapter.resumed(command, THREAD), {}, resumed=True)
     plan = json.loads(played.launched.files["codex/plan.json"])
-    assert (plan["server"][2:], plan["tui"]) == ([for_server], ["codex", "resume", "--", THREAD])
-    assert plan["roots"] == ["/more"] * ("/more" in flags)
-    assert not plan["resume"], "that would widen a thread which the person has narrowed"
-    played.play_through("thread/started")
-    [(_, order)] = played.orders
-    given = [
-        each["params"]["sandboxPolicy"]
-        for each in json.loads(order.body)
-        if each["method"] == "thread/settings/update"
-    ]
-    assert given == ([for_new_thread] if for_new_thread else [])
+    assert plan["tui"] == ["codex", "resume", "--", THREAD] and not plan["resume"]
+    return plan
+
+
+@pytest.mark.parametrize(
+    ("flags", "saved", "defaults"),
+    [
+        (f"-s {READ}", [], {"sandbox_mode": READ}),
+        (f"-s {FULL} -a never", [(FULL, None)], {"sandbox_mode": FULL, "approval_policy": "never"}),
+        (
+            f"-s {FULL} -a never",
+            [(FULL, None), (WRITE, None)],
+            {"sandbox_mode": WRITE, "approval_policy": "on-request"},
+        ),
+        (f"-c sandbox_mode={FULL}", [(READ, ":read-only")], {"sandbox_mode": READ}),
+        (f"-s {READ}", [(FULL, ":danger-full-access")], {"sandbox_mode": READ}),
+        (f"-s {WRITE}", [(READ, "mine")], {"sandbox_mode": WRITE}),
+        ("", [(WRITE, None)], {"sandbox_mode": WRITE}),
+        ("", [(WRITE, ":workspace")], {}),
+        ("", [(FULL, None)], {}),
+    ],
+)
+def test_a_woken_codex_has_the_narrower_of_its_flags_and_its_thread(replay, flags, saved, defaults):
+    words = wake_codex(replay, flags, *saved)["server"][2:]
+    pairs = (word.removeprefix("--config=").split("=") for word in words)
+    assert {key: value.strip('"') for key, value in pairs} == defaults
+
+
+@pytest.mark.parametrize(
+    ("flags", "saved", "new_threads"),
+    [
+        ("", [(FULL, None)], {}),
+        (f"-s {WRITE} --add-dir /more", [], {"drop": ["permissions", "sandbox"]}),
+        ("-c default_permissions=mine", [], {"drop": ["permissions", "sandbox"]}),
+        ("-a untrusted", [], {"drop": ["approvalPolicy"]}),
+        (
+            "",
+            [(WRITE, ":workspace")],
+            {
+                "replace": {
+                    "sandbox": {FULL: WRITE},
+                    "approvalPolicy": {"on-failure": "on-request", "never": "on-request"},
+                }
+            },
+        ),
+    ],
+)
+def test_so_has_a_new_thread_after_the_wake(replay, flags, saved, new_threads):
+    plan = wake_codex(replay, flags, *saved)
+    assert (plan["new_threads"], plan["roots"]) == (new_threads, ["/more"] * ("/more" in flags))

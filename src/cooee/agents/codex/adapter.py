@@ -5,7 +5,17 @@ from msgspec import Struct, field
 
 from cooee.agents import delivery, outbox
 from cooee.agents.adapter import Adapter, EmptyPrompt, Launch, LaunchContext
-from cooee.agents.codex import client, commands, flags, plan, prompts, relay, reports, rollouts
+from cooee.agents.codex import (
+    client,
+    commands,
+    flags,
+    permissions,
+    plan,
+    prompts,
+    relay,
+    reports,
+    rollouts,
+)
 from cooee.agents.codex.protocol import Message
 from cooee.core.errors import CooeeError
 from cooee.core.model import Job, Prompt
@@ -65,10 +75,16 @@ class Codex(Adapter[Memory]):
             split.tui = [
                 word for word in split.tui if word != f"--cd={session.cwd}" or found.subcommand
             ]
-        if context.resumed and found.resumed:
-            self.memory.server.for_new_threads = flags.thread_settings(found, split.roots)
+        new_threads, withdrawn = permissions.NewThreads(), None
+        if thread := found.resumed:
+            saved = rollouts.Permissions()
+            if context.resumed:
+                saved = rollouts.permissions(thread, context.env)
+                withdrawn = self._client.queue.left_behind(thread)
+            split.server += permissions.defaults(found, saved)
+            new_threads = permissions.for_new_threads(found, saved)
         self.memory.preloaded = found.resumed if split.resume else None
-        return plan.launch(context, split, flags.folder(found, session.cwd))
+        return plan.launch(context, split, flags.folder(found, session.cwd), new_threads, withdrawn)
 
     def resumed(self, command: list[str], conversation: str | None) -> list[str] | None:
         arguments = flags.resumed(flags.read(command[1:]), conversation)

@@ -16,7 +16,7 @@ class Memory(Struct):
     dialog: dialogs.Memory = field(default_factory=dialogs.Memory)
     queue: prompts.Memory = field(default_factory=prompts.Memory)
     spool: str = ""
-    for_new_threads: dict[str, object] = {}  # settings
+    for_new_threads: dict[str, object] = {}  # settings, where an older launcher has no proxy
     commands: dict[str, terminals.Command] = {}  # running, by item
 
 
@@ -73,11 +73,12 @@ class Client:
     def _on_reply(self, reply: Message) -> None:
         method, _, about = str(reply.id).partition(" ")
         if method == "thread/resume":
+            behind = bool((known := self.threads.current) and known.behind)
             self.threads.on_subscribed(about, succeeded=not reply.error)
             if not reply.error:
                 self.threads.on_settings(about, msgspec.convert(reply.result, Settings))
                 page = msgspec.convert(reply.result["initialTurnsPage"]["data"], list[Turn])
-                self._catch_up(about, page[::-1])
+                self._catch_up(about, page[::-1], behind)
         elif method == prompts.ADD:
             self.queue.on_added(about, reply)
         elif method == prompts.LIST:
@@ -119,6 +120,9 @@ class Client:
             case "serverRequest/resolved":
                 self.dialogs.on_resolved(notice.request_id)
             case "turn/completed":
+                if self._is_current(thread) and (known := self.threads.current) and known.rereads:
+                    for item in notice.turn.items:  # its answer, which history may have lacked
+                        self._on_item(thread, item)
                 self._on_turn_completed(thread, notice.turn)
 
     def _is_current(self, thread: str) -> bool:
@@ -145,15 +149,19 @@ class Client:
                 known.joined_late = False
                 self.terminals.look_for_missed(thread)
 
-    def _catch_up(self, thread: str, history: list[Turn]) -> None:
+    def _catch_up(self, thread: str, history: list[Turn], behind: bool) -> None:
         """A thread takes no subscriber before its first turn, so that one is always joined late."""
         if not (self._is_current(thread) and (known := self.threads.current)):
             return
         for turn in history:
             running = turn.status == "inProgress"
             old = not running and (turn.started_at or 0) < int(known.since)
-            if old or self._turns.is_over(turn.id):
+            # Times are whole seconds, but ids sort by the millisecond in which they were made.
+            inherited = known.forked and turn.id < thread
+            if old or inherited or self._turns.is_over(turn.id):
                 continue
+            if behind and turn is history[-1] and turn.lacks_end:
+                running = self.threads.read_again(known)
             self._turns.on_started(turn.id)
             for item in turn.items:
                 if item.status == "inProgress":
@@ -162,3 +170,5 @@ class Client:
                     self._on_item(thread, item)
             if not running:
                 self._on_turn_completed(thread, turn)
+        if known.subscribed:
+            known.rereads = 0

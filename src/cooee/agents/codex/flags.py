@@ -13,12 +13,7 @@ _WITH_VALUE = {*_SHORT.values(), "--enable", "--disable", "--add-dir"}
 _PICKING = {"--last", "--all", "--include-non-interactive"}
 _SWITCHES = {*_PICKING, _BYPASS, "--strict-config", "--search", "--no-alt-screen", "--no-daemon"}
 _GRANTS = "--sandbox", "--ask-for-approval", _BYPASS
-_SETTINGS = {"sandbox": "sandbox_mode", "approvalPolicy": "approval_policy"}
-_SANDBOXES = {
-    "read-only": "readOnly",
-    "workspace-write": "workspaceWrite",
-    "danger-full-access": "dangerFullAccess",
-}
+SETTINGS = {"sandbox": "sandbox_mode", "approvalPolicy": "approval_policy"}
 _FOR_BOTH = {"--config", "--enable", "--disable", "--strict-config"}
 _PERMISSIONS = re.compile(r"\s*(approval|sandbox|permissions|default_permissions|network)")
 # Given any of these, the terminal UI puts its own model and effort in place of a resumed thread's.
@@ -100,8 +95,8 @@ def folder(found: Arguments, cwd: str) -> str:
 
 
 def split(found: Arguments, cwd: str, woken: bool = False) -> Split:
-    """A thread that is `woken` keeps its own model and permissions, which the person may have
-    changed. The flags' are then the server's defaults, for all that a thread does not keep."""
+    """A thread that is `woken` keeps its own model, which the person may have changed, so the
+    flags' is only the server's default. `permissions.py` does the same for `-s` and `-a`."""
     if not found.is_interactive or found.unknown:
         raise Untranslatable(found.unknown if found.is_interactive else found.subcommand)
     made = Split(tui=[found.subcommand] if found.subcommand else [])
@@ -119,13 +114,10 @@ def split(found: Arguments, cwd: str, woken: bool = False) -> Split:
             made.server.append(f"--config=model={json.dumps(value, ensure_ascii=False)}")
         elif found.subcommand and woken and flag == "--config" and _MODEL.match(value or ""):
             made.server.append(word)
-        elif found.subcommand and flag in _GRANTS and woken:
-            grants = _permissions(flag, value).items()
-            made.server += (f'--config={_SETTINGS[name]}="{it}"' for name, it in grants)
         elif found.subcommand and flag in _GRANTS:
             if not found.resumed:
                 raise Untranslatable(f"{found.subcommand} {flag}")
-            made.resume |= _permissions(flag, value)
+            made.resume |= {} if woken else _permissions(flag, value)
         elif flag == "--add-dir":
             made.roots.append(os.path.normpath(os.path.join(folder(found, cwd), value or "")))
         elif flag == "--config" and (value or "").lstrip().startswith("sandbox_workspace_write"):
@@ -148,22 +140,19 @@ def split(found: Arguments, cwd: str, woken: bool = False) -> Split:
     return made
 
 
-def thread_settings(found: Arguments, roots: list[str]) -> dict[str, object]:
-    """What the flags give each new thread. A terminal UI that resumed one was not given them."""
-    grants: dict[str, object] = {}
+def grants(found: Arguments) -> dict[str, str]:
+    """The sandbox and approval policy that are given. Their own flags outrank `-c`."""
+    by_config, by_flag = dict[str, str](), dict[str, str]()
     for flag, value in found.flags:
         key, _, setting = (part.strip(" \"'") for part in (value or "").partition("="))
         if flag == "--config":
-            grants = {name: setting for name, it in _SETTINGS.items() if it == key} | grants
+            by_config |= {name: setting for name, it in SETTINGS.items() if it == key}
         elif flag in _GRANTS:
-            grants |= _permissions(flag, value)
-    if kind := _SANDBOXES.get(str(grants.pop("sandbox", ""))):
-        more = {"writableRoots": roots} if kind == "workspaceWrite" else {}
-        grants["sandboxPolicy"] = {"type": kind, **more}
-    return grants
+            by_flag |= _permissions(flag, value)
+    return by_config | by_flag
 
 
-def _permissions(flag: str, value: str | None) -> dict[str, object]:
+def _permissions(flag: str, value: str | None) -> dict[str, str]:
     if flag == _BYPASS:
         return {"sandbox": "danger-full-access", "approvalPolicy": "never"}
-    return {"sandbox" if flag == "--sandbox" else "approvalPolicy": value}
+    return {"sandbox" if flag == "--sandbox" else "approvalPolicy": value or ""}

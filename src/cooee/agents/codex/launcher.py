@@ -2,7 +2,8 @@
 
 A copy runs from the session's folder, on the standard library alone, and outlives upgrades. So it
 decides nothing: the plan beside it says what to run, and messages pass both ways
-unread, but for commands' output.
+unread, but for commands' output. If the plan has settings for new threads, the terminal UI reaches
+the server through the relay too, which puts them in its requests.
 """
 
 import base64
@@ -41,6 +42,13 @@ rm -rf "$1" "$real"; kill -9 0
 """
 
 
+def frame(first: int, data: bytes) -> bytes:
+    """A client's. A mask only protects proxies, so one of zeros will do."""
+    size = len(data)
+    code, width = (size, 0) if size < 126 else (126, 2) if size < 1 << 16 else (127, 8)
+    return bytes([first, 0x80 | code]) + (size.to_bytes(width) if width else b"") + bytes(4) + data
+
+
 class WebSocket:
     def __init__(self, connection: socket.socket) -> None:
         self.connection = connection
@@ -59,11 +67,8 @@ class WebSocket:
             pass
 
     def send(self, data: bytes, opcode: int = _TEXT) -> None:
-        size = len(data)
-        code, width = (size, 0) if size < 126 else (126, 2) if size < 1 << 16 else (127, 8)
-        head = bytes([0x80 | opcode, 0x80 | code]) + (size.to_bytes(width) if width else b"")
-        with self._writing:  # a mask only protects proxies, so one of zeros will do
-            self.connection.sendall(head + bytes(4) + data)
+        with self._writing:
+            self.connection.sendall(frame(0x80 | opcode, data))
 
     def receive(self) -> bytes:
         message = b""
@@ -130,6 +135,64 @@ class Server:
         for path in (real, self._path):
             with contextlib.suppress(OSError):
                 os.unlink(path)
+
+
+class Proxy:
+    """Between the terminal UI and the server, so that a new thread has its permissions from its
+    start. Sent afterwards by another client, they could come after its first prompt."""
+
+    def __init__(self, server: str, new_threads: Any) -> None:
+        self.path, self._server, self._new_threads = f"{server}2", server, new_threads
+        self._listener = socket.socket(socket.AF_UNIX)
+        self._listener.bind(self.path)
+        self._listener.listen()
+        threading.Thread(target=self._accept, daemon=True).start()
+
+    def _accept(self) -> None:
+        while True:
+            tui = self._listener.accept()[0]
+            threading.Thread(target=self._pass_requests, args=(tui,), daemon=True).start()
+
+    def _pass_requests(self, tui: socket.socket) -> None:
+        server = socket.socket(socket.AF_UNIX)
+        with tui, server, tui.makefile("rb") as reader, contextlib.suppress(OSError):
+            server.connect(self._server)
+            threading.Thread(target=self._pass_replies, args=(server, tui), daemon=True).start()
+            server.sendall(b"".join(iter(lambda: reader.readline().lstrip(), b"")) + b"\r\n")
+            while len(head := reader.read(2)) == 2:
+                if (size := head[1] & 0x7F) >= 126:
+                    size = int.from_bytes(reader.read(2 if size == 126 else 8))
+                mask = (reader.read(4) * (size // 4 + 1))[:size]
+                if len(data := reader.read(size)) < size:
+                    break
+                data = (int.from_bytes(data) ^ int.from_bytes(mask)).to_bytes(size)
+                server.sendall(frame(head[0], self._edit(data)))
+            server.shutdown(socket.SHUT_RDWR)
+
+    def _pass_replies(self, server: socket.socket, tui: socket.socket) -> None:
+        with contextlib.suppress(OSError):
+            while data := server.recv(1 << 16):
+                tui.sendall(data)
+        with contextlib.suppress(OSError):
+            tui.shutdown(socket.SHUT_RDWR)
+
+    def _edit(self, data: bytes) -> bytes:
+        try:
+            message = json.loads(data)
+        except ValueError:  # such as a ping
+            return data
+        match message:
+            case {"method": "thread/settings/update", "params": dict(params)}:
+                if params.get("permissions") or params.get("sandboxPolicy"):
+                    self._new_threads = {}  # the person has picked others, which `/new` asks for
+            case {"method": "thread/start", "params": dict(params)} if not params.get("ephemeral"):
+                for name in self._new_threads.get("drop", []):
+                    params.pop(name, None)
+                for name, values in self._new_threads.get("replace", {}).items():
+                    if isinstance(value := params.get(name), str):
+                        params[name] = values.get(value, value)
+                return json.dumps(message).encode()
+        return data
 
 
 @contextlib.contextmanager
@@ -207,6 +270,14 @@ def overrides(plan: Any, server: Server) -> list[str]:
     return [word for pair in pairs for word in ("-c", pair.replace("\x7f", "\\u007f"))]
 
 
+def withdraw(server: Server, thread: str, prompt: str) -> None:
+    with contextlib.suppress(ValueError):  # a thread that was never saved has no queue
+        for each in server.call("thread/queue/list", {"threadId": thread})["data"]:
+            if each["clientUserMessageId"] == prompt:
+                params = {"threadId": thread, "queuedSubmissionId": each["id"]}
+                server.call("thread/queue/delete", params)
+
+
 def start(plan: Any, stack: contextlib.ExitStack) -> tuple[str, WebSocket]:
     roomy = len(os.fsencode(tempfile.gettempdir())) + 20 < _SOCKET_PATH_LIMIT
     folder = tempfile.mkdtemp(prefix="cooee-", dir=None if roomy else "/tmp")
@@ -232,9 +303,13 @@ def start(plan: Any, stack: contextlib.ExitStack) -> tuple[str, WebSocket]:
         with contextlib.ExitStack() as briefly:
             added = overrides(plan, run(plan["server"], briefly))
     server = run([*plan["server"], *added], stack)
+    if plan["withdrawn"]:
+        withdraw(server, **plan["withdrawn"])
     if plan["resume"]:
         server.call("thread/resume", plan["resume"])
     server.link.connection.settimeout(None)
+    if plan["new_threads"]:
+        path = Proxy(path, plan["new_threads"]).path
     return path, server.link
 
 

@@ -5,9 +5,11 @@ import sys
 from importlib import resources
 from urllib.parse import urlsplit
 
+import msgspec
+
 from cooee import __version__
 from cooee.agents.adapter import Launch, LaunchContext
-from cooee.agents.codex import flags, protocol
+from cooee.agents.codex import flags, permissions, protocol
 from cooee.system import job_files
 
 LOG = "app-server.log"
@@ -15,7 +17,13 @@ SPOOL = "codex/output"  # a file for each running command, named after its item
 _LAUNCHER, _PLAN = "codex/launcher.py", "codex/plan.json"
 
 
-def launch(context: LaunchContext, split: flags.Split, cwd: str) -> Launch:
+def launch(
+    context: LaunchContext,
+    split: flags.Split,
+    cwd: str,
+    new_threads: permissions.NewThreads,
+    withdrawn: dict[str, str] | None,
+) -> Launch:
     program = context.command[0]
     plan = {
         "port": urlsplit(context.mailbox).port,
@@ -34,6 +42,8 @@ def launch(context: LaunchContext, split: flags.Split, cwd: str) -> Launch:
         "instruction": context.instruction,
         "roots": split.roots,
         "resume": split.resume,
+        "new_threads": msgspec.to_builtins(new_threads),
+        "withdrawn": withdrawn,
         "hello": {
             "clientInfo": {"name": "cooee", "version": __version__},
             "capabilities": {

@@ -59,6 +59,12 @@ class Turn(Record):
     items: list[Item] = []
     error: Failure | None = None
     started_at: float | None = None
+    completed_at: float | None = None
+
+    @property
+    def lacks_end(self) -> bool:
+        """History calls a turn interrupted if it is not running and its end is not saved yet."""
+        return self.status == "interrupted" and self.completed_at is None
 
 
 class Thread(Record):

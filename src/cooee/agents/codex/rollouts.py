@@ -5,10 +5,13 @@ import fcntl
 import glob
 import itertools
 import json
+import mmap
 import os
 import tomllib
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
+
+from msgspec import Struct
 
 from cooee.agents.adapter import Conversation
 from cooee.agents.codex import flags
@@ -18,6 +21,14 @@ _RECENT = 10
 _SEARCHED = 1000  # of the newest files: they are sorted by date, not by folder
 _HEAD_LINES = 100
 _TAIL_BYTES = 1 << 20
+
+
+class Permissions(Struct):
+    """What a thread last had. A value is empty if it is unknown, or none that a flag could give."""
+
+    sandbox: str = ""
+    approval_policy: str = ""
+    named: bool = False  # it has a profile, as from `/permissions`, which Codex itself restores
 
 
 def _home(env: Mapping[str, str]) -> str:
@@ -95,6 +106,38 @@ def writer(conversation: str, env: Mapping[str, str]) -> int | None:
     except OSError:
         return None
     return None
+
+
+def permissions(conversation: str, env: Mapping[str, str]) -> Permissions:
+    for path in _files(env, conversation):
+        with contextlib.suppress(OSError, ValueError, LookupError, TypeError, AttributeError):
+            for payload in _payloads(_last_lines(path, b'"permission_profile"')):
+                if "approval_policy" in (settings := payload.get("thread_settings", payload)):
+                    return _permissions(settings)
+    return Permissions()
+
+
+def _last_lines(path: str, holding: bytes) -> Iterator[bytes]:
+    """Newest first, without reading a long file from its start."""
+    with open(path, "rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
+        start = len(data)
+        while (found := data.rfind(holding, 0, start)) >= 0:
+            data.seek(start := data.rfind(b"\n", 0, found) + 1)
+            yield data.readline()
+
+
+def _permissions(settings: Any) -> Permissions:
+    name = (settings.get("active_permission_profile") or {}).get("id", "")
+    policy, sandbox = settings["approval_policy"], ""
+    match settings["permission_profile"]:
+        case _ if name and not name.startswith(":"):  # the person's own
+            pass
+        case {"type": "disabled"}:
+            sandbox = "danger-full-access"
+        case {"file_system": {"type": "restricted", "entries": entries}}:
+            writes = any(each["access"] == "write" for each in entries)
+            sandbox = "workspace-write" if writes else "read-only"
+    return Permissions(sandbox, policy if isinstance(policy, str) else "", bool(name))
 
 
 def _result(path: str, call: str) -> str:

@@ -10,6 +10,7 @@ from cooee.core.session.ledger import Ledger
 RETRY = "subscribe"  # a timer
 _RETRY_WAIT = 0.1
 _TRIES = 8
+_REREADS = 6
 _CAUGHT_UP_TURNS = 10
 
 
@@ -27,6 +28,8 @@ class Known(Struct):
     planning: bool = False
     has_goal: bool = False  # that is not complete
     joined_late: bool = False  # commands may have begun unseen
+    forked: bool = False
+    rereads: int = 0  # of a history whose last turn lacks its end
 
 
 class Memory(Struct):
@@ -56,7 +59,8 @@ class Threads:
     def on_described(self, thread: Thread) -> None:
         known = self._memory.known.setdefault(thread.id, Known(self._ledger.now))
         known.conversation, known.path = thread.is_conversation, thread.path
-        known.aside = thread.ephemeral and bool(thread.forked_from_id)
+        known.forked = bool(thread.forked_from_id)
+        known.aside = thread.ephemeral and known.forked
         self._show(thread.id)
 
     def on_status(self, thread: str, status: str) -> None:
@@ -117,6 +121,15 @@ class Threads:
         known.failures += 1
         if known.behind:  # its file appears a moment after its first turn begins
             self._ledger.set_timer(RETRY, _RETRY_WAIT * 2 ** (known.failures - 1))
+
+    def read_again(self, known: Known) -> bool:
+        """Asks for its history once more, after a while. False once that has been tried enough."""
+        if known.rereads >= _REREADS:
+            return False
+        self._ledger.set_timer(RETRY, _RETRY_WAIT * 2**known.rereads)
+        known.rereads += 1
+        known.subscribed, known.behind = False, True
+        return True
 
     @property
     def unreachable(self) -> bool:
