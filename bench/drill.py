@@ -115,7 +115,9 @@ class Drill:
 
     def kill(self, times):
         dice = random.Random(self.seed)
-        for _ in range(times):
+        for number in range(times):
+            if number and number % 200 == 0:
+                print(f"{number} kills", file=sys.stderr, flush=True)
             daemon = processes.identify(self.call("daemon/status")["pid"])
             time.sleep(dice.uniform(0, 0.6))
             processes.send(daemon, signal.SIGKILL)

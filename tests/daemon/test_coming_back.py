@@ -1,5 +1,6 @@
 """Nothing hangs, and the daemon always comes back."""
 
+import asyncio
 import contextlib
 import fcntl
 import json
@@ -17,10 +18,14 @@ import pytest
 
 from cooee import CooeeError
 from cooee.client import connection
+from cooee.core.model import Session
+from cooee.daemon.sessions.registry import Sessions
 from cooee.daemon.state import salvage
+from cooee.daemon.state.event_log import EventLog
+from cooee.daemon.tasks import Tasks
 from cooee.system import launch, processes
 from cooee.system.launch import DAEMON_ARGUMENTS
-from cooee.system.paths import Paths
+from cooee.system.paths import Paths, write_private
 from tests.daemon.test_old_stores import restore
 from tests.support import releases, waiting
 from tests.support.waiting import WAIT
@@ -217,3 +222,46 @@ def test_a_prompt_that_was_never_taken_is_kept_until_a_stop_and_a_subcommand_is_
         cooee.until(lambda session=session: cooee.client.session(session)["exit_code"] == 0)
     assert [cooee.client.session(each)["queued"] for each in (kept, update)] == [1, 0]
     assert [cooee.client.stop(kept)[key] for key in ("queued", "note")] == [0, None]
+
+
+def test_a_removed_sessions_folder_is_out_of_the_way_at_once(tmp_path):
+    """A repeat of its start gets the same id, and the new files must not go with the old."""
+
+    async def remove_and_start_again():
+        tasks = Tasks()
+        sessions = Sessions(paths, store, EventLog(store), tasks)
+        record = Session(
+            id="s",
+            terminal=0,
+            name="s",
+            named=True,
+            agent="plain",
+            command=["x"],
+            cwd="/",
+            created_at=0,
+            changed_at=0,
+        )
+        live = sessions.add(record, {}, None)
+        os.makedirs(live.folder)
+        deleting = sessions.discard(live)
+        write_private(f"{live.folder}/launch.json", b"{}")
+        await deleting
+        await tasks.close()
+
+    (paths := Paths(str(tmp_path))).prepare()
+    with contextlib.closing(salvage.open_store(paths)) as store:
+        asyncio.run(remove_and_start_again())
+    assert [path.name for path in tmp_path.glob("sessions/*/*")] == ["launch.json"]
+    shutil.rmtree(paths.sockets)
+
+
+def test_the_repeat_of_an_unanswered_start_does_not_bring_a_removed_session_back(cooee):
+    params = {"command": ["cat"], "cwd": "/", "env": cooee.env, "request_id": "once"}
+    session = cooee.client.call("session/start", **params)["id"]
+    with contextlib.closing(sqlite3.connect(cooee.paths.store)) as store, store:
+        store.execute(
+            "DELETE FROM requests"
+        )  # as if the daemon had died before it stored the reply
+    cooee.client.remove(session)
+    with pytest.raises(CooeeError, match="has been removed since"):
+        cooee.client.call("session/start", **params)

@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import os
+import secrets
 import shutil
 import time
 from collections.abc import Callable
@@ -56,7 +57,7 @@ class Sessions:
                 self.call_off_removal(live)
         self.restore_sockets()
         for folder in salvage.forgotten_folders(self.paths, self.by_id):
-            self._tasks.start(asyncio.to_thread(shutil.rmtree, folder, True))
+            self._delete(folder)
         with contextlib.suppress(TimeoutError):
             async with asyncio.timeout(_CATCH_UP_WAIT):
                 for live in list(self.by_id.values()):
@@ -128,7 +129,23 @@ class Sessions:
         self._changed(live)
         live.watch.notify()
         ssh_agent.unlink(self.paths, live.id)
-        return self._tasks.start(asyncio.to_thread(shutil.rmtree, live.folder, True))
+        return self._delete(live.folder)
+
+    def _delete(self, folder: str) -> asyncio.Task[None]:
+        """It is moved aside first, since a repeat of the request that started its session would
+        make a folder of the same name."""
+        with contextlib.suppress(OSError):
+            os.rename(folder, aside := self.paths.session(f"removed-{secrets.token_hex(4)}"))
+            folder = aside
+        return self._tasks.start(asyncio.to_thread(shutil.rmtree, folder, True))
+
+    def note_removal(self, live: LiveSession) -> None:
+        """If a daemon died before it answered the start, that request's repeat is yet to come."""
+        if not self.was_removed(live.id):
+            self._store.save_request(f"removed:{live.id}", "session/remove", None)
+
+    def was_removed(self, session_id: str) -> bool:
+        return self._store.request(f"removed:{session_id}") is not None
 
     def store_later(self, live: LiveSession) -> None:
         """What it owes the store, once the disk has room."""

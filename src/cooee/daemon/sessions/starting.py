@@ -9,7 +9,7 @@ from cooee.agents import wrappers
 from cooee.agents.description import Description
 from cooee.core import environment
 from cooee.core.actor import Actor
-from cooee.core.errors import CooeeError
+from cooee.core.errors import NOT_FOUND, CooeeError
 from cooee.core.model import Prompt, Session, Worktree
 from cooee.core.session import endings, names
 from cooee.core.session.ledger import check_prompt
@@ -69,6 +69,8 @@ async def start(
         await sessions.discard(begun)  # the daemon died while it carried out this very request
     elif begun:
         return begun, settings.warnings
+    elif sessions.was_removed(session_id):
+        raise CooeeError("it was started, and has been removed since", NOT_FOUND)
     env = environment.for_session(request.env, settings.env_allow, settings.env_deny)
     preconditions.room(sessions)
     env = invocation.environment(env)

@@ -63,6 +63,7 @@ async def remove(sessions: Sessions, actor: Actor, live: LiveSession) -> list[st
             kept = await _remove_worktree(sessions, live, tree) if tree else []
             await sessions.shed_history(live)
             if not live.removed:
+                sessions.note_removal(live)
                 await sessions.discard(live)
         log.info("session %s was removed (by: %s)", live.id, actor.origin)
     except Exception:
