@@ -35,4 +35,6 @@ def test_a_session_is_answered_attached_to_and_resumed(cooee, model, request, na
     assert (after["conversation"], after["pid"] != before["pid"]) == (conversation, True)
     said = ["make the file", "queued before", "and now"]
     assert [turn["prompt"] for turn in cooee.client.turns(session)] == said
-    assert [text for text in map(str.strip, model.texts()) if text in said] == said
+    # A prompt that joins Claude's running turn reaches the model among words of Claude's own.
+    lines = (line.strip() for text in model.texts() for line in text.splitlines())
+    assert [line for line in lines if line in said] == said
