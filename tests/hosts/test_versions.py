@@ -3,6 +3,7 @@
 import pytest
 
 from tests.support import releases
+from tests.support.home import kill
 
 ASKING = r"printf '\033]2;phux-ask:Go on?\007'; read a; echo got $a; cat"
 # A later version, with a state, a kind of ask and a field that no release knows.
@@ -21,6 +22,11 @@ LATER = [
 
 def first_release(home):
     return releases.Install(home, releases.from_git(releases.FIRST))
+
+
+def end_first_release(install):
+    """Asked to stop while it has a host, its daemon may log a traceback, which fails a test."""
+    kill(install.json("daemon", "status")["pid"])
 
 
 @pytest.mark.parametrize("older", ["here", "there"])
@@ -45,6 +51,8 @@ def test_the_first_release_and_todays_code_serve_each_other(cooee, box, older):
     assert "got yes" in here("peek", "box/far")
     here("rm", "box/far")
     assert here.json("ls") == there.json("ls") == []
+    if older == "here":
+        end_first_release(here)
 
 
 @pytest.mark.parametrize("caller", ["first release", "today"])
@@ -60,3 +68,5 @@ def test_values_of_a_later_host_come_as_their_stand_ins(cooee, box, caller):
     called = here.json("api", "session/get", '{"session": "box/far"}')
     assert (called["state"], "model" in called) == ("unknown", False)
     assert here.json("asks", ask["id"])["kind"] == "screen"
+    if caller != "today":
+        end_first_release(here)

@@ -114,8 +114,10 @@ class Link:
                 waiting.set_result(None)
         for task in self._tasks:
             task.cancel()
-        if self._process and self._process.stdin:
-            self._process.stdin.close()
+        if self._process:
+            # Left open until ssh exits, they may outlast the loop, and then log a traceback.
+            for fd in range(3):
+                self._process._transport.get_pipe_transport(fd).close()  # type: ignore[attr-defined]
             with contextlib.suppress(ProcessLookupError):
                 self._process.terminate()
 
