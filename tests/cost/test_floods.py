@@ -5,7 +5,6 @@ import json
 import os
 from collections import Counter
 from pathlib import Path
-from types import SimpleNamespace
 from unittest.mock import Mock
 
 import pytest
@@ -109,7 +108,7 @@ def test_a_flood_of_frames_is_answered_in_order_and_one_in_each_turn_of_the_loop
 def test_a_host_is_held_to_limits_too(daemon, monkeypatch):
     async def read():
         link = Link([], "", "/", {})
-        link._process = SimpleNamespace(stdout=asyncio.StreamReader(limits.API_MESSAGE), stdin=None)
+        link._process = Mock(stdout=asyncio.StreamReader(limits.API_MESSAGE))
         link._process.stdout.feed_data(b'{"id": 1, "result": ' + ONES + b"}\n")
         await link._read()
         return link._reason
