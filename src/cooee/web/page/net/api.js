@@ -1,9 +1,12 @@
 // Requests to the daemon, and the token that they carry.
 
+import { dropAllDrafts } from "../device/drafts.js";
+
 const TOKEN = "cooee.token";
 const READ_WAIT = 15_000;
 const WRITE_WAIT = 60_000; // the daemon replies once the agent has confirmed
 export const SETTLED = 4;
+const UNAVAILABLE = 6;
 
 /** No reply came, so the request may or may not have taken effect. */
 export class Unreachable extends Error {
@@ -32,7 +35,10 @@ export function keepToken(value) {
  * @param {string | null} refused another tab may have paired anew since this one was sent
  */
 export function unpaired(refused) {
-  if (token() === refused) localStorage.removeItem(TOKEN);
+  if (token() === refused) {
+    localStorage.removeItem(TOKEN);
+    dropAllDrafts();
+  }
   location.reload();
 }
 
@@ -67,6 +73,26 @@ export async function call(method, params = {}, wait = READ_WAIT) {
   return reply.result;
 }
 
+/**
+ * No reply came, from the daemon or from the other machine that it asked.
+ * @param {unknown} error
+ */
+export function mayHaveRun(error) {
+  return error instanceof Unreachable || (error instanceof Refusal && error.code === UNAVAILABLE);
+}
+
+export function requestId() {
+  return crypto.getRandomValues(new Uint32Array(4)).join("-");
+}
+
+/**
+ * A write that counts once, however often it is made with this `id`.
+ * @param {string} id @param {string} method @param {object} params
+ */
+export function writeOnce(id, method, params) {
+  return call(method, { ...params, request_id: id }, WRITE_WAIT);
+}
+
 /** One control's writes. Trying again one that got no reply keeps its id, so it counts once. */
 export class Writer {
   #unanswered = { request: "", id: "" };
@@ -75,12 +101,12 @@ export class Writer {
   async write(method, params = {}) {
     const request = JSON.stringify([method, params]);
     const again = this.#unanswered.request === request;
-    const id = again ? this.#unanswered.id : crypto.getRandomValues(new Uint32Array(4)).join("-");
+    const id = again ? this.#unanswered.id : requestId();
     this.#unanswered = { request: "", id: "" };
     try {
-      return await call(method, { ...params, request_id: id }, WRITE_WAIT);
+      return await writeOnce(id, method, params);
     } catch (error) {
-      if (error instanceof Unreachable) this.#unanswered = { request, id };
+      if (mayHaveRun(error)) this.#unanswered = { request, id };
       throw error;
     }
   }

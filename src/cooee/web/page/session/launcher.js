@@ -1,26 +1,69 @@
 // The quick composer, which starts a session.
 
-import { call, Writer } from "../net/api.js";
+import { draftOf, keepDraft } from "../device/drafts.js";
+import { call, mayHaveRun, requestId, writeOnce } from "../net/api.js";
 import { fill, form, h, say } from "../ui/dom.js";
-import { sheet, switchRow } from "../ui/notices.js";
+import { sheet, switchRow, toast } from "../ui/notices.js";
 import { sessionUrl } from "../ui/route.js";
-import { reason } from "../ui/text.js";
-import { textbox } from "../ui/textbox.js";
+import { oneLine, reason } from "../ui/text.js";
+import { fit, textbox } from "../ui/textbox.js";
+import { outboxOf } from "./outbox.js";
 
-const LAST_AGENT = "cooee.agent";
-let draft = ""; // a sheet is easily closed by mistake
+const DRAFT = "/new"; // no session has this id
+const LAST_AGENT = "cooee.agent"; // where the first release kept it
+const UNCONFIRMED = "It may have started. Started again as it is, it counts once.";
 
-export async function openLauncher() {
-  const writer = new Writer();
+/**
+ * The choices stay after a start, for the next one.
+ * @typedef {{agent: string, task: string, folder: string, worktree: boolean}} Wish
+ * @typedef {Partial<Wish> & {sent?: {id: string, wish: string} | null}} Draft
+ */
+
+/** @param {Draft} changes */
+function keep(changes) {
+  keepDraft(DRAFT, { ...draftOf(DRAFT), ...changes });
+}
+
+/**
+ * The request id is stored first, so that the same wish after a lost reply starts nothing more.
+ * @param {Wish} wish @returns {Promise<{id: string, name: string}>}
+ */
+async function startOnce(wish) {
+  const { sent } = /** @type {Draft} */ (draftOf(DRAFT));
+  const id = sent?.wish === JSON.stringify(wish) ? sent.id : requestId();
+  keep({ ...wish, sent: { id, wish: JSON.stringify(wish) } });
+  const session = await writeOnce(id, "view/start", wish).catch((error) => {
+    if (!mayHaveRun(error)) keep({ sent: null });
+    throw error;
+  });
+  // What was typed on after Enter begins the session's next prompt.
+  const { task = "" } = /** @type {Draft} */ (draftOf(DRAFT));
+  const isSame = task === wish.task || (wish.task && task.startsWith(wish.task));
+  if (isSame && task !== wish.task) outboxOf(session.id).type(task.slice(wish.task.length));
+  keep({ task: isSame ? "" : task, sent: null });
+  return session;
+}
+
+export function openLauncher() {
+  /** @type {Draft} */
+  const draft = draftOf(DRAFT);
   const task = textbox("Task");
   const agents = h("div", { class: "choices", role: "radiogroup", "aria-label": "Agent" });
   const recent = h("datalist", { id: "folders" });
   const verbatim = { autocapitalize: "off", autocorrect: "off", spellcheck: "false" };
-  const folder = h("input", { list: "folders", required: true, ...verbatim });
+  const folder = h("input", { list: "folders", ...verbatim });
   const worktree = h("input");
   const error = h("p", { class: "error", role: "alert" });
-  const start = h("button", { class: "primary", disabled: true }, "Start");
+  const start = h("button", "primary", "Start");
   const agent = () => agents.querySelector("input:checked")?.getAttribute("value") ?? "";
+
+  /** @returns {Wish} */
+  const wish = () => ({
+    agent: agent() || (draft.agent ?? localStorage.getItem(LAST_AGENT) ?? ""),
+    task: task.value,
+    folder: folder.value.trim(),
+    worktree: worktree.checked,
+  });
 
   function describeTask() {
     const isCommand = agent() === "command";
@@ -36,21 +79,34 @@ export async function openLauncher() {
     if (start.disabled) return;
     start.disabled = true;
     say(error, "");
+    const typed = task.value;
     try {
-      const session = await writer.write("view/start", {
-        agent: agent(),
-        task: task.value,
-        folder: folder.value.trim(),
-        worktree: worktree.checked,
-      });
-      localStorage.setItem(LAST_AGENT, agent());
-      draft = "";
+      if (!agent()) await loading.catch(load); // Enter may come before the agents have
+      const session = await startOnce({ ...wish(), task: typed });
+      if (!dialog.open) return toast(`Started ${oneLine(session.name)}.`);
       dialog.close();
       location.hash = sessionUrl(session.id);
     } catch (failure) {
-      say(error, reason(failure));
+      const doubt = draftOf(DRAFT).sent && mayHaveRun(failure) ? ` ${UNCONFIRMED}` : "";
+      if (dialog.open) say(error, reason(failure) + doubt);
+      else toast(`New session: ${reason(failure)}`);
     }
     start.disabled = false;
+  }
+
+  async function load() {
+    /** @type {{agents: string[], folders: string[]}} */
+    const known = await call("view/launchers");
+    const chosen = known.agents.find((each) => each === wish().agent) ?? known.agents[0];
+    const choices = known.agents.map((value) => {
+      const checked = value === chosen;
+      return h("label", "", h("input", { type: "radio", name: "agent", value, checked }), value);
+    });
+    fill(agents, ...choices);
+    fill(recent, ...known.folders.map((value) => h("option", { value })));
+    folder.value ||= known.folders[0] ?? "~";
+    folder.required = true;
+    describeTask();
   }
 
   const dialog = sheet(
@@ -66,28 +122,15 @@ export async function openLauncher() {
       start,
     ),
   );
-  task.value = draft;
-  task.addEventListener("input", () => {
-    draft = task.value;
-  });
+  task.value = draft.task ?? "";
+  folder.value = draft.folder ?? "";
+  worktree.checked = draft.worktree ?? false;
+  if (draft.sent?.wish === JSON.stringify(wish())) say(error, UNCONFIRMED);
+  dialog.addEventListener("input", () => keep(wish()));
   agents.addEventListener("change", describeTask);
   describeTask();
+  fit(task);
   task.focus();
-
-  try {
-    /** @type {{agents: string[], folders: string[]}} */
-    const known = await call("view/launchers");
-    const chosen = known.agents.find((each) => each === localStorage.getItem(LAST_AGENT));
-    const choices = known.agents.map((value) => {
-      const checked = value === (chosen ?? known.agents[0]);
-      return h("label", "", h("input", { type: "radio", name: "agent", value, checked }), value);
-    });
-    fill(agents, ...choices);
-    fill(recent, ...known.folders.map((value) => h("option", { value })));
-    folder.value ||= known.folders[0] ?? "~";
-    describeTask();
-    start.disabled = false;
-  } catch (failure) {
-    say(error, reason(failure));
-  }
+  const loading = load();
+  loading.catch((failure) => say(error, reason(failure)));
 }

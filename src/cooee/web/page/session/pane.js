@@ -106,7 +106,7 @@ export class Pane {
     this.#menu.hidden = this.#composer.element.hidden = !mayWrite() || ended;
     this.#ended.hidden = !mayWrite() || !ended;
     this.#screen.keys.hidden = !mayWrite() || !row.actions.includes("keys");
-    this.#composer.hasCommands = row.actions.includes("command");
+    this.#composer.update(row);
     this.#conversation.update(row);
     this.#offerShortcut();
   }
@@ -123,16 +123,17 @@ export class Pane {
   close() {
     this.#closing.abort();
     this.#conversation.deck.close();
+    this.#composer.close();
     this.element.remove();
   }
 
   /** Whether the session allows the key is the daemon's word; the rest is this screen's. */
   #shortcutCard() {
-    const { box } = this.#composer;
+    const { box, isEmpty } = this.#composer;
     const focused = document.activeElement;
     const elsewhere = focused !== box && focused?.matches("input, textarea");
     const covered = this.#conversation.element.hidden || document.querySelector("dialog[open]");
-    if (!this.#row.shortcut || box.value || elsewhere || covered) return undefined;
+    if (!this.#row.shortcut || !isEmpty || elsewhere || covered) return undefined;
     return this.#conversation.deck.cards.get(this.#row.ask?.id ?? "");
   }
 
