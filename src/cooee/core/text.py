@@ -32,6 +32,8 @@ def clean(text: str) -> str:
 
 def without_invisibles(text: str) -> str:
     """Agents drop these before they look for a leading ! or /."""
+    if text.isascii():
+        return text
     from unicodedata import category  # only now, since every command imports this module
 
     return "".join(each for each in text if category(each) not in ("Cf", "Mn"))

@@ -36,12 +36,12 @@ from cooee.daemon.state.store import Store
 from cooee.daemon.tasks import Tasks
 from cooee.daemon.web.devices import Devices
 from cooee.daemon.web.switch import Web
-from cooee.system import inherited, install
+from cooee.system import inherited, install, threads
 from cooee.system.launch import LOCK_FD, LOG_LIMIT, READY_FD, lock_is_new, sign_lock
 from cooee.system.paths import Paths, remove, write_private
 
-# After each system call, the loop waits this long for a busy thread. Python's 5 ms would add up to
-# a tenth of a second for one ask.
+# After each system call, the loop waits this long for a thread that has not given way. Python's
+# 5 ms would add up to a tenth of a second for one ask.
 _THREAD_TURN = 0.00005
 _DESCRIPTORS = 8192  # macOS starts with 256, fewer than there may be sessions
 _INSTALL = install.stamps()  # as it was when the code was loaded
@@ -162,6 +162,7 @@ def main() -> int:
         )
         os.write(READY_FD, reason.encode())
         return 1
-    with contextlib.closing(store):
-        asyncio.run(serve(paths, store, is_new))
+    runner = asyncio.Runner(loop_factory=lambda: asyncio.SelectorEventLoop(threads.Selector()))
+    with contextlib.closing(store), runner:
+        runner.run(serve(paths, store, is_new))
     return 0

@@ -18,6 +18,7 @@ import psutil
 from cooee.core.model import Process
 from cooee.system import process_tags
 from cooee.system.exits import exit_descriptor
+from cooee.system.threads import give_way
 
 _ROUNDS = 3
 STOP_GRACE = 5.0  # between SIGTERM and SIGKILL: enough for an agent's closing hooks
@@ -34,6 +35,7 @@ def _boot() -> str:
 
 def identify(pid: int) -> Process | None:
     """The process that has this pid now, unless it has ended."""
+    give_way()
     try:
         if sys.platform == "linux":
             # Ticks since boot. psutil's start time moves when the clock is set.
@@ -118,6 +120,7 @@ def environment(pid: int) -> dict[str, str]:
 
 
 def arguments(pid: int) -> list[str]:
+    give_way()
     try:
         return psutil.Process(pid).cmdline()
     except psutil.Error:
@@ -166,6 +169,7 @@ def _child_pids(pid: int) -> list[int]:
 
 
 def _has_variable(pid: int, name: str, value: str) -> bool:
+    give_way()
     if sys.platform == "linux":  # few have it, and searching is much quicker than parsing
         try:
             with open(f"/proc/{pid}/environ", "rb", buffering=0) as file:
@@ -254,9 +258,12 @@ def _up_to_last_alive(processes: list[Process]) -> list[Process]:
 
 def _send_all(processes: list[Process], number: int) -> list[Process]:
     """Those that were alive."""
-    for process in (found := list(filter(alive, processes))):
-        send(process, number)
-        send(process, signal.SIGCONT)  # one that is suspended would not see it
+    found = []
+    for process in filter(alive, processes):
+        found.append(process)
+        with contextlib.suppress(ProcessLookupError, PermissionError):
+            os.kill(process.pid, number)
+            os.kill(process.pid, signal.SIGCONT)  # one that is suspended would not see it
     return found
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import re
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -20,13 +21,22 @@ _WEB = re.compile(r"https?://", re.I)
 def _parser() -> MarkdownIt:
     from markdown_it import MarkdownIt  # only now: it is a sixth of the daemon's start
 
-    return MarkdownIt("js-default")  # with tables and strikethrough, and no HTML
+    parser = MarkdownIt("js-default")  # with tables and strikethrough, and no HTML
+    parser.block.ruler.before("table", "step", _step)
+    parser.inline.ruler.before("text", "step", _step)
+    return parser
 
 
-def tree(text: str) -> list[Node]:
+def _step(state: Any, *_: object) -> bool:
+    """A rule that matches nothing, and is tried first at each block and each run of text."""
+    state.env["between_steps"]()
+    return False
+
+
+def tree(text: str, between_steps: Callable[[], object] = lambda: None) -> list[Node]:
     if len(text) > _LONGEST:
         return [_element("pre", text)]
-    return _nodes(_parser().parse(text))
+    return _nodes(_parser().parse(text, {"between_steps": between_steps}))
 
 
 def _element(tag: str, *children: Node) -> dict[str, Any]:

@@ -4,7 +4,6 @@ import asyncio
 import contextlib
 import os
 import secrets
-import shutil
 import time
 from collections.abc import Callable
 from functools import partial
@@ -22,7 +21,7 @@ from cooee.daemon.state.live import LiveSession
 from cooee.daemon.state.store import Store
 from cooee.daemon.tasks import Tasks, paced
 from cooee.daemon.worktrees.sizing import Sizer
-from cooee.system import processes, ssh_agent
+from cooee.system import processes, ssh_agent, threads
 from cooee.system.paths import Paths
 from cooee.wire import events
 
@@ -137,7 +136,7 @@ class Sessions:
         with contextlib.suppress(OSError):
             os.rename(folder, aside := self.paths.session(f"removed-{secrets.token_hex(4)}"))
             folder = aside
-        return self._tasks.start(asyncio.to_thread(shutil.rmtree, folder, True))
+        return self._tasks.start(asyncio.to_thread(threads.delete_tree, folder))
 
     def note_removal(self, live: LiveSession) -> None:
         """If a daemon died before it answered the start, that request's repeat is yet to come."""

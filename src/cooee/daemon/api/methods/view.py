@@ -16,6 +16,7 @@ from cooee.daemon.api.methods.table import Call, One, Params, method
 from cooee.daemon.holders import spawning
 from cooee.daemon.rows import is_listed, of_scripts, of_session, shown_ask
 from cooee.daemon.sessions import sending
+from cooee.system.threads import give_way
 
 
 class Rows(Params):
@@ -88,7 +89,7 @@ class Texts(Params):
 
 @method("view/markdown", public=False)
 async def as_trees(call: Call, params: Texts) -> list[list[markdown.Node]]:
-    return await asyncio.to_thread(lambda: [markdown.tree(text) for text in params.texts])
+    return await asyncio.to_thread(lambda: [markdown.tree(text, give_way) for text in params.texts])
 
 
 _KEYS = {"escape": "\x1b", "tab": "\t", "enter": "\r", "ctrl-c": "\x03"}
