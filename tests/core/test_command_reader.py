@@ -3,9 +3,39 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cooee.core.settings import Settings
-from cooee.core.slow_commands.reader import why_slow
+from cooee.core.slow_commands.reader import never_ends, trigger_words, why_slow
 from tests.support import cases
 
+FED_TO_A_SHELL = [
+    "bash <<'E'\ncd x\ncargo build\nE",
+    "cd x && bash -euo pipefail <<E | tail\ncargo test -p $name\nE",
+    "sh -s one two <<-E\n\tcargo build\n\tE\n",
+    "cd x && cat <<E | sudo /bin/bash -\ncargo build\nE",
+    "zsh <<< 'cargo build'",
+    "echo 'cd x; cargo build' | sh 2>&1 | tail",
+    "echo -e 'cd x\\ncargo build' | cat | bash",
+    "printf '%s\\n' 'cd x' 'cargo build' | bash > log",
+    "bash <<E\nsh <<F\ncargo build\nF\nE",
+    "bash <<E\n" + "echo some words to make it a long one\n" * 60 + "cargo build\nE",
+]
+ENDLESS = [
+    "uv run fastapi dev app/main.py",
+    "npm run dev:web",
+    "pnpm --filter site docs:dev",
+    "yarn watch",
+    "npm run test:watch",
+    "npm run build:watch",
+    "make -C web dev",
+    "just watch-css",
+    "deno task dev",
+    "bin/dev",
+    "./scripts/dev-server.sh --port 3000",
+    "bash scripts/watch.sh",
+    "npx jest --watchAll",
+    "streamlit run app.py",
+    "php -S localhost:8000",
+    "bash <<E\nnpm run dev\nE",
+]
 MORE = {
     True: [
         "env -u X A=1 nice -n 5 cargo test",
@@ -17,6 +47,8 @@ MORE = {
         "bash -c -- 'cargo build'",
         "cargo build & wait",
         "cargo build 2>&1 | tail -5",
+        *FED_TO_A_SHELL,
+        *ENDLESS,
     ],
     False: [
         "docker compose -f a.yml logs",
@@ -30,6 +62,35 @@ MORE = {
         "python -c watch",
         "bash -c 'cargo build # fg-ok'",
         "nohup cargo build | cat",
+        "bash run.sh <<E\ncargo build\nE",
+        "bash -c cat <<E\ncargo build\nE",
+        "bash -n <<E\ncargo build\nE",
+        "bash <<E\necho cargo build\nE",
+        "bash <<E\ncargo build &\nE",
+        "bash <<E\ncat > notes <<F\ncargo build\nF\nE",
+        "bash; cat <<E\ncargo build\nE",
+        "bash && cat <<E\ncargo build\nE",
+        "python3 - <<E\nwatch = 1\nE",
+        "cat > run.sh <<E\ncargo build\nE",
+        "echo cargo build | grep sh",
+        "echo cargo build | wc | sh",
+        "echo cargo build; sh",
+        "echo cargo build | sh &",
+        "npm run build:dev",
+        "npm run dev:setup",
+        "npm run test:no-watch",
+        "npm run devtools",
+        "npm install dev",
+        "pnpm add --save-dev watch",
+        "make install-dev",
+        "make -n dev",
+        "./dev.sh lint",
+        "bash -n scripts/dev.sh",
+        "cat scripts/dev.sh > /dev/null",
+        "gunicorn -D app:x",
+        "jest --watchAll=false",
+        "jupyter notebook list",
+        "fastapi dev --help",
     ],
 }
 CASES = [(each["command"], each["slow"]) for each in cases.load("slow_commands")] + [
@@ -40,6 +101,15 @@ CASES = [(each["command"], each["slow"]) for each in cases.load("slow_commands")
 @pytest.mark.parametrize(("command", "slow"), CASES)
 def test_cases(command, slow):
     assert (why_slow(command) is not None) == slow
+
+
+@pytest.mark.parametrize("command", ENDLESS)
+def test_these_never_end(command):
+    assert never_ends(command)
+
+
+def test_a_command_that_drops_its_output_need_not_wait_to_be_judged():
+    assert not [word for word in trigger_words([]) if word in "ls -la src > /dev/null 2>&1"]
 
 
 def test_settings_add_and_ignore_by_whole_words():
@@ -64,6 +134,11 @@ def test_settings_add_and_ignore_by_whole_words():
                 "&",
                 "\n",
                 "<<E",
+                "\nE\n",
+                "<<<",
+                "| sh ",
+                "echo ",
+                "cat ",
                 "\\",
                 "\0",
                 "timeout ",

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from cooee import CooeeError
 from cooee.agents.claude import line_diff
 from cooee.core.session import names
-from cooee.core.slow_commands import reader
+from cooee.core.slow_commands import syntax
 from cooee.core.slow_commands.reader import never_ends, why_slow
 
 
@@ -90,8 +90,9 @@ def test_a_long_diff_takes_a_few_steps_for_each_line(kind):
         'eval "$(' * 200 + "tail x" + ')"' * 200,
         "cat <<E\nE\n" + "tail x;" * 9000,
         'tail "' + "x " * 1500 + "y" * 60_000 + '"',
+        "echo tail" + " | cat | sh" * 490,
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_reading_a_command_gives_up_soon(command):
     why_slow("tail")  # which loads the parser
@@ -100,7 +101,7 @@ def test_reading_a_command_gives_up_soon(command):
 
 @pytest.mark.parametrize("lead", ["", "cat <<E\nE\n", "cat <<E\n"])
 def test_a_pipeline_without_end_never_reaches_the_parser(monkeypatch, lead):
-    monkeypatch.setattr(reader, "_parser", None)
+    monkeypatch.setattr(syntax, "_parser", None)
     assert why_slow(lead + "a|" * 30_000 + "tail -f x") is None
 
 

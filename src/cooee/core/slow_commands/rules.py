@@ -33,8 +33,18 @@ RULES = (
     Rule("npm|pnpm|yarn|bun dev|start", SERVES),
     Rule("vite -|dev|serve|preview", SERVES),
     Rule("next|nuxt|astro|wrangler dev|start", SERVES),
+    Rule("fastapi dev|run", SERVES),
+    Rule("netlify|vercel|remix|nuxi|vitepress dev", SERVES),
+    Rule("gatsby develop|serve", SERVES),
+    Rule("expo|react-scripts|docusaurus start", SERVES),
     Rule("webpack|ng|mkdocs|jekyll|hugo serve|server", SERVES),
-    Rule("http.server|uvicorn|nodemon", SERVES),
+    Rule("http.server|uvicorn|nodemon|hypercorn|webpack-dev-server|http-server", SERVES),
+    Rule("gunicorn", SERVES, unless="-D --daemon --check-config --print-config"),
+    Rule("streamlit run", SERVES),
+    Rule("jupyter lab|notebook -", SERVES),
+    Rule("php artisan serve", SERVES),
+    Rule("php", SERVES, needs="-S"),
+    Rule("mix phx.server", SERVES),
     Rule("manage.py runserver", SERVES),
     Rule("flask run", SERVES),
     Rule("rails server|s", SERVES),
@@ -45,9 +55,27 @@ RULES = (
     Rule("journalctl", FOLLOWS, needs="-f --follow"),
     Rule("tail", FOLLOWS, needs="-f -F --follow", unless="--pid"),
     Rule("tsc", FOLLOWS, needs="-w --watch"),
-    Rule("cargo watch", FOLLOWS),
-    Rule("watch", FOLLOWS),
+    Rule("jest|vitest|mocha|webpack|rollup|esbuild", FOLLOWS, needs="--watch --watchAll"),
+    Rule("cargo|dotnet|tsx|vitest watch", FOLLOWS),
+    Rule("watch|watchexec", FOLLOWS),
 )
+
+# What runs a project's script by its name, each with the word that may come before that name.
+SCRIPT_RUNNERS = {
+    **dict.fromkeys(("npm", "pnpm", "yarn", "bun", "turbo", "composer"), "run"),
+    **dict.fromkeys(("make", "just"), ""),
+    "deno": "task",
+}
+# The file of a script that is named for "dev" has one of these in its path. "dev" itself would make
+# every command with a /dev/null wait to be judged.
+DEV_FILES = ("dev.sh", "dev-", "dev_", "./dev", "bin/dev", "script/dev", "scripts/dev")
+# With one of these in its name, a script for "dev" does something that ends, as `build:dev` does.
+ENDING_WORDS = frozenset(
+    """build bundle check ci clean compile config db deploy deps destroy down env fix fmt format
+    generate image init install kill lint migrate migration pack prepare publish push release
+    requirements reset seed setup status stop sync test tools typecheck update""".split()
+)
+PREPARES = ("cd", "pushd", "export", "set", "source", ".", "echo")  # for the command that matters
 INFORMS = ("--help", "--version")
 
 # Programs that run the rest of their line, each with the number of its own words that come first.
@@ -93,6 +121,9 @@ VALUE_FLAGS = {
     "yarn": "--cwd",
     "bun": "--cwd --filter",
     "vite": "--port --config -c --mode -m --host",
+    "make": "-C -f --directory --file",
+    "just": "-f -d --justfile",
+    "turbo": "--filter -F",
     "flask": "--app",
     "kubectl": "-n --namespace --context",
     "docker": "-f --file -p --project-name --profile --env-file --context",
