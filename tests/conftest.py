@@ -7,8 +7,8 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from cooee.system import launch
-from tests.support import forked_daemon
-from tests.support.home import Home
+from tests.support import darwin, forked_daemon
+from tests.support.home import BIN, Home
 from tests.support.inbox import Inbox
 
 settings.register_profile(
@@ -21,7 +21,20 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
-def pytest_configure():
+def pytest_addoption(parser):
+    parser.addoption("--darwin", action="store_true", help="run cooee on the stand-in for macOS")
+
+
+def pytest_generate_tests(metafunc):
+    if (
+        metafunc.definition.get_closest_marker("also_on_darwin")
+        and "cooee" in metafunc.fixturenames
+    ):
+        metafunc.parametrize("system", ["native", pytest.param("darwin", marks=pytest.mark.slow)])
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "also_on_darwin: it runs again on the stand-in for macOS")
     # `nohup ... &` ignores these, and children would inherit that. A handler is not inherited.
     for number in (signal.SIGINT, signal.SIGQUIT, signal.SIGHUP):
         if signal.getsignal(number) == signal.SIG_IGN:
@@ -39,12 +52,28 @@ def pytest_unconfigure():
 
 
 @pytest.fixture
-def cooee(request, tmp_path, monkeypatch):
+def system(request):
+    return "darwin" if request.config.getoption("darwin") else "native"
+
+
+@pytest.fixture(scope="session")
+def darwin_programs(tmp_path_factory):
+    if sys.platform != "linux":
+        pytest.skip("the stand-in for macOS runs on Linux")
+    return darwin.install(tmp_path_factory.mktemp("darwin"))
+
+
+@pytest.fixture
+def cooee(request, system, tmp_path, monkeypatch):
     # macOS does not allow a fork with no exec.
     forked = sys.platform == "linux" and not request.node.get_closest_marker("cold_start")
+    programs = BIN
+    if system == "darwin":  # the test itself stays on Linux, and sees what macOS hides
+        forked, programs = False, request.getfixturevalue("darwin_programs")
+        monkeypatch.setattr(launch, "_python", lambda _: str(programs / "python"))
     if forked:
         monkeypatch.setattr(launch, "_spawn_orphan", forked_daemon.spawn)
-    home = Home(tmp_path, starts_ahead=forked)
+    home = Home(tmp_path, starts_ahead=forked, programs=programs)
     # A daemon that this process starts must not run the real user's login files.
     monkeypatch.setenv("HOME", home.env["HOME"])
     for name in ("SHELL", "SSL_CERT_FILE"):

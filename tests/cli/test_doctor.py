@@ -44,6 +44,7 @@ def test_it_names_each_fault_and_what_to_do(cooee, inbox):
 
 
 @pytest.mark.slow
+@pytest.mark.also_on_darwin
 def test_the_self_test_passes_and_leaves_nothing(cooee):
     for name in ("claude", "codex", "pi"):
         program(cooee, name, f"echo {REAL[name].tested}")
@@ -76,8 +77,5 @@ def test_odd_paths_stay_whole_in_a_unit_and_a_launch_agent():
     argv, env = ['/a b/100%"x"/python', "start"], {"COOEE_HOME": "/<c>&d"}
     assert 'ExecStart="/a b/100%%\\"x\\"/python" "start"' in service.unit(argv, env)
     job = plistlib.loads(service.plist(argv, env).encode())
-    assert (job["ProgramArguments"], job["EnvironmentVariables"], job["RunAtLoad"]) == (
-        argv,
-        env,
-        True,
-    )
+    assert (job["ProgramArguments"], job["RunAtLoad"]) == (argv, True)
+    assert job["EnvironmentVariables"] == env | {"COOEE_SERVICE": job["Label"]}

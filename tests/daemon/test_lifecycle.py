@@ -16,7 +16,7 @@ from cooee.system import processes
 from tests.support.home import Home, wait_for_exit
 from tests.support.waiting import until
 
-pytestmark = pytest.mark.cold_start
+pytestmark = [pytest.mark.cold_start, pytest.mark.also_on_darwin]
 
 
 def test_status_starts_nothing(cooee):

@@ -41,8 +41,10 @@ def kill(pid):
 
 
 class Home:
-    def __init__(self, folder, starts_ahead=False):
-        """`starts_ahead`: the first daemon is started from here, not by the first command."""
+    def __init__(self, folder, starts_ahead=False, programs=BIN):
+        """`starts_ahead`: the first daemon is started from here, not by the first command.
+        `programs`: the folder that has the `cooee` to run."""
+        self.program = programs / "cooee"
         self.folder, self.starts_ahead = folder, starts_ahead
         self.project = folder / "project"
         self.project.mkdir()
@@ -50,7 +52,7 @@ class Home:
         self.paths = Paths(str(folder / "cooee"))
         self.client = Client(self.paths.home)
         self.env = {
-            "PATH": f"{BIN}:/usr/bin:/bin",
+            "PATH": f"{programs}:/usr/bin:/bin",
             "HOME": str(folder / "user"),
             "COOEE_HOME": self.paths.home,
             "TERM": "xterm-256color",
@@ -82,7 +84,7 @@ class Home:
         if not env:
             self._start_ahead_of(*arguments)
         return subprocess.run(
-            [BIN / "cooee", *map(str, arguments)],
+            [self.program, *map(str, arguments)],
             input=stdin,
             env=self.env | (env or {}),
             cwd=self.project,
@@ -110,7 +112,7 @@ class Home:
     def background(self, *arguments):
         self._start_ahead_of(*arguments)
         pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-        argv = [BIN / "cooee", *arguments]
+        argv = [self.program, *arguments]
         self._children.append(
             subprocess.Popen(argv, env=self.env, cwd=self.project, text=True, **pipes)
         )
@@ -131,8 +133,9 @@ class Home:
         os.mkfifo(path := self.project / name)
         return lambda: path.write_text("\n")
 
-    def terminal(self, *arguments, program=BIN / "cooee", **options):
+    def terminal(self, *arguments, program=None, **options):
         self._start_ahead_of(*arguments)
+        program = program or self.program
         self._terminals.append(Terminal([program, *arguments], self.env, self.project, **options))
         return self._terminals[-1]
 

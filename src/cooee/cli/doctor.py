@@ -21,9 +21,9 @@ from cooee.core.text import age, count, one_line
 from cooee.daemon import configuration
 from cooee.daemon.state import salvage
 from cooee.holder import ghostty
-from cooee.system import awake, service
+from cooee.system import awake, login_session, service
 from cooee.system.library import library_path
-from cooee.system.paths import Paths
+from cooee.system.paths import Paths, daemon_info
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -127,6 +127,9 @@ def _daemon() -> Findings:
         "ok",
         f"pid {status['pid']}, version {status['version']}, {count(len(sessions), 'session')}",
     )
+    if login := daemon_info(paths).get("login"):
+        lack = login_session.lack(login)
+        yield ("warning", lack) if lack else ("ok", "in a desktop login, with its keychain")
     for path in salvage.set_aside(paths):
         lost = "earlier turns, paired devices and hosts"
         yield "warning", f"a damaged store was set aside, with its {lost}; you may delete {path}*"

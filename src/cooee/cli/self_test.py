@@ -49,6 +49,8 @@ def run() -> Iterator[str]:
 def _expect(master: int, text: str) -> None:
     seen, deadline = b"", time.monotonic() + _WAIT
     while text.encode() not in seen:
-        if not select.select([master], [], [], max(0, deadline - time.monotonic()))[0]:
+        ready = select.select([master], [], [], max(0, deadline - time.monotonic()))[0]
+        # On macOS the terminal ends with its program, and is readable for ever after.
+        if not (data := ready and os.read(master, 4096)):
             raise CooeeError(f"the attached terminal never showed {text!r}, but {seen[-200:]!r}")
-        seen += os.read(master, 4096)
+        seen += data

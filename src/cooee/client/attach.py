@@ -14,6 +14,7 @@ from collections.abc import Iterator
 from cooee.client.holder_link import HolderLink
 from cooee.core.errors import CooeeError
 from cooee.core.terminal import modes
+from cooee.system import terminal_device
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -172,7 +173,7 @@ def _lent(fd: int, holder: HolderLink) -> Iterator[None]:
 def _raw_terminal() -> Iterator[tuple[int, list[Any]]]:
     try:
         # Opened afresh, since the holder makes it non-blocking, which the shell must not share.
-        fd = os.open(os.ttyname(0), os.O_RDWR | os.O_NOCTTY)
+        fd = os.open(terminal_device.path(), os.O_RDWR | os.O_NOCTTY)
     except OSError:  # after `su`, it is another user's
         fd = os.dup(0)
     cooked = termios.tcgetattr(fd)

@@ -11,7 +11,7 @@ import time
 from cooee import __version__
 from cooee.core import limits
 from cooee.core.errors import TIMED_OUT, UNAVAILABLE, CooeeError
-from cooee.system import install
+from cooee.system import install, login_session
 from cooee.system.paths import Paths, daemon_info
 
 TYPE_CHECKING = False
@@ -24,6 +24,8 @@ _ATTEMPTS = 5  # in quick succession, at a daemon that dies each time
 _SILENCE = 2.0  # after which a daemon that has not replied is looked at
 _PATIENCE = 10.0  # for a reply that needs no work, from a daemon that is only busy
 _STARTS = "session/start", "session/adopt", "view/start", "process/start"
+# These may start a process, or are how `doctor` and the login service look at the daemon.
+_WANT_THE_LOGIN = *_STARTS, "session/resume", "session/attach", "session/send", "daemon/status"
 
 
 def dial(path: str) -> socket.socket | None:
@@ -84,19 +86,30 @@ def _numbers(version: str) -> list[int]:
     return [int(part) for part in version.split(".") if part.isdigit()]
 
 
-def _is_unfit(info: dict[str, Any], params: dict[str, Any]) -> bool:
+def _is_unfit(info: dict[str, Any], method: str, params: dict[str, Any]) -> bool:
     """It is older than this client, its install has changed under it, or it was started with a
-    niceness or a limit that it would have to pass on to what this call starts."""
+    niceness, a limit or a login that it would have to pass on to what this call starts."""
     if "version" not in info:
         return False
     ours, theirs = _numbers(__version__), _numbers(info["version"])
     if theirs < ours or install.has_changed(info.get("install", {})):
         return True
-    if theirs > ours or "inherited" not in params:
+    if theirs > ours:
+        return False
+    if method in _WANT_THE_LOGIN and _has_better_login(info):
+        return True
+    if "inherited" not in params:
         return False
     from cooee.system.inherited import beyond
 
     return bool(beyond(params["inherited"], info.get("inherited", {})))
+
+
+def _has_better_login(info: dict[str, Any]) -> bool:
+    """Not inside a session, which has the login of an earlier daemon, and may be in a sandbox."""
+    return "COOEE_SESSION" not in os.environ and login_session.is_better(
+        login_session.own(), info.get("login")
+    )
 
 
 def _suspended(paths: Paths) -> int | None:
@@ -207,7 +220,11 @@ def call(paths: Paths, method: str, params: dict[str, Any], unasked: bool = Fals
 
         params = {"inherited": own(), **params}
     # Whoever stops it must start the next. An unasked call may not, and a removed install cannot.
-    if not unasked and os.path.exists(sys.executable) and _is_unfit(daemon_info(paths), params):
+    if (
+        not unasked
+        and os.path.exists(sys.executable)
+        and _is_unfit(daemon_info(paths), method, params)
+    ):
         stop_daemon(paths)
     failures, revive = 0, not unasked
     while failures < _ATTEMPTS:

@@ -36,7 +36,7 @@ from cooee.daemon.state.store import Store
 from cooee.daemon.tasks import Tasks
 from cooee.daemon.web.devices import Devices
 from cooee.daemon.web.switch import Web
-from cooee.system import inherited, install, threads
+from cooee.system import inherited, install, login_session, threads
 from cooee.system.launch import LOCK_FD, LOG_LIMIT, READY_FD, lock_is_new, sign_lock
 from cooee.system.paths import Paths, remove, write_private
 
@@ -115,7 +115,8 @@ async def serve(paths: Paths, store: Store, is_new: bool) -> None:
     AlertWatcher(sessions, services.asks, services.notifier)
     with contextlib.suppress(OSError):
         info = {"pid": os.getpid(), "version": __version__, "install": _INSTALL}
-        write_private(paths.info, json.dumps({**info, "inherited": inherited.own()}).encode())
+        passed_on = {"inherited": inherited.own(), "login": login_session.own()}
+        write_private(paths.info, json.dumps(info | passed_on).encode())
     accept = rpc.Server(services, dispatcher, tasks).accept
     openers: dict[str, Opener] = {
         paths.wire_socket: lambda it: loop.create_unix_server(

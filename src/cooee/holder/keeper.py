@@ -1,5 +1,7 @@
 """The process that keeps one job: its output and exit status, whatever else has died."""
 
+from __future__ import annotations
+
 import contextlib
 import gc
 import json
@@ -9,9 +11,13 @@ import signal
 import time
 
 from cooee.core.environment import without_identity
-from cooee.system import job_files, terminal
+from cooee.system import job_files, orphans, terminal
 from cooee.system.launch import wake_daemon_at_exit
 from cooee.system.paths import Paths, write_private
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from cooee.system.orphans import Watch
 
 _CHUNK = 1 << 16
 _STATUS_FD = 3
@@ -39,43 +45,51 @@ def start(folder: str) -> None:
         spec["argv"], spec["cwd"], spec["env"], output_end, spec.get("inherited", {})
     )
     os.close(output_end)
-    log, code = job_files.Writer(folder), None
+    log, forks, code = job_files.Writer(folder), orphans.watch(folder, job), None
     while code is None:
-        _copy_until(output, woken, log)
+        _copy_until(output, woken, log, forks)
         os.read(woken, 256)
         code = terminal.reap(job)
-    _finish(folder, output, log, code)
+    _finish(folder, output, log, forks, code)
 
 
 def adopt(folder: str, group: str, deadline: str) -> None:
     """Take over a running command. Its output is our input, and its status descriptor 3. Its
     process group is killed at `deadline`, unless that is 0."""
-    log = job_files.Writer(folder)
-    if not _copy_until(0, _STATUS_FD, log, float(deadline)):
+    log, forks = job_files.Writer(folder), orphans.watch(folder, int(group))
+    if not _copy_until(0, _STATUS_FD, log, forks, float(deadline)):
         with contextlib.suppress(ProcessLookupError):
             os.killpg(int(group), signal.SIGKILL)
         log.write(b"\nCommand timed out\n")
     status = os.read(_STATUS_FD, 64).strip()
-    _finish(folder, 0, log, int(status) if status.isdigit() else 128 + signal.SIGKILL)
+    _finish(folder, 0, log, forks, int(status) if status.isdigit() else 128 + signal.SIGKILL)
 
 
-def _copy_until(output: int, event: int, log: job_files.Writer, deadline: float = 0) -> bool:
+def _copy_until(
+    output: int, event: int, log: job_files.Writer, forks: Watch | None, deadline: float = 0
+) -> bool:
     """False if the deadline came first."""
-    sources = [output, event]
+    sources = [output, event, *([forks.fileno()] if forks else [])]
     while not deadline or time.time() < deadline:
         ready = select.select(
             sources, [], [], max(0, deadline - time.time()) if deadline else None
         )[0]
         if event in ready:
             return True
-        if ready and (data := os.read(output, _CHUNK)):
+        if forks and forks.fileno() in ready:
+            forks.look()
+        if output in ready and (data := os.read(output, _CHUNK)):
             log.write(data)
-        elif ready:
-            sources = [event]
+        elif output in ready:
+            sources.remove(output)
     return False
 
 
-def _finish(folder: str, output: int, log: job_files.Writer, code: int) -> None:
+def _finish(
+    folder: str, output: int, log: job_files.Writer, forks: Watch | None, code: int
+) -> None:
+    if forks:
+        forks.look()
     # Something that the job left running may write without end.
     for _ in range(32):
         if not select.select([output], [], [], 0)[0] or not (data := os.read(output, _CHUNK)):

@@ -21,7 +21,7 @@ from cooee.holder.orders import Orders
 from cooee.holder.program import Program
 from cooee.holder.signals import Signals
 from cooee.holder.viewers import Viewers
-from cooee.system import terminal
+from cooee.system import orphans, terminal
 from cooee.system.launch import wake_daemon_at_exit
 from cooee.system.paths import Paths, listen, remove, write_private
 
@@ -49,6 +49,9 @@ class Holder:
         terminal.adopt_orphans()
         self._journal = journal = Journal(loop, Paths())
         self._program = program = Program(loop, spec)
+        self._forks = orphans.watch(folder, program.pid)
+        if self._forks:
+            loop.watch(self._forks.fileno(), self._forks.look)
         mailbox = Mailbox(loop, journal, port, spec["mailbox"], program.catch_up) if port else None
         self._signals = Signals(loop, journal, program)
         self._viewers = Viewers(loop, journal, program, self._on_key)
@@ -186,6 +189,9 @@ class Holder:
     def _finish(self, code: int) -> None:
         with contained:
             self._program.catch_up(reads=64)
+        if self._forks:
+            with contained:
+                self._forks.look()
         with contained:
             self._orders.finish()
         with contained:

@@ -4,13 +4,13 @@ Input that nobody reads stays queued for whoever reads next, which may be a shel
 must be read before the next is typed, and whatever is not read is taken back.
 """
 
-import select
 import termios
 import time
 from collections.abc import Callable
 
 from cooee.holder.loop import Loop
 from cooee.holder.program import Program
+from cooee.system import terminal
 
 _READ_WITHIN = 1.0
 _LOOK = 0.001  # the system has no event for input having been read
@@ -27,7 +27,7 @@ class PacedInput:
         self._loop, self._program, self._done = loop, program, done
         self._pieces, self._next = pieces, 0
         self._reader = self._who_reads()
-        self._typed_at = 0.0
+        self._typed_at, self._was_open = 0.0, False
         self._type()
 
     def finish(self) -> None:
@@ -47,9 +47,12 @@ class PacedInput:
             return None
 
     def _all_read(self) -> bool:
-        return not self._program.backlog and not select.select([self._program.slave], [], [], 0)[0]
+        """Where the terminal went with its program, an exit after the typing counts as reading."""
+        waiting = terminal.has_input(self._program.slave)
+        return not self._program.backlog and (self._was_open if waiting is None else not waiting)
 
     def _type(self) -> None:
+        self._was_open = terminal.has_input(self._program.slave) is not None
         self._program.write(self._pieces[self._next])
         self._next, self._typed_at = self._next + 1, time.monotonic()
         self._loop.later(_LOOK, self._check)

@@ -1,10 +1,11 @@
 """Marks that every descendant of a session or a job inherits, so that a stop can find them all.
 
 Each is a variable. On Linux it is also a resource limit that nothing reaches, set to a number of
-its own, since that survives `env -i`.
+its own, since that survives `env -i`. For macOS see `orphans`.
 """
 
 import contextlib
+import os
 import resource
 import sys
 from collections.abc import Mapping
@@ -44,11 +45,14 @@ def take(env: Mapping[str, str]) -> None:
             resource.setrlimit(kind, (_limit(mark, env[mark])[1] if mark in env else hard, hard))
 
 
-def has_limit(pid: int, mark: str, value: str) -> bool:
-    if sys.platform != "linux" or mark not in _LIMITS:
-        return False
-    kind, number = _limit(mark, value)
+def has(pid: int, mark: str, value: str) -> bool:
+    """Whatever its environment shows."""
     try:
+        if sys.platform != "linux":  # an agent's shell leads a POSIX session
+            return mark == SHELL and os.getsid(pid) == int(value)
+        if mark not in _LIMITS:
+            return False
+        kind, number = _limit(mark, value)
         return resource.prlimit(pid, kind)[0] == number
     except OSError:
         return False

@@ -16,11 +16,13 @@ from collections.abc import Awaitable, Callable, Container, Iterable, Mapping
 import psutil
 
 from cooee.core.model import Process
-from cooee.system import process_tags
+from cooee.system import orphans, process_tags
 from cooee.system.exits import exit_descriptor
 from cooee.system.threads import give_way
 
 _ROUNDS = 3
+# On macOS psutil raises the other two, for a process that exits while it is read.
+_UNREADABLE = psutil.Error, OSError, SystemError
 STOP_GRACE = 5.0  # between SIGTERM and SIGKILL: enough for an agent's closing hooks
 
 
@@ -115,15 +117,20 @@ def ancestors(pid: int) -> list[int]:
 def environment(pid: int) -> dict[str, str]:
     try:
         return psutil.Process(pid).environ()
-    except (psutil.Error, OSError):
+    except _UNREADABLE:
         return {}
+
+
+def hides_environment(pid: int) -> bool:
+    """macOS shows none for Apple's own programs, such as `sh` and `nc`."""
+    return sys.platform == "darwin" and not environment(pid)
 
 
 def arguments(pid: int) -> list[str]:
     give_way()
     try:
         return psutil.Process(pid).cmdline()
-    except psutil.Error:
+    except _UNREADABLE:
         return []
 
 
@@ -134,7 +141,7 @@ def command_line(process: Process) -> str:
 def folder(pid: int) -> str:
     try:
         return psutil.Process(pid).cwd()
-    except psutil.Error:
+    except _UNREADABLE:
         return ""
 
 
@@ -158,6 +165,10 @@ def families(roots: Iterable[Process], spare: Container[int] = ()) -> list[Proce
 
 
 def _child_pids(pid: int) -> list[int]:
+    if sys.platform == "darwin":
+        from cooee.system import darwin
+
+        return darwin.children(pid)
     found: list[int] = []
     if not os.path.exists("/proc/thread-self/children"):  # psutil reads every process to find them
         with contextlib.suppress(psutil.Error):
@@ -184,9 +195,18 @@ def marked(mark: str, value: str) -> list[Process]:
     pids = (
         pid
         for pid in psutil.pids()
-        if process_tags.has_limit(pid, mark, value) or _has_variable(pid, mark, value)
+        if process_tags.has(pid, mark, value) or _has_variable(pid, mark, value)
     )
     return list(filter(None, map(identify, pids)))
+
+
+def left_by(folder: str) -> list[Process]:
+    """The `orphans` of the session or job that has this folder. Only macOS needs them."""
+    return [
+        process
+        for pid, started in orphans.recorded(folder)
+        if (process := identify(pid)) and abs(process.started - started) < 0.001
+    ]
 
 
 def with_arguments(fits: Callable[[list[str]], object]) -> list[Process]:
@@ -199,13 +219,17 @@ def with_arguments(fits: Callable[[list[str]], object]) -> list[Process]:
     return list(filter(None, found))
 
 
-def lock_owner(fd: int) -> int:
-    """The pid that has an exclusive `flock` on this file. 0 on macOS, which does not say."""
+def lock_owner(path: str, program: str) -> int:
+    """The pid that has an exclusive `flock` on this file, or 0. macOS does not say, so there it is
+    the only process that has the file open and whose name begins with `program`."""
+    if sys.platform == "darwin":
+        found = [pid for pid in psutil.pids() if _is_named(pid, program) and _opened_as(pid, path)]
+        return found[0] if len(found) == 1 else 0
     with contextlib.suppress(OSError), open("/proc/locks") as locks:
         for line in locks:
             match line.split():
                 case [_, "FLOCK", _, "WRITE", pid, place, *_] if place.endswith(
-                    f":{os.fstat(fd).st_ino}"
+                    f":{os.stat(path).st_ino}"
                 ):
                     return max(0, int(pid))
     return 0
@@ -213,13 +237,24 @@ def lock_owner(fd: int) -> int:
 
 def writing_to(path: str, under: Process | None) -> list[Process]:
     """The descendants of `under` whose standard output or error is that file."""
-    found = []
-    for process in descendants(under.pid) if under else ():
-        with contextlib.suppress(psutil.Error):
-            files = psutil.Process(process.pid).open_files()
-            if any(each.fd in (1, 2) and each.path == os.path.realpath(path) for each in files):
-                found.append(process)
-    return found
+    below = descendants(under.pid) if under else []
+    return [each for each in below if _opened_as(each.pid, path) & {1, 2}]
+
+
+def _is_named(pid: int, beginning: str) -> bool:
+    try:
+        return psutil.Process(pid).name().startswith(beginning)
+    except _UNREADABLE:
+        return False
+
+
+def _opened_as(pid: int, path: str) -> set[int]:
+    """Its descriptors of that file."""
+    try:
+        real = os.path.realpath(path)
+        return {each.fd for each in psutil.Process(pid).open_files() if each.path == real}
+    except _UNREADABLE:
+        return set()
 
 
 async def wait_for_exit(process: Process) -> None:

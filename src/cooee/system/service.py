@@ -13,15 +13,16 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from cooee.core.errors import CooeeError
+from cooee.system.login_session import SERVICE_LABEL, SERVICE_VARIABLE
 
-_UNIT, _LABEL = "cooee.service", "cooee.daemon"
+_UNIT = "cooee.service"
 _PASSED = "COOEE_HOME", "XDG_CONFIG_HOME", "XDG_STATE_HOME", "XDG_DATA_HOME", "SHELL", "LANG"
 _START = [sys.executable, "-P", "-m", "cooee", "daemon", "start"]
 
 
 def path() -> Path:
     if sys.platform == "darwin":
-        return Path.home() / "Library/LaunchAgents" / f"{_LABEL}.plist"
+        return Path.home() / "Library/LaunchAgents" / f"{SERVICE_LABEL}.plist"
     base = os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config"
     return Path(base, "systemd/user", _UNIT)
 
@@ -53,9 +54,9 @@ def unit(argv: list[str], env: Mapping[str, str]) -> str:
 
 def plist(argv: list[str], env: Mapping[str, str]) -> str:
     job = {
-        "Label": _LABEL,
+        "Label": SERVICE_LABEL,
         "ProgramArguments": argv,
-        "EnvironmentVariables": dict(env),
+        "EnvironmentVariables": {**env, SERVICE_VARIABLE: SERVICE_LABEL},
         "RunAtLoad": True,
         "AbandonProcessGroup": True,
         "ProcessType": "Interactive",  # or launchd would throttle every agent

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import fcntl
 import os
+import select
 import signal
 import struct
 import sys
@@ -35,6 +36,19 @@ def edits_lines(fd: int) -> bool:
         return bool(termios.tcgetattr(fd)[3] & termios.ICANON)
     except termios.error:  # on macOS a master is no terminal once its program has gone
         return False
+
+
+def has_input(slave: int) -> bool | None:
+    """Whether the program has something to read. None if that cannot be known: macOS revokes a
+    terminal as its program exits, drops the input, and calls it readable from then on."""
+    if not select.select([slave], [], [], 0)[0]:
+        return False
+    if sys.platform == "darwin":
+        try:
+            fcntl.ioctl(slave, termios.FIONREAD, bytes(4))
+        except OSError:
+            return None
+    return True
 
 
 def spawn(
@@ -102,7 +116,8 @@ def _reset_signals() -> None:
 
 
 def adopt_orphans() -> None:
-    """Keep all descendants below this process, however they detach. Only Linux can."""
+    """Keep all descendants below this process, however they detach. Only Linux can; for macOS
+    see `orphans`."""
     if sys.platform == "linux":
         import ctypes
 

@@ -7,8 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from cooee.core.text import clean
+from cooee.system import managed_preferences
 
 _MANAGED = ("/etc/claude-code", "/Library/Application Support/ClaudeCode")
+_DOMAIN = "com.anthropic.claudecode"
 # These bring rules, hooks or a choice of tools that cannot be seen from here.
 _FLAGS = re.compile(
     r"--(settings|disallowed-?tools|tools|agents?|plugin-(dir|url))(=|$)", re.IGNORECASE
@@ -26,6 +28,8 @@ def exist(command: list[str], config: str, folders: list[str]) -> bool:
     if in_flags(command):
         return True
     try:
+        if managed_preferences.files(_DOMAIN):
+            return True
         for path in _files(Path(config), folders):
             if path.exists() and (
                 not path.is_file() or _guards(json.loads(clean(path.read_text())))

@@ -7,7 +7,7 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
-from cooee.system import processes
+from cooee.system import processes, start_times
 
 
 class Entry(Struct, rename="camel"):
@@ -42,7 +42,7 @@ def writer(conversation: str, env: Mapping[str, str]) -> int | None:
     for path in Path(registry := folder(env)).glob("*.json"):
         if path.stem.isdecimal() and (process := processes.identify(int(path.stem))):
             entry = read(registry, process.pid)
-            ticks = entry.proc_start if (entry.proc_start or "").isdecimal() else None
-            if entry.session_id == conversation and (not ticks or float(ticks) == process.started):
+            started = entry.proc_start or ""
+            if entry.session_id == conversation and start_times.agrees(process, started, env):
                 return process.pid
     return None

@@ -102,7 +102,7 @@ def writer(conversation: str, env: Mapping[str, str]) -> int | None:
             try:
                 fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
             except BlockingIOError:
-                return processes.lock_owner(file.fileno())
+                return processes.lock_owner(file.name, "codex")
     except OSError:
         return None
     return None

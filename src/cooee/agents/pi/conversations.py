@@ -1,7 +1,5 @@
 """pi's saved conversations, and the lock beside each. The extension's lock.ts takes it."""
 
-import calendar
-import email.utils
 import glob
 import json
 import os
@@ -14,7 +12,7 @@ from cooee.agents import transcripts
 from cooee.agents.adapter import Conversation
 from cooee.agents.pi.folders import agent_folder
 from cooee.core.text import well_formed
-from cooee.system import processes
+from cooee.system import processes, start_times
 
 _UNREADABLE_GRACE = 2.0  # it may still be being written
 
@@ -60,25 +58,17 @@ def resumed_by(command: list[str], cwd: str, env: Mapping[str, str]) -> str | No
     return found.id if found else None
 
 
-def _same_moment(one: str, other: str) -> bool:
-    """`ps` prints local time, and the lock may have been written in another time zone."""
-    first, second = (email.utils.parsedate(each) for each in (one, other))
-    if not (first and second):
-        return False
-    seconds = abs(calendar.timegm(first) - calendar.timegm(second))
-    return seconds % 900 == 0 and seconds <= 26 * 3600
-
-
 def writer(conversation: str, env: Mapping[str, str]) -> int | None:
     lock = Path(conversation + ".lock")
     try:
         changed = lock.stat().st_mtime
         match json.loads(lock.read_bytes()):
             case {"pid": int(pid), "token": str(token)} if pid > 0:
-                if not processes.identify(pid):
+                if not (process := processes.identify(pid)):
                     return None
-                started = processes.start_time_as_ps_prints_it(pid, env)
-                return pid if not started or not token or _same_moment(started, token) else None
+                return (
+                    pid if not token or start_times.agrees_with_date(process, token, env) else None
+                )
     except OSError:
         return None
     except ValueError:

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from cooee.core import environment
 from cooee.core.model import Process
 from cooee.daemon.state.live import LiveSession
-from cooee.system import launch, process_tags, processes
+from cooee.system import job_files, launch, process_tags, processes
 
 
 class Membership:
@@ -39,6 +39,15 @@ class Membership:
                 for live in starting:
                     if live.id in folder.split(os.sep):
                         return live
+        if processes.hides_environment(pid):
+            line = {pid, *ancestors}
+            for live in self._sessions.values():
+                folders = (
+                    live.folder,
+                    *(job_files.folder(live.folder, it) for it in live.ledger.jobs),
+                )
+                if any(each.pid in line for it in folders for each in processes.left_by(it)):
+                    return live
         return self._sessions.get(processes.environment(pid).get(environment.SESSION_VARIABLE, ""))
 
     async def leftovers(self, live: LiveSession) -> list[Process]:
@@ -47,7 +56,7 @@ class Membership:
         while True:
             jobs = {it.id: it.keeper for it in live.ledger.jobs.values() if it.owner == "cooee"}
             found = await asyncio.to_thread(
-                _leftovers, live.id, live.session.holder, jobs, self.ours()
+                _leftovers, live.id, live.folder, live.session.holder, jobs, self.ours()
             )
             if all(it.id in jobs for it in live.ledger.jobs.values() if it.owner == "cooee"):
                 ours = self.ours()
@@ -71,15 +80,25 @@ def holders_in(folder: str) -> dict[Process, str]:
     return {it: found for it in holders if (found := served(processes.arguments(it.pid)))}
 
 
+def left_by_job(session_folder: str, job: str) -> list[Process]:
+    """Those of its processes that are known without their ancestors."""
+    recorded = processes.left_by(job_files.folder(session_folder, job))
+    return [*processes.marked(process_tags.JOB, job), *recorded]
+
+
 def _leftovers(
-    session: str, holder: Process | None, jobs: dict[str, Process | None], kept: set[int]
+    session: str,
+    folder: str,
+    holder: Process | None,
+    jobs: dict[str, Process | None],
+    kept: set[int],
 ) -> list[Process]:
     for job, keeper in jobs.items():
-        family = [*processes.marked(process_tags.JOB, job), *filter(None, [keeper])]
+        family = [*left_by_job(folder, job), *filter(None, [keeper])]
         kept.update(each.pid for each in processes.families(family))
     below = processes.children(holder) if holder else []
     tagged = processes.marked(process_tags.SESSION, session)
-    return processes.families([*below, *tagged], spare=kept)
+    return processes.families([*below, *tagged, *processes.left_by(folder)], spare=kept)
 
 
 def _is_starting(live: LiveSession) -> bool:

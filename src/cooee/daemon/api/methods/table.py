@@ -95,7 +95,9 @@ class Caller:
         """By default the caller's own, or else that of the user's login shell."""
         if given is not None:
             return given
-        return processes.environment(self.pid) if self.pid else (await self._login(folder))[0]
+        if self.pid and not (processes.hides_environment(self.pid) and self.origin == "person"):
+            return processes.environment(self.pid)
+        return (await self._login(folder))[0]
 
     async def inherited(self, given: Inherited | None, folder: str) -> dict[str, Any]:
         """Its umask, niceness and limits, found in the same way."""

@@ -5,10 +5,18 @@ import { h } from "./dom.js";
 export const IS_APPLE = /Mac|iPhone|iPad/.test(navigator.userAgent);
 export const SEND_KEY = IS_APPLE ? "⌘↩" : "Ctrl+Enter";
 
+/**
+ * Safari ends a composition before the Enter that confirms it, and marks that key only by its code.
+ * @param {KeyboardEvent} event
+ */
+function isEnter(event) {
+  return event.key === "Enter" && !event.isComposing && event.keyCode !== 229;
+}
+
 /** @param {KeyboardEvent} event */
 export function isSendKey(event) {
   const held = IS_APPLE ? event.metaKey : event.ctrlKey;
-  return event.key === "Enter" && held && !event.shiftKey && !event.altKey && !event.isComposing;
+  return isEnter(event) && held && !event.shiftKey && !event.altKey;
 }
 
 /** @param {HTMLTextAreaElement} box */
@@ -32,7 +40,7 @@ export function textbox(label) {
   box.addEventListener("input", () => fit(box));
   box.addEventListener("keydown", (event) => {
     const bare = !(event.shiftKey || event.altKey || event.ctrlKey || event.metaKey);
-    const typed = event.key === "Enter" && bare && !event.isComposing;
+    const typed = isEnter(event) && bare;
     const sends = isSendKey(event) || (typed && !matchMedia("(pointer: coarse)").matches);
     if (!sends) return;
     event.preventDefault();
