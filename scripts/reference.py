@@ -36,6 +36,7 @@ def _type(annotation):
     if arguments:
         return " or ".join(map(_type, arguments))
     names = {str: "string", int: "integer", float: "number", bool: "boolean", type(None): "null"}
+    names[bytes] = "string, in base64"
     return "null" if annotation is None else names.get(annotation, annotation.__name__)
 
 
@@ -78,6 +79,7 @@ def api():
         records.Output,
         records.Conversation,
         records.Sent,
+        records.Uploaded,
         records.Removed,
         records.Screen,
         records.Daemon,

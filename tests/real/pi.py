@@ -89,7 +89,10 @@ class Pi(Agent):
             target.mkdir()
             link.symlink_to(target)
         (self.folder / "extensions/other.js").write_text(OTHER_EXTENSION)
-        models = [{"id": "mock"}, {"id": "mock-thinker", "reasoning": True}]
+        models = [
+            {"id": "mock", "input": ["text", "image"]},
+            {"id": "mock-thinker", "reasoning": True},
+        ]
         provider = {
             "baseUrl": f"{model.url}/v1",
             "api": "openai-completions",

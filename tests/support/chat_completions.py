@@ -2,6 +2,8 @@
 
 import json
 
+from tests.support.responses import image_block
+
 
 def _text(content):
     return (
@@ -15,6 +17,9 @@ def as_messages(request):
     messages = []
     for message in request["messages"]:
         content = _text(message.get("content"))
+        parts = message["content"] if isinstance(message.get("content"), list) else []
+        if images := [image_block(it["image_url"]["url"]) for it in parts if "image_url" in it]:
+            content = [{"type": "text", "text": content}, *images]
         if message["role"] == "tool":
             content = [
                 {"type": "tool_result", "tool_use_id": message["tool_call_id"], "content": content}

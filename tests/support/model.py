@@ -4,6 +4,7 @@ A script is a cue and its replies. The newest user text that holds a cue picks t
 the number of replies since then picks the step. With no step left, the model says "OK".
 """
 
+import base64
 import itertools
 import json
 import threading
@@ -70,6 +71,12 @@ class Model:
         """Every text that the newest request gives the model, other than its own."""
         messages = [m for m in self.requests[-1]["messages"] if m["role"] != "assistant"]
         return [b["text"] for m in messages for b in blocks(m) if b["type"] == "text"]
+
+    def images(self):
+        """The type and bytes of each image that the newest request gives the model."""
+        found = (b for m in self.requests[-1]["messages"] for b in blocks(m))
+        sources = (block["source"] for block in found if block["type"] == "image")
+        return [(each["media_type"], base64.b64decode(each["data"])) for each in sources]
 
     def tools(self):
         """The names of those that the newest request offers."""

@@ -3,9 +3,19 @@
 import json
 
 
+def image_block(url):
+    kind, _, data = url.removeprefix("data:").partition(";base64,")
+    return {"type": "image", "source": {"media_type": kind, "data": data}}
+
+
 def _parts(content):
     parts = [{"text": content}] if isinstance(content, str) else content
-    return [{"type": "text", "text": part.get("text", "")} for part in parts]
+    return [
+        image_block(part["image_url"])
+        if "image_url" in part
+        else {"type": "text", "text": part.get("text", "")}
+        for part in parts
+    ]
 
 
 def as_messages(request):

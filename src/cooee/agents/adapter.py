@@ -6,6 +6,7 @@ from typing import ClassVar, Generic, Protocol, TypeVar
 
 from msgspec import Struct
 
+from cooee.core import limits
 from cooee.core.asks import next_step
 from cooee.core.errors import CooeeError
 from cooee.core.model import Answer, Ask, Job, Prompt
@@ -93,6 +94,7 @@ class Adapter(ABC, Generic[M]):
     ROUTES: ClassVar[dict[str, Route]] = {}
     EMPTY_PROMPT: ClassVar[EmptyPrompt | None] = None
     STOPS_JOBS: ClassVar[bool] = False  # else the daemon ends what writes to the job's output
+    IMAGE_BYTES: ClassVar[int] = 3 * limits.MIB  # providers refuse one over 5 MB in base64
     ARCHIVE: Archive | None = None
     MEMORY: type[M]
 
@@ -139,6 +141,10 @@ class Adapter(ABC, Generic[M]):
 
     def check_prompt(self, prompt: Prompt) -> None:
         """Raise if this agent could not take `prompt` as text."""
+
+    def check_images(self) -> None:
+        """Raise unless a prompt's `images` would reach the model as images."""
+        raise CooeeError("this program takes no images; name the file in the text instead")
 
     def check_answer(self, ask: Ask, answer: Answer) -> None:
         """Raise if `answer` could not be delivered."""

@@ -5,6 +5,7 @@ A prompt goes from "queued" through "typing" (if it goes by keys) to "typed". Th
 it by starting a turn with it.
 """
 
+import os
 from collections.abc import Callable
 
 from cooee.core.model import Prompt
@@ -18,6 +19,7 @@ STARTING = "it is still starting"
 MID_TURN = ledgers.MID_TURN
 _DIALOG = "it is waiting for an answer"
 _DRAFT = "a draft or a menu is in the way"
+_IMAGE_GONE = "one of its images has been deleted; attach it again"
 _CONFIRM = "confirm:"  # a timer, with the prompt's id
 _REDRAW = "redraw"  # a timer: a prompt box that is still being drawn looks like a draft
 _FAILURES = {
@@ -76,6 +78,9 @@ def _hand_over(
         if prompt.state == "queued":
             ledger.mark(prompt, "queued", hold or withheld.get(prompt.id))
     first = next(iter(ledger.due_prompts), None)
+    while first and first.state == "queued" and not all(map(os.path.exists, first.images)):
+        ledger.mark(first, "failed", _IMAGE_GONE)  # an agent would send the text without it
+        first = next(iter(ledger.due_prompts), None)
     if not first or first.state != "queued" or hold or obstacle:
         return
     if post:
@@ -109,6 +114,13 @@ def overdue(ledger: Ledger, timer: str) -> Prompt | None:
     """The prompt whose time this timer has ended. The adapter confirms it, or gives up."""
     waiting = unconfirmed(ledger)
     return waiting if waiting and timer == _CONFIRM + waiting.id else None
+
+
+def refuse_images(ledger: Ledger, reason: str) -> None:
+    """For an agent that has turned out to take none, after such prompts were queued."""
+    for prompt in list(ledger.prompts):
+        if prompt.images and prompt.state == "queued":
+            ledger.mark(prompt, "failed", reason)
 
 
 def give_up(ledger: Ledger, prompt: Prompt, reason: str) -> None:

@@ -11,8 +11,9 @@ from cooee.cli.output import BOLD, CYAN, DIM, GREEN, RED, YELLOW, print_json, st
 from cooee.cli.parsing import Arguments, Parser, positive, text_or_stdin
 from cooee.client.api import Client
 from cooee.client.connection import call_if_running
+from cooee.core import limits
 from cooee.core.display.badges import badges
-from cooee.core.text import age, one_line, visible
+from cooee.core.text import age, count, one_line, visible
 from cooee.system.paths import Paths
 
 TYPE_CHECKING = False
@@ -126,6 +127,8 @@ def print_transcript(turns: Iterable[Turn]) -> None:
 
 def _turn(turn: Turn) -> str:
     facts = [time.strftime("%b %d %H:%M", time.localtime(turn["started_at"])), turn["origin"]]
+    if turn["images"]:
+        facts.append(count(turn["images"], "image"))
     if turn["outcome"] not in ("completed", "unknown"):
         facts.append(turn["outcome"])
     lines = [
@@ -140,14 +143,24 @@ def send(parser: Parser) -> Action:
     parser.add_argument(
         "--raw", action="store_true", help="let a leading ! or / act as the agent's command"
     )
+    parser.add_argument(
+        "--image",
+        action="append",
+        default=[],
+        metavar="FILE",
+        help=f"attach a PNG, JPEG, HEIC, WebP or GIF of up to {limits.describe(limits.IMAGE)}; "
+        f"repeat it for up to {limits.PROMPT_IMAGES}",
+    )
     parser.session()
-    parser.add_argument("text", metavar="TEXT", help="the prompt; - reads stdin")
+    parser.add_argument(
+        "text", metavar="TEXT", help='the prompt; - reads stdin; "" for only images'
+    )
     parser.json()
 
     def action(args: Arguments) -> None:
         text = text_or_stdin(args.text, "the prompt")
         with output.Slow("waiting for the agent to take it"):
-            sent = Client().send(args.session, text, raw=args.raw)
+            sent = Client().send(args.session, text, raw=args.raw, images=args.image)
         if args.json:
             print_json(sent)
             return

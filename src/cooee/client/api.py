@@ -64,9 +64,22 @@ class Client:
         """One session, by its id, a unique beginning of that, or its name."""
         return self._on_session("get", session)
 
-    def send(self, session: str, text: str, *, raw: bool = False) -> Sent:
-        """Send a prompt."""
-        sent: Sent = self.call("session/send", session=session, text=text, raw=raw)
+    def send(
+        self,
+        session: str,
+        text: str,
+        *,
+        raw: bool = False,
+        images: Sequence[str | os.PathLike[str]] = (),
+    ) -> Sent:
+        """Send a prompt, with the image files that `images` names."""
+        ids = None
+        if images:
+            from cooee.client.images import upload
+
+            session = self.session(session)["id"]  # a name may change between two pieces
+            ids = upload(self.call, session, [os.fspath(each) for each in images])
+        sent: Sent = self.call("session/send", session=session, text=text, raw=raw, images=ids)
         return sent
 
     def wait(

@@ -12,6 +12,11 @@ OPTION = 512
 PROMPT = MIB
 TYPED_ANSWER = 4 * KIB
 QUEUED_PROMPTS = 100
+IMAGE = 32 * MIB
+IMAGE_MEGAPIXELS = 64
+PROMPT_IMAGES = 8
+TOO_MANY_IMAGES = f"over the limit: a prompt takes at most {PROMPT_IMAGES} images; split it"
+KEPT_IMAGES = 100  # in each session, besides those of its queued prompts
 API_MESSAGE = 4 * MIB
 API_VALUES = 250_000  # in one message; more than the words of the longest command line
 BATCH = 1000
@@ -37,6 +42,12 @@ def too_large(what: str, limit: int) -> CooeeError:
 def check_text(what: str, text: str, limit: int) -> None:
     if len(text.encode()) > limit:
         raise too_large(what, limit)
+
+
+def check_image(size: int) -> None:
+    if size > IMAGE:
+        told = f"the image is over the limit of {describe(IMAGE)}; scale it down"
+        raise CooeeError(told, TOO_LARGE)
 
 
 def has_more_values(message: bytes, limit: int) -> bool:

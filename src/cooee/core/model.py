@@ -81,6 +81,7 @@ class Ask(Struct, kw_only=True):
 class Turn(Struct, kw_only=True):
     number: int
     prompt: str
+    images: tuple[str, ...] = ()  # those that cooee sent with it
     origin: Origin
     answer: str | None = None
     prose: str | None = None  # the answer without its next step, once it has been read for one
@@ -93,6 +94,7 @@ class Turn(Struct, kw_only=True):
 class Prompt(Struct, kw_only=True):
     id: str
     text: str
+    images: tuple[str, ...] = ()  # paths of PNG and JPEG files in the session's folder
     origin: Origin
     raw: bool = False
     wakes: bool = False  # its sender waits for the session to wake

@@ -93,6 +93,7 @@ class Ask(TypedDict):
 
 class Turn(TypedDict):
     prompt: str
+    images: int
     origin: Origin
     answer: str | None
     prose: str | None
@@ -150,6 +151,10 @@ class Output(TypedDict):
 class Sent(TypedDict):
     status: SendStatus
     note: str | None
+
+
+class Uploaded(TypedDict):
+    image: str
 
 
 class Removed(TypedDict):

@@ -73,6 +73,8 @@ def spaced(parts: list[RenderableType]) -> Group:
 
 def turn(it: Turn, look: Look) -> Iterator[RenderableType]:
     prompt = visible(shorten(it["prompt"], _PROMPT_BYTES)).strip()
+    if it["images"]:
+        prompt = f"[{count(it['images'], 'image')}] {prompt}".strip()
     if it["origin"] != "person":
         prompt = "A background task ended" if it["origin"] == "job" else f"From an agent: {prompt}"
     yield Barred(Text(prompt, look.muted), look.muted, "› ")

@@ -30,6 +30,7 @@ class Claude(Adapter[Memory]):
     ROUTES = hooks.ROUTES
     # The rule below the row tells it from the first line of a longer draft.
     EMPTY_PROMPT = EmptyPrompt(column=2, pattern="❯\xa0?\n─")
+    IMAGE_BYTES = 250_000  # it leaves out a mentioned file of over 256 KiB, and does not say so
     ARCHIVE = conversations
     MEMORY = Memory
 
@@ -50,7 +51,7 @@ class Claude(Adapter[Memory]):
         argv = [program, f"--plugin-dir={context.folder}/{hooks.PLUGIN}", *arguments]
         for prompt in self.ledger.due_prompts[:1]:
             if prompts.fits_argv(context.command, prompt) and not prompts.is_command(prompt):
-                argv += ["--", prompt.text]
+                argv += ["--", prompts.with_images(prompt)]
                 self.ledger.mark(prompt, "typed")
         text = None if context.resumed else resuming.own_prompt(context.command)
         if text and (own := prompts.from_argument(text)):
@@ -79,6 +80,9 @@ class Claude(Adapter[Memory]):
 
     def check_prompt(self, prompt: Prompt) -> None:
         prompts.check(prompt)
+
+    def check_images(self) -> None:
+        prompts.check_folder(self.memory.folder)
 
     def check_answer(self, ask: Ask, answer: Answer) -> None:
         self._dialogs.check_answer(ask, answer)

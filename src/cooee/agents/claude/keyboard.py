@@ -24,7 +24,7 @@ class Keyboard:
             if memory.worked and not memory.heard_since:
                 self._turns.fall_back()
             else:
-                memory.late = sent.text[:200], sent.origin
+                memory.late = prompts.with_images(sent)[:200], sent.origin
                 delivery.give_up(ledger, sent, "it was typed, but Claude Code has not taken it")
         elif name == "restored" and memory.restores:
             # A prompt that got no answer is put back in the box, where it would hold up the next.
@@ -59,6 +59,12 @@ class Keyboard:
             else:
                 memory.interrupting = False
 
+    def _hold_for_images(self) -> str | None:
+        """Claude attaches no file to a prompt that joins a running turn."""
+        is_busy = self.ledger.in_turn or self._turns.may_run_queued()
+        is_next = any(it.images and it.state == "queued" for it in self.ledger.due_prompts[:1])
+        return delivery.MID_TURN if is_busy and is_next else None
+
     def _advance_prompts(self) -> None:
         ledger, memory = self.ledger, self.memory
         sent = delivery.unconfirmed(ledger)
@@ -69,7 +75,7 @@ class Keyboard:
             ledger,
             in_dialog=memory.reported == "waiting",
             starting=None if memory.started else delivery.STARTING,
-            busy=None if can_confirm else _SILENT_MID_TURN,
+            busy=self._hold_for_images() if can_confirm else _SILENT_MID_TURN,
         )
         dialog_may_open = bool(memory.calls) and ledger.has_timer("dialog")
         box_may_fill = (

@@ -24,6 +24,30 @@ def check(prompt: Prompt) -> None:
         )
 
 
+def check_folder(folder: str) -> None:
+    """A quote would end an image's mention, and a # begin a range of lines."""
+    if found := re.search(r'["#\t\n]', folder):
+        raise CooeeError(
+            f"Claude Code cannot be given a file with {found[0]!r} in its path, as {folder!r} has; "
+            "set COOEE_HOME to another folder"
+        )
+
+
+def with_images(prompt: Prompt) -> str:
+    """Claude attaches each file that is mentioned. A path that is pasted alone would be attached
+    too late for the Enter. They go last, since a conversation is titled by its first words, unless
+    the text opens a mention that they would close."""
+    mentions = [f'@"{path}"' for path in prompt.images]
+    words = [*mentions, prompt.text] if '@"' in prompt.text else [prompt.text, *mentions]
+    return " ".join(filter(None, words))
+
+
+def without_images(prompt: Prompt, received: str) -> str:
+    for path in prompt.images:
+        received = received.replace(f'@"{path}"', "")
+    return received.strip() if prompt.images else received
+
+
 def is_command(prompt: Prompt) -> bool:
     """Claude confirms no command with a hook."""
     return prompt.raw and (prompt.text.startswith("!") or bool(_COMMAND.match(prompt.text)))
@@ -42,7 +66,7 @@ def from_argument(text: str) -> Prompt | None:
 def pastes(prompt: Prompt) -> list[str]:
     # The space at the end keeps a final backslash, @name or :emoji from taking the Enter, and
     # Claude trims it. The one in front keeps ! from starting a shell command.
-    text = prompt.text + " "
+    text = with_images(prompt) + " "
     if not prompt.raw and without_invisibles(text[:1000]).startswith("!"):
         text = " " + text
     # A paste that ends in an image's name would become an attachment, after the Enter.
@@ -58,7 +82,8 @@ def fits_argv(command: list[str], prompt: Prompt) -> bool:
         not word.startswith("-") and (not flag.startswith("-") or "=" in flag or " " in word)
         for flag, word in zip(before, command[1:], strict=False)
     )
-    return not own_prompt and len(prompt.text.split()) > 1 and len(prompt.text.encode()) < _ARGUMENT
+    text = with_images(prompt)
+    return not own_prompt and len(text.split()) > 1 and len(text.encode()) < _ARGUMENT
 
 
 def is_same(sent: str, received: str) -> bool:

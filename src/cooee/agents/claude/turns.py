@@ -107,8 +107,8 @@ class Turns:
         running = ledger.turn if ledger.in_turn else None
         if not running:
             memory.joined = memory.queued_notice = None
-        if sent and prompts.is_same(sent.text, text):
-            memory.restores = True
+        if sent and prompts.is_same(prompts.with_images(sent), text):
+            memory.restores, text = True, prompts.without_images(sent, text)
             ledger.start_turn(text, sent=sent, note=prompts.changes(sent.text, text))
         elif text.startswith("<task-notification>"):
             self._shells.on_notification(text)

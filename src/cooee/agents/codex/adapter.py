@@ -120,6 +120,10 @@ class Codex(Adapter[Memory]):
         if self.memory.plain and prompts.looks_like_command(prompt) and not prompt.raw:
             raise CooeeError(reports.NOT_AS_TEXT)
 
+    def check_images(self) -> None:
+        if self.memory.plain:
+            raise CooeeError(reports.NO_IMAGES)
+
     def interrupt(self) -> None:
         self.memory.interrupting = True
 

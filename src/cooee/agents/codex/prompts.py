@@ -82,7 +82,7 @@ class Queue:
     def _add(self, prompt: Prompt, thread: str) -> None:
         memory = self._memory
         memory.prompt, memory.thread, memory.submission = prompt.id, thread, None
-        params = {"clientUserMessageId": prompt.id, "input": protocol.text_input(prompt.text)}
+        params = {"clientUserMessageId": prompt.id, "input": protocol.prompt_input(prompt)}
         protocol.call(self._outbox, ADD, prompt.id, threadId=thread, **params)
 
     def on_added(self, prompt: str, reply: Message) -> None:

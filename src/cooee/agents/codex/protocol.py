@@ -6,6 +6,7 @@ from typing import Any
 from msgspec import Struct, field
 
 from cooee.agents.outbox import Outbox
+from cooee.core.model import Prompt
 
 # Each would be a post to the mailbox and a commit, and says nothing that is needed.
 UNWANTED = """
@@ -126,6 +127,11 @@ def call(outbox: Outbox, method: str, about: str, **params: object) -> None:
 
 def text_input(text: str) -> list[dict[str, str]]:
     return [{"type": "text", "text": text}]
+
+
+def prompt_input(prompt: Prompt) -> list[dict[str, str]]:
+    images = [{"type": "localImage", "path": path} for path in prompt.images]
+    return [*images, *text_input(prompt.text)] if prompt.text else images
 
 
 def script(command: str) -> str:

@@ -10,6 +10,7 @@ from cooee.core.signals import Quiet
 from cooee.core.terminal import osc7501
 
 NOT_AS_TEXT = "plain Codex would run this as a command; reword it, or send it with --raw"
+NO_IMAGES = "plain Codex can be sent no images; attach, and paste them there"
 _OUTCOMES: dict[State, Outcome] = {"done": "completed", "failed": "failed", "idle": "interrupted"}
 
 
@@ -77,4 +78,5 @@ class Reports:
         for prompt in list(ledger.prompts):
             if prompts.looks_like_command(prompt) and not prompt.raw:
                 ledger.mark(prompt, "failed", NOT_AS_TEXT)
+        delivery.refuse_images(ledger, NO_IMAGES)
         delivery.advance(ledger, hold, pastes=prompts.pastes, not_yet=not_yet)

@@ -41,6 +41,9 @@ class Demo(Adapter[Memory]):
     def resumed(self, command: list[str], conversation: str | None) -> list[str] | None:
         return ["" if word in STORIES else word for word in command]
 
+    def check_images(self) -> None:
+        """It has no model to show them to, so they are only counted in the turn."""
+
     def on_signal(self, signal: Signal) -> None:
         if not isinstance(signal, Post):
             return

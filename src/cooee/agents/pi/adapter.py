@@ -19,6 +19,7 @@ from cooee.core.signals import Order, Post, Quiet, Result, Signal, Status
 from cooee.core.terminal import osc7501
 
 SILENT = "cooee's extension is silent, so only pi's state is known; attach to use it"
+_NO_IMAGES = "this pi was started by an older cooee, which sends no images; stop and resume it"
 _YES_NO = ["Yes", "No"]
 _SILENCE = 5.0
 _EVIDENCE_WAIT = 5.0
@@ -37,6 +38,7 @@ class Memory(Struct):
     folder: str = ""
     started: bool = False
     running: bool = False
+    takes_images: bool = False
     reported: State | None = None  # by OSC 7501, while the extension has said nothing
     blocked: str | None = None  # by OSC 7501, or before the first report by a quiet screen
     dialogs: dict[str, Dialog] = {}
@@ -115,6 +117,7 @@ class Pi(Adapter[Memory]):
         match message.event:
             case "ready":
                 memory.started, memory.running, memory.blocked = True, False, None
+                memory.takes_images = message.takes_images
                 ledger.set_note(None)
                 ledger.open_conversation(message.text or None)
                 ledger.report("idle")
@@ -225,6 +228,8 @@ class Pi(Adapter[Memory]):
             starting=None if memory.started else ledger.facts.note or delivery.STARTING,
             busy=delivery.MID_TURN if memory.running or ledger.has_timer("busy") else None,
         )
+        if memory.started and not memory.takes_images:
+            delivery.refuse_images(ledger, _NO_IMAGES)
         delivery.advance(ledger, hold, post=self._post)
 
     def _post(self, prompt: Prompt) -> None:
@@ -235,8 +240,12 @@ class Pi(Adapter[Memory]):
                 "text": prompt.text,
                 "command": _is_command(prompt),
                 "notice": prompt.origin == "job",
+                **({"images": list(prompt.images)} if prompt.images else {}),
             }
         )
+
+    def check_images(self) -> None:
+        """Whether its extension and its model take them is known once it has started."""
 
     def background(self) -> None:
         if (note := self.ledger.facts.note) or not self.memory.running:

@@ -17,6 +17,7 @@ class Message(Struct):
     options: list[str] = []
     ours: bool = False
     in_tool: bool | None = None  # the extension of 0.1.0 does not say
+    takes_images: bool = False  # that of 0.1.0 would send the text without them
     flags: list[str] = []
     value: bool | str | None = None
     deadline: float | None = None

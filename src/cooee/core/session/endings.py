@@ -114,6 +114,7 @@ def start_over(ledger: Ledger) -> None:
     for prompt in ledger.prompts[:1]:
         if prompt.text == CONTINUE and prompt.id.startswith(CONTINUE_ID) and ledger.turn:
             prompt.text, prompt.origin = ledger.turn.prompt, ledger.turn.origin
+            prompt.images = ledger.turn.images
             ledger.changed_prompts[prompt.id] = prompt
 
 

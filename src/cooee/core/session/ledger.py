@@ -179,6 +179,7 @@ class Ledger(OrdersAndTimers, JobLedger):
         number = self.turn.number + 1 if self.turn else 1
         self.session.seen = False
         self.turn = Turn(number=number, prompt=text, origin=origin, started_at=self.now)
+        self.turn.images = sent.images if sent else ()
         self.changed_turns[number] = self.turn
 
     def end_turn(self, outcome: Outcome, answer: str | None = None) -> None:
@@ -373,9 +374,9 @@ def _asks_irreversible(answer: str) -> bool:
     return card is not None and card["tag"] == IRREVERSIBLE
 
 
-def check_prompt(text: str) -> None:
+def check_prompt(text: str, has_images: bool = False) -> None:
     limits.check_text("the prompt", text, limits.PROMPT)
-    if not text.strip():
+    if not (text.strip() or has_images):
         raise CooeeError("the prompt is empty; give some text")
     if control := first_control(text, allowed="\n\t"):
         raise CooeeError(f"the text holds {control!r}, which would act as a key; remove it")

@@ -38,6 +38,9 @@ async def forward(call: Call, host: Host, method: str, params: dict[str, Any]) -
         raise CooeeError(f"{method} is not for another machine; call it on {host.name}")
     if method == "session/turns":
         return await _turns(call, host, params)
+    if method == "session/upload" or params.get("images"):
+        return await _with_images(call, host, method, params)
+    params.pop("images", None)  # the first release would refuse even an empty list
     if method == "process/start":
         params.pop("cwd", None)  # a folder of this machine
     if method == "session/rename":
@@ -62,6 +65,16 @@ async def _turns(call: Call, host: Host, params: dict[str, Any]) -> Any:
             raise
     turns = await host.call("session/log", params, call.caller.origin)
     return {"session": f"{host.name}/{params['session']}", "turns": turns, "after": None}
+
+
+async def _with_images(call: Call, host: Host, method: str, params: dict[str, Any]) -> Any:
+    try:
+        return await host.call(method, params, call.caller.origin, call.key)
+    except CooeeError as error:
+        if str(error).endswith(("cannot be called from another machine", "field `images`")):
+            told = f"{host.name} has an older cooee, which takes no images; upgrade it there"
+            raise CooeeError(told) from None
+        raise
 
 
 def _last_known(host: Host, method: str, params: dict[str, Any]) -> object:

@@ -56,6 +56,7 @@ RELAYED: dict[str, Any] = {
     **dict.fromkeys(("process/list", "process/background"), list[records.Job]),
     **dict.fromkeys(("view/seen", "view/keys"), None),
     "session/send": records.Sent,
+    "session/upload": records.Uploaded,
     "session/log": list[records.Turn],
     "session/turns": records.Turns,
     "session/peek": records.Screen,

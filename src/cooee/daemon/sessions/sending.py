@@ -1,6 +1,7 @@
 """Giving a session input: a prompt, an interrupt or a key."""
 
 import copy
+from collections.abc import Sequence
 
 from cooee.agents import delivery
 from cooee.core import records
@@ -10,7 +11,7 @@ from cooee.core.model import Prompt
 from cooee.core.session.ledger import check_prompt
 from cooee.core.signals import Order
 from cooee.core.text import clean
-from cooee.daemon.sessions import preconditions
+from cooee.daemon.sessions import preconditions, uploads
 from cooee.daemon.state.live import LiveSession
 
 _SEND_WAIT = 20.0
@@ -18,11 +19,13 @@ _INTERRUPT_WAIT = 5.0
 _KEY_WAIT = 5.0
 
 
-async def send(actor: Actor, live: LiveSession, text: str, raw: bool, key: str) -> records.Sent:
+async def send(
+    actor: Actor, live: LiveSession, text: str, raw: bool, key: str, images: Sequence[str] = ()
+) -> records.Sent:
     """Returns once the agent has taken it, or something holds it up. `key` is the same for a
     repeat, which only waits for the first."""
     if live.prompt(key) is None:
-        enqueue(actor, live, text, raw, key)
+        enqueue(actor, live, text, raw, key, images)
     waking = live.session.ended
 
     def decided() -> bool:
@@ -38,19 +41,27 @@ async def send(actor: Actor, live: LiveSession, text: str, raw: bool, key: str) 
     return {"status": "queued", "note": sent.note or "the agent has not confirmed it yet"}
 
 
-def enqueue(actor: Actor, live: LiveSession, text: str, raw: bool, key: str) -> None:
+def enqueue(
+    actor: Actor, live: LiveSession, text: str, raw: bool, key: str, images: Sequence[str] = ()
+) -> None:
     preconditions.reachable(live)
     if raw:
         actor.require_person("send with --raw")
+    if raw and images:
+        raise CooeeError("a command takes no images; send them with a prompt")
+    prompt = Prompt(id=key, text=clean(text), origin=actor.origin, raw=raw)
+    prompt.images = uploads.paths(live, images)
     with live.change():
-        add_prompt(live, Prompt(id=key, text=clean(text), origin=actor.origin, raw=raw))
+        add_prompt(live, prompt)
 
 
 def add_prompt(live: LiveSession, prompt: Prompt) -> None:
     """Call inside a change."""
-    check_prompt(prompt.text)
+    check_prompt(prompt.text, bool(prompt.images))
     preconditions.no_question_for_person(Actor(prompt.origin), live)
     live.adapter.check_prompt(prompt)
+    if prompt.images:
+        live.adapter.check_images()
     live.ledger.enqueue(prompt)
 
 

@@ -57,6 +57,7 @@ def turn(it: Turn, card: records.Ask | None) -> records.Turn:
     card = card if card and card["state"] != "withdrawn" else None
     return {
         "prompt": it.prompt,
+        "images": len(it.images),
         "origin": it.origin,
         "answer": it.answer,
         "prose": it.prose if card else it.answer,

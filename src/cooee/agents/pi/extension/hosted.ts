@@ -1,4 +1,5 @@
 // A pi that runs in a cooee session: it reports its turns, and takes prompts and answers.
+import { readFileSync } from "node:fs";
 import { constants } from "node:os";
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { answer, cancel, cancelAll, expose } from "./dialogs.ts";
@@ -23,6 +24,11 @@ function leave(why: "left" | "view"): boolean {
 function textOf(content: string | { type: string; text?: string }[]): string {
   if (typeof content === "string") return content;
   return content.flatMap((part) => (part.type === "text" ? [part.text] : [])).join("\n");
+}
+
+function imageAt(path: string) {
+  const mimeType = path.endsWith(".png") ? "image/png" : "image/jpeg";
+  return { type: "image" as const, mimeType, data: readFileSync(path, "base64") };
 }
 
 /** pi exits with 0 on these, which would pass a shutdown off as the person's own /quit. */
@@ -51,16 +57,19 @@ export function hosted(pi: ExtensionAPI, mailbox: Mailbox, instruction: string):
   const tellModel = (_event: unknown, ctx: ExtensionContext) =>
     mailbox.tell("model", { flags: modelFlags(pi, ctx) });
 
-  function prompt(current: Current, { id, text, command, notice }: Message): void {
+  function prompt(current: Current, { id, text, command, notice, images }: Message): void {
     const editor = current.editor();
     if (!current.ctx.isIdle() || current.dialogs || current.compacting) {
       mailbox.tell("busy", { id });
     } else if (notice) {
       mailbox.tell("prompt", { id, text });
       pi.sendMessage({ customType: "cooee", content: text, display: true }, { triggerTurn: true });
+    } else if (images && current.ctx.model?.input.includes("image") === false) {
+      // pi would leave them out, and say so only to the model.
+      mailbox.tell("refused", { id, text: "pi's model takes no images; choose one that does" });
     } else if (!command) {
       expected = { id, until: Date.now() + TAKE_MS };
-      pi.sendUserMessage(text);
+      pi.sendUserMessage(images ? [{ type: "text", text }, ...images.map(imageAt)] : text);
     } else if (editor?.onSubmit && editor.getText() === "") {
       mailbox.tell("ran", { id });
       editor.onSubmit(text);
@@ -90,7 +99,7 @@ export function hosted(pi: ExtensionAPI, mailbox: Mailbox, instruction: string):
       abort: () => current.gone || ctx.abort(),
     });
     tellModel(undefined, ctx);
-    mailbox.tell("ready", { text: file && resolved(file) });
+    mailbox.tell("ready", { text: file && resolved(file), takes_images: true });
     mailbox.listen();
   });
   for (const name of ["bg", "background", "agents"]) {

@@ -13,7 +13,7 @@ from cooee.core.session import names
 from cooee.daemon.api.methods.table import Call, One, Params, Seconds, method
 from cooee.daemon.holders import spawning
 from cooee.daemon.rows import is_listed
-from cooee.daemon.sessions import resuming, sending, stopping, waiting
+from cooee.daemon.sessions import resuming, sending, stopping, uploads, waiting
 from cooee.daemon.state import show
 
 _ORDER: tuple[records.State, ...] = (
@@ -65,13 +65,31 @@ async def get(call: Call, params: One) -> records.Session:
 class Send(One):
     text: str
     raw: bool = False
+    images: list[str] = []
 
 
 @method("session/send", changes=True)
 async def send(call: Call, params: Send) -> records.Sent:
-    """Sends a prompt. `note` says why it is queued, or how the agent changed its text."""
+    """Sends a prompt. `note` says why it is queued, or how the agent changed its text. `images`
+    are ids from `session/upload`; with any, `text` may be empty."""
     live = call.session(params.session)
-    return await sending.send(call.actor, live, params.text, params.raw, call.key)
+    return await sending.send(call.actor, live, params.text, params.raw, call.key, params.images)
+
+
+class Upload(One):
+    data: bytes
+    more: bool = False
+    image: str | None = None
+    offset: Annotated[int, Meta(ge=0)] = 0
+
+
+@method("session/upload")
+async def upload(call: Call, params: Upload) -> records.Uploaded:
+    """Stores an image for `session/send`. Send a large one in pieces of about 256 KiB: each but the
+    last with `more`, and each but the first with its `offset` and the `image` that the one before
+    returned. The last returns the id to send."""
+    live = call.session(params.session)
+    return {"image": await uploads.add(live, params.image, params.offset, params.data, params.more)}
 
 
 class Wait(One):

@@ -24,6 +24,7 @@
 /**
  * @typedef {object} Turn
  * @property {string} prompt
+ * @property {number} images
  * @property {"person" | "agent" | "job"} origin
  * @property {string | null} answer
  * @property {string | null} prose
