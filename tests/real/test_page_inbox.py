@@ -67,11 +67,12 @@ def test_no_card_slides_under_a_finger(cooee, web):
     expect(button(page, "Ship")).to_be_enabled()
     assert button(page, "Yes").bounding_box() == before
 
-    # One that is settled elsewhere folds, and the card that moves up takes no tap either.
-    page.evaluate(f"args => void ({TAP_ON_SIGHT})(args)", ["Answered from", "Ship"])
+    # One that is settled elsewhere keeps its height, so the card below it stays in place.
+    before = button(page, "Wait").bounding_box()
     cooee("answer", step["id"], "--choice", "2")
     expect(card(page, "pull request")).to_contain_text("Answered from the command line: Not now")
     expect(card(page, "pull request").get_by_role("button")).to_have_count(0)
+    assert button(page, "Wait").bounding_box() == before
     button(page, "Wait").click()
     assert answer_of(script) == "Wait"
 

@@ -68,6 +68,10 @@ function drawCounts() {
 }
 
 function draw() {
+  inbox.anchor.through(drawAll);
+}
+
+function drawAll() {
   const wanted = route();
   const lost = pane?.session.id === wanted.session && !rowOf(wanted.session);
   if (lost) {

@@ -4,7 +4,7 @@
 
 import { button, form, h, redraw } from "../ui/dom.js";
 import { icon } from "../ui/icons.js";
-import { Steady } from "../ui/steady.js";
+import { hold } from "../ui/steady.js";
 import { SEND_KEY, setText, textbox } from "../ui/textbox.js";
 
 const SIDE_BY_SIDE = 26; // characters in all, on the narrowest phone
@@ -30,7 +30,6 @@ export class Answering {
   #submit = h("button", "primary");
   #words = form({ class: "words" }, () => this.#finish(), this.#box, this.#submit);
   element = h("fieldset", "answering", this.#buttons, this.#words);
-  steady = new Steady(this.#buttons);
   #ask;
   #owner;
 
@@ -80,7 +79,7 @@ export class Answering {
     const leads = at === 0 && this.#ask.kind !== "question";
     const option = button(
       leads ? "option primary" : "option",
-      () => this.pick(at),
+      () => this.#pick(at),
       multiple && h("span", "tick", icon("done")),
       h("span", "", options[at], hints[at] && h("small", "", hints[at])),
       leads && this.#ask.kind === "next_step" && h("kbd", { "aria-hidden": "true" }, SEND_KEY),
@@ -105,16 +104,23 @@ export class Answering {
       this.#owner.draw();
     };
     return [
-      !writing && !(isStep && this.#owner.hasComposer) && button("quiet", write, invitation),
+      !writing &&
+        !(isStep && this.#owner.hasComposer) &&
+        button("quiet", write, invitation),
       this.done.length > 0 && button("quiet", back, "Back"),
-      isStep && button("quiet", () => this.steady.allows() && this.#owner.dismiss(), "Dismiss"),
+      isStep && button("quiet", () => this.#owner.dismiss(), "Dismiss"),
     ];
   }
 
+  /** By a click, so that it passes the same guard as a tap. */
+  takeFirst() {
+    this.#options.querySelector("button")?.click();
+  }
+
   /** @param {number} at */
-  pick(at) {
+  #pick(at) {
     const option = this.question.options[at];
-    if (option === undefined || !this.steady.allows()) return;
+    if (option === undefined) return;
     // A reason that has been typed goes with whichever button denies.
     if (option === this.#denies && this.#box.value.trim()) return this.#finish();
     if (!this.question.multiple) return this.#advance([option]);
@@ -149,6 +155,6 @@ export class Answering {
     this.#ticked.clear();
     this.#writing = false;
     setText(this.#box, "");
-    this.steady.hold();
+    hold(this.element);
   }
 }

@@ -70,10 +70,16 @@ export class Card {
   #inPane;
   #askedAt;
   #answering;
+  #around;
+  #hadControls = false;
 
-  /** @param {Ask} ask @param {boolean} inPane */
-  constructor(ask, inPane) {
+  /**
+   * @param {Ask} ask @param {boolean} inPane
+   * @param {(change: () => void) => void} around runs each change that the card makes by itself
+   */
+  constructor(ask, inPane, around) {
     this.ask = ask;
+    this.#around = around;
     this.#inPane = inPane;
     this.#askedAt = Date.now() / 1000 - ask.elapsed_seconds;
     this.#answering = new Answering(ask, {
@@ -83,7 +89,7 @@ export class Card {
         this.#write("ask/answer", { ...given, via: "web" }, `Sending ${oneLine(words)}…`);
       },
       dismiss: () => this.#write("ask/dismiss", {}, "Dismissing…"),
-      draw: () => this.#draw(),
+      draw: () => this.#redraw(),
     });
   }
 
@@ -126,7 +132,7 @@ export class Card {
       if (error instanceof Refusal) say(this.#error, reason(error));
     }
     this.#fetching = false;
-    this.#draw();
+    this.#redraw();
   }
 
   /** @param {string} method @param {object} params @param {string} doing */
@@ -135,8 +141,10 @@ export class Card {
     // Focus would be lost with the button that has it.
     if (this.element.contains(document.activeElement)) this.element.focus({ preventScroll: true });
     this.#sending = doing;
-    say(this.#error, "");
-    this.#draw();
+    this.#around(() => {
+      this.#draw();
+      say(this.#error, "");
+    });
     try {
       this.#learn(await this.#writer.write(method, { ask: this.ask.id, ...params }));
     } catch (error) {
@@ -144,7 +152,7 @@ export class Card {
       if (error instanceof Refusal && error.code === SETTLED) await this.#fetch();
     }
     this.#sending = "";
-    this.#draw();
+    this.#redraw();
     refresh();
   }
 
@@ -155,29 +163,42 @@ export class Card {
   }
 
   takeShortcut() {
-    if (this.takesAnswer) this.#answering.pick(0);
+    if (this.takesAnswer && !this.#sending) this.#answering.takeFirst();
   }
 
-  hold() {
-    this.#answering.steady.hold();
+  /** A card that loses its buttons keeps its height, or those below would slide under a finger. */
+  get keepsHeight() {
+    return Boolean(this.element.style.minHeight);
   }
 
-  close() {
-    this.#answering.steady.close();
+  shrink() {
+    this.element.style.minHeight = "";
+    this.#draw();
+  }
+
+  #redraw() {
+    this.#around(() => this.#draw());
   }
 
   #draw() {
     const { ask, element } = this;
     element.dataset.kind = ask.kind;
-    element.classList.toggle("folded", this.isFolded);
+    const hasControls = !this.isFolded && ask.state === "open" && !this.#sending;
+    if (hasControls) element.style.minHeight = "";
+    else if (this.#hadControls && element.offsetHeight) {
+      element.style.minHeight = `${element.getBoundingClientRect().height}px`;
+    }
+    this.#hadControls = hasControls;
+    element.classList.toggle("settled", this.isFolded);
+    element.classList.toggle("folded", this.isFolded && !this.keepsHeight);
     const who = oneLine(ask.session_name ?? "a script");
     element.setAttribute("aria-label", `${KINDS[ask.kind]}: ${who}`);
     if (this.isFolded) {
       redraw(this.#fold, outcome(ask), () => [folded(ask, !this.#inPane)]);
-      return arrange(element, [this.#fold]);
+      const asked = this.keepsHeight ? [this.#header, this.#question, this.#detail] : [];
+      return arrange(element, [...asked, this.#fold]);
     }
-    this.#answering.draw(ask, this.#keycap && !this.#sending);
-    this.#answering.element.disabled = Boolean(this.#sending);
+    this.#answering.draw(ask, this.#keycap);
     this.#drawHeader(who);
     this.#drawQuestion();
     redraw(this.#detail, [ask.detail, ask.tag], () => [detail(ask)]);
@@ -188,7 +209,7 @@ export class Card {
     const queued =
       ask.state === "delivering" && `Queued for the agent: ${oneLine(ask.answer ?? "")}`;
     say(this.#status, this.#sending || queued || (ask.shortened ? "Fetching all of it…" : ""));
-    const controls = this.takesAnswer ? this.#answering.element : this.#terminal;
+    const controls = this.takesAnswer && hasControls ? this.#answering.element : this.#terminal;
     const parts = [this.#header, this.#question, this.#detail, controls, this.#status, this.#error];
     arrange(element, parts);
   }

@@ -5,7 +5,9 @@ import { mayWrite, store } from "../net/store.js";
 import { byId, h, redraw, say } from "../ui/dom.js";
 import { icon } from "../ui/icons.js";
 import { toast } from "../ui/notices.js";
+import { hold } from "../ui/steady.js";
 import { count, oneLine, reason } from "../ui/text.js";
+import { Anchor } from "./anchor.js";
 import { Deck } from "./deck.js";
 
 /** @returns {[string, string, string]} a glyph, a heading and a line */
@@ -21,14 +23,16 @@ function calm() {
 }
 
 export class Inbox {
-  #deck = new Deck(false);
+  /** @type {Deck} */
+  #deck = new Deck(false, (change) => this.anchor.through(change));
+  anchor = new Anchor(() => this.#deck.open);
   #calm = h("div", "calm");
   #heading = h("h2", "heading", "Needs input");
   #news = h("p", { class: "unseen", role: "status" });
-  #wasInSight = false;
 
   constructor() {
-    byId("inbox").append(this.#heading, this.#deck.element, this.#calm, this.#news);
+    const parts = [this.#heading, this.#deck.element, this.anchor.slack, this.#calm, this.#news];
+    byId("inbox").append(...parts);
   }
 
   /** @param {boolean} inSight */
@@ -37,8 +41,6 @@ export class Inbox {
     if (fresh) say(this.#news, `${fresh.session_name ?? "A script"}: ${oneLine(fresh.question)}`);
     this.#deck.update(store.asks);
     if (!inSight) this.#deck.tidy(store.asks);
-    else if (!this.#wasInSight) for (const card of this.#deck.cards.values()) card.hold();
-    this.#wasInSight = inSight;
     this.#heading.hidden = !this.#deck.cards.size;
     this.#calm.hidden = store.asks.length > 0 || !(store.loaded || store.offline);
     const [glyph, heading, line] = calm();
@@ -62,9 +64,9 @@ export class Inbox {
       return toast(reason(error));
     }
     this.update(true);
+    hold(this.#deck.element); // the scrolling is not the person's own
     for (const [key, card] of this.#deck.cards) {
       card.element.classList.toggle("wanted", key === id);
-      card.hold(); // the scrolling is not the person's own
       if (key !== id) continue;
       card.element.focus({ preventScroll: true });
       card.element.scrollIntoView({ block: "start" });
