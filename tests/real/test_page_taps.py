@@ -30,6 +30,8 @@ SCROLL = """(share) => {
     box.scrollTop = share * (box.scrollHeight - box.clientHeight);
   }
 }"""
+# Scroll and resize events come with a real frame, and the test's clock has replaced the usual wait.
+PAINTED = "new Promise((done) => new ResizeObserver((_, it) => done(it.disconnect())).observe(document.body))"
 IN_SIGHT = """() => Object.fromEntries([...document.querySelectorAll(".option")].flatMap((it) => {
   const { x, y, width, height } = it.getBoundingClientRect();
   const at = [x + width / 2, y + height / 2];
@@ -73,6 +75,7 @@ class Scene:
         """The buttons that a person sees, who has scrolled and then looked for a second."""
         self.page.clock.run_for(100)
         self.page.evaluate(SCROLL, share)
+        self.page.evaluate(PAINTED)
         self.page.clock.run_for(1000)
         return self.page.evaluate(IN_SIGHT) or self.aim(abs(share - 0.05))
 
@@ -130,7 +133,7 @@ def test_a_button_takes_no_tap_just_after_anything_but_the_person_has_moved_it(c
             resize(360, 400)()
         before = scene.aim(share)
         move()
-        page.evaluate("new Promise((done) => new ResizeObserver(done).observe(document.body))")
+        page.evaluate(PAINTED)
         page.clock.run_for(300)
         now = page.evaluate(IN_SIGHT)
         moved = [each for each in now if now[each] != before.get(each)]

@@ -104,9 +104,7 @@ export class Answering {
       this.#owner.draw();
     };
     return [
-      !writing &&
-        !(isStep && this.#owner.hasComposer) &&
-        button("quiet", write, invitation),
+      !writing && !(isStep && this.#owner.hasComposer) && button("quiet", write, invitation),
       this.done.length > 0 && button("quiet", back, "Back"),
       isStep && button("quiet", () => this.#owner.dismiss(), "Dismiss"),
     ];
