@@ -13,6 +13,7 @@ import psutil
 from bench.report import Row, interleaved
 from cooee.agents.adapter import LaunchContext
 from cooee.agents.claude import hooks
+from cooee.agents.claude.policy import Access
 from cooee.core.settings import Settings
 from cooee.system import job_files
 from cooee.system.paths import write_private
@@ -41,7 +42,7 @@ def _idle_hooks(folder):
         context = LaunchContext(
             [], folder, {}, Settings(), f"http://127.0.0.1:{server.server_port}", "token"
         )
-        for name, text in hooks.plugin_files(context, context.instruction).items():
+        for name, text in hooks.plugin_files(context, context.instruction, Access()).items():
             if not name.endswith(".mcp.json"):
                 write_private(os.path.join(folder, name), text.encode())
         yield f"--plugin-dir={folder}/{hooks.PLUGIN}"

@@ -1,5 +1,7 @@
 """The adapter for Claude Code: starts it, and passes each signal to the part that it concerns."""
 
+import os
+
 from cooee.agents import screen_ask, slow_shells
 from cooee.agents.adapter import Adapter, EmptyPrompt, Launch, LaunchContext
 from cooee.agents.claude import (
@@ -8,6 +10,7 @@ from cooee.agents.claude import (
     hooks,
     mcp,
     notices,
+    policy,
     prompts,
     registry,
     resuming,
@@ -47,8 +50,13 @@ class Claude(Adapter[Memory]):
         self.memory.tools.prefixed = guards.wraps_commands(context.env) or guards.in_flags(
             arguments
         )
+        config = os.path.dirname(self.memory.registry)
+        access = policy.access(context.command, config, self.ledger.facts.cwd, context.env)
         # With "=", since the flag would take the words after it as more folders.
         argv = [program, f"--plugin-dir={context.folder}/{hooks.PLUGIN}", *arguments]
+        if not access.plugin:
+            argv, self.memory.silent = [program, *arguments], True
+            self.ledger.set_note(policy.NO_PLUGIN)
         for prompt in self.ledger.due_prompts[:1]:
             if prompts.fits_argv(context.command, prompt) and not prompts.is_command(prompt):
                 argv += ["--", prompts.with_images(prompt)]
@@ -58,11 +66,11 @@ class Claude(Adapter[Memory]):
             self.ledger.prompts.insert(0, own)  # so that a resume sends it, if it is never taken
             self.ledger.mark(own, "typed")
         # Claude's own ← would fork the conversation into a daemon of its own.
-        env = {"CLAUDE_CODE_DISABLE_AGENT_VIEW": "1"}
+        env = {"CLAUDE_CODE_DISABLE_AGENT_VIEW": "1", **access.env}
         if wait := self.ledger.facts.shells.wait:
             env[shells.VARIABLE] = str(round(wait * 1000))
         routes = hooks.bash_route(slow_shells.triggers(self.ledger))
-        return Launch(argv, env, hooks.plugin_files(context, context.instruction), routes)
+        return Launch(argv, env, hooks.plugin_files(context, context.instruction, access), routes)
 
     def resumed(self, command: list[str], conversation: str | None) -> list[str] | None:
         return resuming.command(command, conversation, self.memory)

@@ -13,6 +13,7 @@ from msgspec import Struct
 
 from cooee.agents.adapter import HOLD_SECONDS, LaunchContext, Route
 from cooee.agents.claude import notices
+from cooee.agents.claude.policy import Access
 from cooee.core.text import well_formed
 from cooee.system import process_tags
 
@@ -40,22 +41,36 @@ _EVENTS = (
 )
 _TIMEOUT = 10
 
-# SessionStart cannot be an HTTP hook, so a command passes it on and prints the reply.
-_FORWARDER = """\
+# The start of each script that posts to the mailbox. The token is in the file, since any user can
+# read a command line.
+_POST = """\
 import os, socket, sys
+def post(route, body):
+    head = "POST %s HTTP/1.1\\r\\nAuthorization: Bearer {token}\\r\\nContent-Length: %d\\r\\n\\r\\n"
+    try:
+        with socket.socket() as mailbox, mailbox.makefile("rb") as reply:
+            mailbox.connect(("127.0.0.1", {port}))
+            mailbox.sendall((head % (route, len(body))).encode() + body)
+            lines = list(iter(lambda: reply.readline().strip(), b""))
+            sizes = [line[15:] for line in lines if line.startswith(b"Content-Length:")]
+            return reply.read(int(sizes[0])) if sizes else b""
+    except OSError:
+        return b""
+"""
+# SessionStart cannot be an HTTP hook, so a command passes it on and prints the reply.
+_START = """\
 if path := os.environ.get("CLAUDE_ENV_FILE"):  # Claude runs this file before each command
     with open(path, "a") as file:
         print({mark!r}, file=file)
-body = sys.stdin.buffer.read()
-head = "POST /hook HTTP/1.1\\r\\nAuthorization: Bearer {token}\\r\\nContent-Length: %d\\r\\n\\r\\n"
-try:
-    with socket.socket() as mailbox:
-        mailbox.connect(("127.0.0.1", {port}))
-        mailbox.sendall((head % len(body)).encode() + body)
-        mailbox.recv(1000)
-except OSError:
-    pass
+post("/hook", sys.stdin.buffer.read())
 print({reply!r})
+"""
+_COMMAND_HOOK = "sys.stdout.buffer.write(post(sys.argv[1], sys.stdin.buffer.read()))\n"
+_STDIO_SERVER = """\
+for line in sys.stdin.buffer:
+    if reply := post("/mcp", line):
+        sys.stdout.buffer.write(reply + b"\\n")
+        sys.stdout.buffer.flush()
 """
 
 
@@ -124,18 +139,9 @@ def bash_route(triggers: list[str]) -> dict[str, Route]:
     return {"/bash": msgspec.structs.replace(ROUTES["/bash"], only=only)}
 
 
-def plugin_files(context: LaunchContext, instruction: str) -> dict[str, str]:
+def plugin_files(context: LaunchContext, instruction: str, access: Access) -> dict[str, str]:
     """`instruction` is told to the model at the start of each conversation."""
     headers, folder = {"Authorization": f"Bearer {context.token}"}, f"{context.folder}/{PLUGIN}"
-
-    def http(route: str, matcher: str = "", timeout: int = _TIMEOUT) -> dict[str, Any]:
-        hook = {
-            "type": "http",
-            "url": context.mailbox + route,
-            "timeout": timeout,
-            "headers": headers,
-        }
-        return {"matcher": matcher, "hooks": [hook]}
 
     # A virtual environment may be removed while the session runs. What it links to stays.
     python = os.path.realpath(sys.executable)
@@ -144,15 +150,26 @@ def plugin_files(context: LaunchContext, instruction: str) -> dict[str, str]:
         command = shlex.join([python, "-I", "-S", *arguments])
         return {"hooks": [{"type": "command", "command": command, "timeout": _TIMEOUT, **more}]}
 
+    def post(route: str, matcher: str = "", timeout: int = _TIMEOUT) -> dict[str, Any]:
+        if not access.http_hooks:
+            return {"matcher": matcher, **script(f"{folder}/post.py", route, timeout=timeout)}
+        hook = {
+            "type": "http",
+            "url": context.mailbox + route,
+            "timeout": timeout,
+            "headers": headers,
+        }
+        return {"matcher": matcher, "hooks": [hook]}
+
     wording = {"rewakeMessage": "From cooee:", "rewakeSummary": "A background job ended"}
     hooks = {
-        **{event: [http("/hook")] for event in _EVENTS},
+        **{event: [post("/hook")] for event in _EVENTS},
         "PreToolUse": [
-            http("/bash", "^Bash$"),
-            http("/tool", f"^{TOOL_PREFIX}"),
-            http("/hook", f"^(?!Bash$|{TOOL_PREFIX})"),
+            post("/bash", "^Bash$"),
+            post("/tool", f"^{TOOL_PREFIX}"),
+            post("/hook", f"^(?!Bash$|{TOOL_PREFIX})"),
         ],
-        "PermissionRequest": [http("/permission", timeout=HOLD_SECONDS + _TIMEOUT)],
+        "PermissionRequest": [post("/permission", timeout=HOLD_SECONDS + _TIMEOUT)],
         "SessionStart": [script(f"{folder}/start.py")],
         "FileChanged": [
             script(
@@ -167,20 +184,18 @@ def plugin_files(context: LaunchContext, instruction: str) -> dict[str, str]:
     reply = json.dumps(
         {"hookSpecificOutput": output | ({"additionalContext": instruction} if instruction else {})}
     )
-    server = {
-        "type": "http",
-        "url": context.mailbox + "/mcp",
-        "headers": headers,
-        "alwaysLoad": True,
-    }
-    port = context.mailbox.rpartition(":")[2]
+    server: dict[str, Any] = {"type": "http", "url": context.mailbox + "/mcp", "headers": headers}
+    if not access.http_tools:
+        server = {"type": "stdio", "command": python, "args": ["-I", "-S", f"{folder}/tools.py"]}
+    server["alwaysLoad"] = True
+    posting = _POST.format(token=context.token, port=context.mailbox.rpartition(":")[2])
     return {
         f"{PLUGIN}/.claude-plugin/plugin.json": json.dumps({"name": "cooee"}),
         f"{PLUGIN}/.mcp.json": json.dumps({"mcpServers": {"jobs": server}}),
         f"{PLUGIN}/hooks/hooks.json": json.dumps({"hooks": hooks}),
-        f"{PLUGIN}/start.py": _FORWARDER.format(
-            mark=process_tags.MARK_SHELL, token=context.token, port=port, reply=reply
-        ),
+        f"{PLUGIN}/start.py": posting + _START.format(mark=process_tags.MARK_SHELL, reply=reply),
+        **({} if access.http_hooks else {f"{PLUGIN}/post.py": posting + _COMMAND_HOOK}),
+        **({} if access.http_tools else {f"{PLUGIN}/tools.py": posting + _STDIO_SERVER}),
         f"{PLUGIN}/wake.py": notices.WAKER,
         notices.BELL: "",
     }

@@ -97,6 +97,8 @@ async def start(
         prompt=prompt,
     )
     live = await (_start_in_worktree if request.worktree else _start)(sessions, plan)
+    if live.session.note and not live.session.ended:
+        settings.warnings.append(live.session.note)
     return live, settings.warnings
 
 
