@@ -1,6 +1,6 @@
 import sys
 
-from bench import asks, fleet, hosts, loads, relay, shells, view
+from bench import asks, fleet, hosts, loads, page, relay, shells, view
 from bench.report import HEADER
 from bench.rig import rig
 
@@ -16,6 +16,7 @@ BENCHMARKS = {
         loads.loads,
         hosts.hosts,
         view.view,
+        page.page,
         shells.pi_calls,
         shells.claude_calls,
         shells.flood,

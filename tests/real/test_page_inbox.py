@@ -167,8 +167,8 @@ def test_a_row_shows_a_worktree_sleep_and_a_lost_host(cooee, web):
 
     def amend(route):
         reply = route.fetch().json()
-        if route.request.post_data_json["method"] == "view/rows":
-            for row in reply["result"]:
+        if route.request.post_data_json["method"] == "view/changes":
+            for row in reply["result"]["rows"]:
                 row["session"] |= more[row["session"]["name"]]
                 row |= describe(row)
         route.fulfill(json=reply)

@@ -4,7 +4,7 @@ from playwright.sync_api import expect
 
 from cooee.wire import events, frames
 from cooee.wire.schema import Remote
-from tests.real.browser import SIZES, answer_of, ask, button, card
+from tests.real.browser import SIZES, answer_of, ask, button, card, story
 from tests.support import cases
 
 pytest_plugins = ["tests.real.browser"]
@@ -136,3 +136,24 @@ def test_the_decoder_reads_the_same_frames_as_pythons_at_every_split(web):
     assert hello == known[0]["hex"]
     malformed = "00000000 01000001 00000001b3 00000006010104056162 0000000501010401ff".split()
     assert decode(page, [[bytes.fromhex(each)] for each in malformed]) == ["refused"] * 5
+
+
+def test_it_fetches_only_what_has_changed_and_ends_up_with_all(cooee, web):
+    quiet, changing = story(cooee, "release notes"), cooee.sh("cat", name="before")
+    cooee.open_asks()
+    script, page, replies = ask(cooee, "Ship it?", "Ship"), web.open(), []
+    web.requests_may_fail = True
+    expect(page.get_by_role("article")).to_have_count(2)
+    page.on("response", lambda response: replies.append(response))
+    cooee.client.call("session/rename", session=changing, name="after")
+    expect(page.get_by_role("link", name="after")).to_be_visible()
+    page.evaluate("document.dispatchEvent(new Event('visibilitychange'))")  # as on unlocking
+    cooee.client.remove(changing)
+    expect(page.get_by_role("link", name="after")).to_have_count(0)
+    fetched = "".join(each.text() for each in list(replies))
+    assert (changing in fetched, quiet in fetched, "Ship it?" in fetched) == (True, False, False)
+    expect(page.locator("article:not(.settled)")).to_have_count(2)
+
+    script.kill()
+    expect(page.locator("article:not(.settled)")).to_have_count(1)
+    expect(page).to_have_title("(1) cooee")

@@ -72,7 +72,10 @@ class Mirror:
 
     def asks(self) -> Iterator[tuple[Remote, records.Ask]]:
         for entry in self.entries.values():
-            yield from ((self.terminal(entry), _aged(ask, entry)) for ask in entry.asks)
+            yield from ((self.terminal(entry), ask) for ask in self.asks_of(entry))
+
+    def asks_of(self, entry: Entry) -> list[records.Ask]:
+        return [_aged(ask, entry) for ask in entry.asks]
 
     def jobs(self) -> Iterator[records.Job]:
         for entry in self.entries.values():

@@ -3,7 +3,7 @@
 /** @import { Ask } from "../net/records.js" */
 
 import { call, Refusal, SETTLED, Writer } from "../net/api.js";
-import { mayWrite, refresh, rowOf } from "../net/store.js";
+import { askedAt, mayWrite, refresh, rowOf } from "../net/store.js";
 import { arrange, h, redraw, say } from "../ui/dom.js";
 import { icon } from "../ui/icons.js";
 import { sessionUrl } from "../ui/route.js";
@@ -72,6 +72,8 @@ export class Card {
   #answering;
   #around;
   #hadControls = false;
+  /** Its session's, which is another object after each change. @type {object | null | undefined} */
+  #row;
 
   /**
    * @param {Ask} ask @param {boolean} inPane
@@ -81,7 +83,7 @@ export class Card {
     this.ask = ask;
     this.#around = around;
     this.#inPane = inPane;
-    this.#askedAt = Date.now() / 1000 - ask.elapsed_seconds;
+    this.#askedAt = askedAt(ask);
     this.#answering = new Answering(ask, {
       hasComposer: inPane,
       send: (given) => {
@@ -110,7 +112,10 @@ export class Card {
     // The daemon may yet learn what the agent did.
     const { state, answer, shortened } = this.ask;
     const final = state === "withdrawn" || (state === "answered" && answer !== null);
-    if (listed ? shortened : left || !final) this.#fetch();
+    const row = rowOf(this.ask.session);
+    const hasNews = row !== this.#row;
+    this.#row = row;
+    if (listed ? shortened : left || (!final && hasNews)) this.#fetch();
     this.#draw();
   }
 
@@ -123,13 +128,17 @@ export class Card {
   }
 
   async #fetch() {
-    if (this.#fetching) return;
+    if (this.#fetching) {
+      this.#row = null; // its reply may be older than this change
+      return;
+    }
     this.#fetching = true;
     try {
       this.#learn(await call("ask/get", { ask: this.ask.id }));
     } catch (error) {
       // With no reply it is fetched again once the page is back online.
       if (error instanceof Refusal) say(this.#error, reason(error));
+      else this.#row = null;
     }
     this.#fetching = false;
     this.#redraw();

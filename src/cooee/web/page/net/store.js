@@ -50,9 +50,44 @@ const link = new Link({
   event: (event) => happened(event.event === "gap" ? null : event),
 });
 
+/** @type {object | null} */
+let cursor = null;
+/** An ask that is not fetched again keeps the age that it came with. @type {WeakMap<Ask, number>} */
+const fetchedAt = new WeakMap();
+
+/** @param {Ask} ask @returns {number} in seconds since 1970 */
+export function askedAt(ask) {
+  return (fetchedAt.get(ask) ?? Date.now()) / 1000 - ask.elapsed_seconds;
+}
+
+/**
+ * As `Changes` in daemon/api/methods/changes.py has it.
+ * @param {{cursor: object, sources: string[] | null, rows: Row[], asks: Ask[]}} changes
+ */
+function take({ cursor: next, sources, rows, asks }) {
+  const stale = new Set(sources);
+  const kept = store.rows.filter(({ key, session }) => {
+    const host = key.slice(0, key.lastIndexOf("/") + 1);
+    const isStale = stale.has(host + (session?.terminal ?? 0)) || (host && stale.has(`${host}0`));
+    return sources && !isStale;
+  });
+  const owners = new Set(kept.map((row) => row.session?.id ?? row.ask?.id));
+  const fresh = new Map(asks.map((ask) => [ask.id, ask]));
+  for (const ask of asks) fetchedAt.set(ask, Date.now());
+  // Those that were known keep their order, which is oldest first.
+  const known = store.asks.filter((ask) => fresh.has(ask.id) || owners.has(ask.session ?? ask.id));
+  const all = new Map([...(sources ? known : []), ...asks].map((ask) => [ask.id, ask]));
+  /** @param {Ask} ask */
+  const rank = (ask) => Number(ask.kind === "next_step");
+  store.asks = [...all.values()].sort((a, b) => rank(a) - rank(b));
+  store.rows = [...kept, ...rows];
+  cursor = next;
+}
+
+/** Fetches only what has changed since it last did. */
 export const refresh = gathered(async () => {
   try {
-    [store.rows, store.asks] = await Promise.all([call("view/rows"), call("ask/list")]);
+    take(await call("view/changes", { cursor }));
   } catch {
     return link.drop();
   }

@@ -1,0 +1,81 @@
+"""What has changed in the rows and asks since a front end last asked, so that a phone is sent no
+more than that."""
+
+import secrets
+from functools import cache
+from typing import TypedDict
+
+from msgspec import Struct
+
+from cooee.core import records
+from cooee.core.display.rows import describe
+from cooee.daemon import rows
+from cooee.daemon.api.methods.table import Call, Params, method
+from cooee.daemon.state.event_log import place
+
+_MOST_EVENTS = 2000  # reading more of them would hold up the loop for longer than sending all
+
+
+@cache
+def _run() -> str:
+    """A restart can change a row with no event: every host starts as unreachable."""
+    return secrets.token_hex(4)
+
+
+class Cursor(Struct):
+    run: str
+    seq: int
+    time: float
+
+
+class Since(Params):
+    cursor: Cursor | None = None
+
+
+class Changes(TypedDict):
+    """The rows and asks replace all those of the `sources`, or with null, all. A source is `N` or
+    `HOST/N` for a session's terminal, `0` for this machine's scripts, and `HOST/0` for a host."""
+
+    cursor: Cursor
+    sources: list[str] | None
+    rows: list[records.Row]
+    asks: list[records.Ask]
+
+
+@method("view/changes", public=False)
+async def changes(call: Call, params: Since) -> Changes:
+    services, since = call.services, params.cursor
+    now = Cursor(_run(), services.store.last_event(), services.sessions.clock.time())
+    sources = None
+    if since and since.run == now.run and 0 <= now.seq - since.seq <= _MOST_EVENTS:
+        sources = {str(terminal or 0) for terminal, _ in services.store.events_after(since.seq)}
+
+    def is_due(source: str, listed_until: float | None = None) -> bool:
+        if since is None or sources is None:
+            return True
+        if listed_until is not None and since.time <= listed_until < now.time:
+            sources.add(source)  # no event tells that a row has grown too old
+        return source in sources
+
+    facts: list[records.RowFacts] = []
+    asks = services.asks.outside_sessions() if is_due("0") else []
+    if asks:
+        facts += rows.of_scripts(services.asks)
+    for live in services.sessions.by_id.values():
+        if is_due(str(live.terminal), rows.listed_until(live)) and rows.is_listed(live):
+            facts.append(rows.of_session(services.asks, live))
+            asks += live.asks.live.values()
+    shown = [services.asks.show(ask) for ask in sorted(asks, key=lambda ask: ask.created_at)]
+    for mirror in call.mirrors:
+        for entry in mirror.listed(everything=True):
+            until = entry.listed_until
+            due = is_due(str(place(mirror.terminal(entry))), until) or is_due(f"{mirror.name}/0")
+            if due and (until is None or until >= now.time):
+                facts.append(mirror.row(entry))
+                shown += mirror.asks_of(entry)
+    return {
+        "cursor": now,
+        "sources": None if sources is None else sorted(sources),
+        "rows": [describe(each) for each in facts],
+        "asks": sorted(shown, key=lambda ask: -ask["elapsed_seconds"]),
+    }
