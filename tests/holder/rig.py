@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import re
 import select
 import socket
 import termios
@@ -44,6 +45,7 @@ class Rig:
         self._now = time.monotonic()
         patch.setattr(loop, "time", SimpleNamespace(monotonic=lambda: self._now))
         patch.setattr(faults, "_logged", set())
+        patch.setenv("COOEE_HOME", str(folder))
         patch.chdir(folder)  # a socket's path must be short
         self._path = "holder.sock"
         self._listener = main.listen(self._path)
@@ -155,6 +157,16 @@ class Attached(Peer):
     def read(self):
         self.screen.feed(data := drain(self._master))
         return len(data) + super().read()
+
+    def replies(self, kitty=True):
+        """To the queries so far. They reach the holder only if the test types them."""
+        replies = bytes(self.screen.replies)
+        self.screen.replies.clear()
+        return replies if kitty else re.sub(rb"\x1b\[\?\d+u", b"", replies)
+
+    def answer(self, kitty=True):
+        self.type(self.replies(kitty))
+        return self
 
     def type(self, keys):
         os.write(self._master, keys)

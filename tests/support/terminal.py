@@ -25,9 +25,10 @@ def screen(data=b"", columns=20, rows=5):
 
 
 class Terminal:
-    def __init__(self, argv, env, cwd, size=(100, 30), before=b""):
+    def __init__(self, argv, env, cwd, size=(100, 30), before=b"", withheld=None):
         self.screen = screen(before, *size)
         self.received = bytearray()
+        self.withheld = withheld  # a bytearray takes the replies, for the test to type
         self.reading = threading.Event()
         self.reading.set()
         self._changed = threading.Condition()
@@ -50,6 +51,9 @@ class Terminal:
                 self.screen.feed(data)
                 replies = bytes(self.screen.replies)
                 self.screen.replies.clear()
+                if self.withheld is not None:
+                    self.withheld += replies
+                    replies = b""
                 self._changed.notify_all()
             if replies:
                 os.write(self._master, replies)

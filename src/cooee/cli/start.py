@@ -28,6 +28,10 @@ def request_start(method: str, attached: bool, **params: object) -> Started:
 
         require_terminal()
         size = get_size(0)
+    elif os.isatty(0):
+        from cooee.client.terminal_queries import note_colours
+
+        note_colours(Paths())
     started: Started = Client().call(
         method, env=dict(os.environ), size=size, attached=attached, **params
     )

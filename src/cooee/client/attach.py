@@ -11,6 +11,7 @@ import time
 import tty
 from collections.abc import Iterator
 
+from cooee.client import terminal_queries, tmux_clipboard
 from cooee.client.holder_link import HolderLink
 from cooee.core.errors import CooeeError
 from cooee.core.terminal import modes
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
 
 _RECONNECT = 1.0  # while the daemon is away
 _UNREAD = 0.3  # input that lies this long may mean that the holder has stopped
+_SLOW_LINK = 3.0  # for a terminal that is known to answer queries
 _LEAVE_ON = (signal.SIGTERM, signal.SIGHUP, signal.SIGINT, signal.SIGQUIT, signal.SIGTSTP)
 
 
@@ -46,13 +48,15 @@ def attach(
 ) -> Parting:
     """If the holder does not answer, this gives the terminal back and raises."""
     require_terminal()
+    copies = tmux_clipboard.is_wanted(target, read_only)
     if target["ssh"]:
-        return _attach_over_ssh(target["ssh"], target["cwd"])
+        return _attach_over_ssh(target["ssh"], target["cwd"], copies)
     key = target["detach_key"]
     request = {
         "op": "attach",
         "revocable": True,
         "read_only": read_only,
+        "copies": copies,
         "detach_key": key,
         "left_arrow": target["left_arrow"],
         "hint": f"cooee: {'waking it; ' * target['woken']}Ctrl-{key.upper()} detaches"
@@ -78,15 +82,11 @@ def attach(
     return Parting(holder.bye["reason"], holder.bye["code"]) if holder.bye else Parting("lost")
 
 
-def _attach_over_ssh(argv: list[str], cwd: str) -> Parting:
-    import subprocess
-
+def _attach_over_ssh(argv: list[str], cwd: str, copies: bool) -> Parting:
+    from cooee.client.remote_attach import run_ssh
     from cooee.system import ssh
 
-    try:
-        status = subprocess.call(argv, cwd=cwd)
-    except OSError as error:
-        raise CooeeError(f"cannot run ssh: {error.strerror}") from None
+    status = run_ssh(argv, cwd, copies)
     if status == ssh.FAILED or status < 0:  # so nothing there could give the terminal back
         os.write(1, modes.RESET_BLIND + modes.POP_TITLE + b"\r\n")
         return Parting("lost")
@@ -125,6 +125,9 @@ def _converse(holder: HolderLink, fd: int, woken: int, listener: Listener) -> No
         ready = select.select([link, woken, *wire, *keys], [], [], min(waits, default=None))[0]
         if link in ready:
             holder.receive()
+        if holder.copied:
+            tmux_clipboard.copy(holder.copied)
+            holder.copied = b""
         if woken in ready:
             if _only_resized(woken):
                 holder.tell({"op": "resize"})
@@ -163,10 +166,25 @@ def _lent(fd: int, holder: HolderLink) -> Iterator[None]:
         holder.let_old_holder_go()
         raise
     finally:
-        blind = modes.RESET_BLIND + modes.POP_TITLE + b"\r\n"
-        with contextlib.suppress(OSError), open(1, "wb", closefd=False) as out:
+        with contextlib.suppress(OSError, CooeeError):
             os.set_blocking(fd, True)
-            out.write(holder.bye["rest"].encode("latin-1") if holder.bye else blind)
+            _give_back(fd, holder)
+
+
+def _give_back(fd: int, holder: HolderLink) -> None:
+    """Replies, mouse reports and the release of the detach key may still be on their way, and the
+    shell would take them for typing. They all come before the reply to one last query."""
+    bye = holder.bye or {}
+    blind = modes.RESET_BLIND + modes.POP_TITLE + b"\r\n"
+    answers = bye.get("answers")  # None if the holder cannot say
+    with open(1, "wb", closefd=False) as out:
+        rest = bye["rest"].encode("latin-1") if bye else blind
+        out.write(rest if answers is False else rest + terminal_queries.FENCE)
+    if answers is False:
+        return
+    late = terminal_queries.read_to_fence(fd, _SLOW_LINK if answers else terminal_queries.WAIT)
+    if late and "answers" in bye:  # the program may be waiting for them
+        holder.tell({"op": "late", "input": late.decode("latin-1")})
 
 
 @contextlib.contextmanager

@@ -27,6 +27,7 @@ class HolderLink:
         self.hello: dict[str, Any] | None = None
         self.bye: dict[str, Any] | None = None
         self.ended = False
+        self.copied = b""  # the latest OSC 52; the owner takes it
         self._pid, self._received = pid, b""
         self._asked_at: float | None = None
 
@@ -84,6 +85,8 @@ class HolderLink:
         for message in map(json.loads, lines):
             if message["type"] == "hello":
                 self.hello, self._pid = message, message["holder_pid"]
+            elif message["type"] == "copy":
+                self.copied = message["sequence"].encode("latin-1")
             elif message["type"] == "bye":
                 self.bye, self.ended = message, True
 

@@ -2,6 +2,8 @@
 
 import re
 
+from cooee.holder.key_codes import CTRL, SHIFT, Key, after_escape
+
 KEY = "key"  # any that is not named below
 ENTER = "enter"
 CANCEL = "cancel"  # Ctrl-C and Ctrl-U, which drop a half-typed line
@@ -27,14 +29,17 @@ _UNFINISHED = re.compile(
 )
 _LONGEST = 1 << 20  # a clipboard reply can be long
 _CONTROLS = {b"\r": ENTER, b"\n": ENTER, b"\x03": CANCEL, b"\x15": CANCEL, b"\x1a": SUSPEND}
-_CTRL, _LOCKS = 4, 64 | 128
+_ESCAPE = [(KEY, b"\x1b")]
+_LOCKS = 64 | 128
 _MODIFIER_KEYS = range(57441, 57455)
 
 
 class Keys:
     def __init__(self, detach_key: str) -> None:
         """`detach_key` is the character that is pressed with Ctrl."""
-        self._detach_code = ord(detach_key)
+        # The program's, if the terminal lacks that protocol. Keys are then rewritten in it.
+        self.kitty_flags = 0
+        self._detach_key = detach_key
         self._detach_byte = bytes([ord(detach_key) & 0x1F])
         self._held = b""
         self._paste_tail: bytes | None = None
@@ -55,7 +60,8 @@ class Keys:
         if data and not self._held and self._paste_tail is None and min(data) >= 0x20:
             return [(KEY, data)]  # as nearly every key is
         data, self._held = self._held + data, b""
-        tokens, at = [], 0
+        tokens: list[tuple[str, bytes]] = []
+        at = 0
         while at < len(data):
             if self._paste_tail is not None:
                 end = self._end_of_paste(self._paste_tail, data, at)
@@ -67,7 +73,12 @@ class Keys:
                 match = _TOKEN.match(data, at)
                 assert match
                 end = match.end()
-                tokens.append((self._kind(match), match[0]))
+                token = self._token(match)
+                with_alt = self.kitty_flags and tokens[-1:] == _ESCAPE and token[0] != DETACH
+                if with_alt and (key := after_escape(match[0])):
+                    tokens[-1] = KEY, key.for_kitty(self.kitty_flags)
+                else:
+                    tokens.append(token)
                 if match[0] == _PASTE_START:
                     self._paste_tail = b""
             at = end
@@ -81,10 +92,15 @@ class Keys:
         self._paste_tail = None
         return at + found + len(_PASTE_END) - len(tail)
 
-    def _kind(self, match: re.Match[bytes]) -> str:
+    def _token(self, match: re.Match[bytes]) -> tuple[str, bytes]:
         token = match[0]
-        if match[2]:
-            return self._csi_kind(match[1], match[2])
+        if not match[2]:
+            return self._plain_kind(token), token
+        if isinstance(key := _read_csi(match[1], match[2]), str):
+            return key, token
+        return self._key_kind(key), key.for_kitty(self.kitty_flags) if self.kitty_flags else token
+
+    def _plain_kind(self, token: bytes) -> str:
         if token == self._detach_byte:
             return DETACH
         if token[0] != 0x1B or len(token) == 1:
@@ -93,33 +109,41 @@ class Keys:
             return LEFT if token == b"\x1bOD" else KEY
         return _mouse_kind(token[3] - 32) if token[1:2] == b"[" else REPLY
 
-    def _csi_kind(self, parameters: bytes, final: bytes) -> str:
-        if parameters[:1] in (b"?", b">", b"=") or final in (b"R", b"n", b"t", b"$y"):
-            return REPLY
-        if final in (b"I", b"O"):
-            return PASSIVE
-        numbers = [
-            [int(each) if each.isdigit() else 1 for each in parameter.split(b":")]
-            for parameter in parameters[:100].lstrip(b"<").split(b";")
-        ]
-        code = numbers[0][0]
-        if final in (b"M", b"m"):
-            return _mouse_kind(code)
-        modifiers, event = [*numbers[1], 1][:2] if len(numbers) > 1 else (1, 1)
-        modifiers = (modifiers - 1) & ~_LOCKS
-        if event == 3 or (final == b"u" and code in _MODIFIER_KEYS):
-            return PASSIVE
-        if final == b"D":
-            return LEFT if (modifiers, event) == (0, 1) else KEY
-        if final == b"~" and code == 27 and len(numbers) == 3:  # xterm's modifyOtherKeys
-            code = numbers[2][0]
-        elif final != b"u":
-            return KEY
-        if modifiers == _CTRL and code == self._detach_code:
+    def _key_kind(self, key: Key) -> str:
+        if key.is_ctrl(self._detach_key):
             return DETACH
-        if modifiers == _CTRL and ord("a") <= code <= ord("z"):
-            return _CONTROLS.get(bytes([code & 0x1F]), KEY)
-        return ENTER if (code, modifiers) == (13, 0) else KEY
+        if key.modifiers == CTRL and "a" <= key.latin <= "z":
+            return _CONTROLS.get(bytes([ord(key.latin) & 0x1F]), KEY)
+        return ENTER if (key.code, key.modifiers) == ("\r", 0) else KEY
+
+
+def _read_csi(parameters: bytes, final: bytes) -> Key | str:
+    """A key that has a character, or else the sequence's kind."""
+    if parameters[:1] in (b"?", b">", b"=") or final in (b"R", b"n", b"t", b"$y"):
+        return REPLY
+    if final in (b"I", b"O"):
+        return PASSIVE
+    numbers = [
+        [int(each) if each.isdigit() else 0 for each in parameter.split(b":")]
+        for parameter in parameters[:100].lstrip(b"<").split(b";")
+    ]
+    code = numbers[0][0]
+    if final in (b"M", b"m"):
+        return _mouse_kind(code)
+    modifiers, event = [*numbers[1], 1][:2] if len(numbers) > 1 else (1, 1)
+    modifiers = max(0, modifiers - 1) & ~_LOCKS
+    if event == 3 or (final == b"u" and code in _MODIFIER_KEYS):
+        return PASSIVE
+    if final == b"D":
+        return LEFT if modifiers == 0 and event <= 1 else KEY
+    if final == b"u":
+        key = Key(modifiers, *numbers[0][:3])
+    elif final == b"~" and code == 27 and len(numbers) == 3:  # xterm's modifyOtherKeys
+        code = numbers[2][0]  # which is what Shift has made of the key
+        key = Key(modifiers, code, code if modifiers & SHIFT else 0)
+    else:
+        return KEY
+    return key if key.code else KEY
 
 
 def _mouse_kind(button: int) -> str:

@@ -32,7 +32,6 @@ if TYPE_CHECKING:
 # Output waits this long for the daemon, so that no bell or title is missed. In a session that is
 # started attached it waits for the terminal, which should answer the program's first queries.
 _AUDIENCE_WAIT = 3.0
-_REPLY_BACKLOG = 64 * 1024
 _FAREWELL_WAIT = 2.0
 
 
@@ -53,8 +52,8 @@ class Holder:
         if self._forks:
             loop.watch(self._forks.fileno(), self._forks.look)
         mailbox = Mailbox(loop, journal, port, spec["mailbox"], program.catch_up) if port else None
-        self._signals = Signals(loop, journal, program)
         self._viewers = Viewers(loop, journal, program, self._on_key)
+        self._signals = Signals(loop, journal, program, self._viewers.copy)
         self._orders = Orders(loop, journal, program, mailbox, self._viewers)
         self._listen(listener)
 
@@ -118,8 +117,7 @@ class Holder:
         with contained:
             self._signals.output(data)
         if replies := program.screen.replies:
-            if not viewers.answerer() and program.backlog < _REPLY_BACKLOG:
-                program.write(bytes(replies))
+            viewers.answer(bytes(replies))
             replies.clear()
         for viewer in viewers.all:
             viewer.after_output()

@@ -1,16 +1,20 @@
-"""Rewrites the few sequences that the screen must not take as they are. Attached terminals get
-the program's own bytes."""
+"""Rewrites the few sequences that the screen must not take as they are, and notes those that the
+library does not report. Attached terminals get the program's own bytes."""
 
 import re
+from collections.abc import Callable
 
 DEC_PROTECTION, ISO_PROTECTION = b'\x1b[1"q', b"\x1bV"
 _WATCHED = re.compile(
-    rb'\x1b(?:\[(?:\?(?P<modes>[\d;]*+)(?P<action>[hlr])|(?P<count>\d{3,}+)[\d;]*+b|1"q)|[Vc])'
+    rb'\x1b(?:\[(?:\?(?P<modes>[\d;]*+)(?P<action>[hlr])|(?P<count>\d{3,}+)[\d;]*+b|1"q'
+    rb"|(?P<keys>[<=>][\d;]*+[mnu])|(?P<scheme>\?996n))|[Vc]|(?P<colour>\][\d;]++\?))"
 )
 _UNFINISHED = re.compile(rb'\x1b(?:\[[0-?]*"?)?')
 _LONGEST = 256
 _CANCEL, _RESET = b"\x18", b"\x1bc"
 _COLUMNS, _ALLOW_COLUMNS, _CLUSTERS = b"3", b"40", b"2027"
+_SCREENS = {b"47", b"1047", b"1049"}  # each has kitty flags of its own
+_OTHER_KEYS = re.compile(rb">(?:4(?:;([012]?))?)?m|>4n")
 _CLEAR = b"\x1b[r\x1b[H\x1b[2J"
 _NOTHING = b"\x1b\\"  # which still ends an unfinished sequence before it
 _REPEATS = 65535  # the most that one sequence can ask for
@@ -20,6 +24,10 @@ class OutputFilter:
     def __init__(self) -> None:
         self.protection = b""  # the kind last used, which the library does not report
         self.clusters = self._columns_allowed = False
+        self.other_keys = 0  # the level of modifyOtherKeys; the library knows only the second
+        # Both are called before the screen has taken the sequence.
+        self.on_key_modes: Callable[[], None] = lambda: None
+        self.on_colour_query: Callable[[], None] = lambda: None
         self._unfinished = b""
         self._columns = self._repeats = 0
 
@@ -37,13 +45,23 @@ class OutputFilter:
     def _rewrite(self, match: re.Match[bytes]) -> bytes:
         if match["action"]:
             numbers = [each.lstrip(b"0") for each in match["modes"].split(b";")]
+            if not _SCREENS.isdisjoint(numbers):
+                self.on_key_modes()
             if {_COLUMNS, _ALLOW_COLUMNS, _CLUSTERS}.isdisjoint(numbers):
                 return match[0]
             return b"".join(self._set_mode(number, match["action"]) for number in numbers)
         if match["count"]:
             return self._repeat(min(int(match["count"].lstrip(b"0")[:6] or 1), _REPEATS))
-        if match[0] == _RESET:
+        if match["keys"]:
+            if level := _OTHER_KEYS.fullmatch(match["keys"]):
+                self.other_keys = int(level[1] or 0)
+            self.on_key_modes()
+        elif match["colour"] or match["scheme"]:
+            self.on_colour_query()
+        elif match[0] == _RESET:
             self.clusters = self._columns_allowed = False
+            self.other_keys = 0
+            self.on_key_modes()
         else:
             self.protection = match[0]
         return match[0]

@@ -4,7 +4,6 @@ import re
 
 from cooee.core.terminal import modes
 from cooee.holder import paint_row
-from cooee.holder.faults import contained
 from cooee.holder.output_filter import ISO_PROTECTION
 from cooee.holder.screen import Screen, ScreenError
 
@@ -135,9 +134,7 @@ def input_modes(screen: Screen) -> bytes:
     kitty = b"\x1b[>%du" % screen.kitty_flags if screen.kitty_flags else b""
     shape = b"\x1b[%d q" % number if (number := screen.cursor_shape()) else b""
     clusters = modes.set_mode(modes.CLUSTERS, True) if screen.clusters else b""
-    keyboard = b""
-    with contained:  # the other modes are enough to type with
-        keyboard = screen.extras("keyboard")
+    keyboard = modes.modify_other_keys(screen.other_keys) if screen.other_keys else b""
     return b"".join(changed) + keypad + keyboard + kitty + shape + clusters
 
 

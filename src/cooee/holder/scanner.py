@@ -6,6 +6,7 @@ libghostty-vt reports some of them too, but cuts a title at 1,024 bytes: less th
 import re
 
 LIMIT = 16 * 1024  # a question and its options at their limits; the rest is dropped
+COPY, COPY_LIMIT = b"52;", 1 << 20  # for the clipboard; tmux takes no more either
 _START = b"\x1b]"
 # As in a terminal, BEL or any ESC ends the sequence, and CAN or SUB cancels it.
 _END = re.compile(rb"[\x07\x18\x1a\x1b]")
@@ -32,7 +33,9 @@ class Scanner:
                 at, self._body = at + len(_START), b""
             end = _END.search(data, at)
             stop = end.start() if end else len(data)
-            self._body += data[at : min(stop, at + LIMIT - len(self._body))]
+            is_copy = (self._body[:3] + data[at : at + 3]).startswith(COPY)
+            room = (COPY_LIMIT if is_copy else LIMIT) - len(self._body)
+            self._body += data[at : min(stop, at + room)]
             if not end:
                 return found
             if end[0] in b"\x07\x1b":

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from ctypes import (
     CDLL,
+    _Pointer,
     byref,
     c_int,
     c_size_t,
@@ -15,6 +16,7 @@ from ctypes import (
     string_at,
 )
 
+from cooee.core.terminal import colours
 from cooee.holder import ghostty as g
 from cooee.holder.cells import Cell, CellReader, is_dim
 from cooee.holder.flood import Flood, is_plain
@@ -25,6 +27,7 @@ _SCROLLBACK_BYTES = 11_000_000
 _RESIZE_BYTES = 3 * _SCROLLBACK_BYTES
 _CELL_BYTES = 8
 _SEQUENCE_BYTES = 1 << 20
+_TEXT, _BACKGROUND = (229, 229, 229), (0, 0, 0)  # until a terminal has given its own
 
 
 class ScreenError(Exception):
@@ -43,6 +46,7 @@ class Screen:
         self.columns, self.rows = columns, rows
         self.replies = bytearray()  # to the program's queries; the owner takes them
         self.rang = False
+        self.colours: colours.Colours = {}
         self._lib = library
         self._reader, self._filter = CellReader(library), OutputFilter()
         self._terminal, self._flood = handle or c_void_p(), Flood()
@@ -50,17 +54,22 @@ class Screen:
             return
         _check(library.ghostty_terminal_new(None, byref(self._terminal), columns, rows))
         # The library keeps only the addresses of these.
-        self._callbacks = g.WritePty(self._on_reply), g.Bell(self._on_bell)
+        self._callbacks = (
+            g.WritePty(self._on_reply),
+            g.Bell(self._on_bell),
+            g.ColorScheme(self._on_scheme),
+        )
         for option, value in (
             (g.TERMINAL_OPT_WRITE_PTY, self._callbacks[0]),
             (g.TERMINAL_OPT_BELL, self._callbacks[1]),
+            (g.TERMINAL_OPT_COLOR_SCHEME, self._callbacks[2]),
             (g.TERMINAL_OPT_SCROLLBACK_MAX_BYTES, byref(c_size_t(_SCROLLBACK_BYTES))),
             (g.TERMINAL_OPT_CONTINUATION_MAX_BYTES, byref(c_size_t(_SEQUENCE_BYTES))),
             # No repaint shows an image, and a small one can unpack to 400 MB.
             (g.TERMINAL_OPT_KITTY_IMAGE_STORAGE_LIMIT, byref(c_uint64(0))),
             (g.TERMINAL_OPT_APC_MAX_BYTES, byref(c_size_t(_SEQUENCE_BYTES))),
-            (g.TERMINAL_OPT_COLOR_FOREGROUND, g.Rgb(229, 229, 229)),
-            (g.TERMINAL_OPT_COLOR_BACKGROUND, g.Rgb(0, 0, 0)),
+            (g.TERMINAL_OPT_COLOR_FOREGROUND, g.Rgb(*_TEXT)),
+            (g.TERMINAL_OPT_COLOR_BACKGROUND, g.Rgb(*_BACKGROUND)),
         ):
             _check(library.ghostty_terminal_set(self._handle, option, value))
 
@@ -79,6 +88,33 @@ class Screen:
 
     def _on_bell(self, _terminal: int, _data: int) -> None:
         self.rang = True
+
+    def _on_scheme(self, _terminal: int, _data: int, scheme: _Pointer[c_int]) -> bool:
+        scheme[0] = g.COLOR_SCHEME_DARK if self.dark else g.COLOR_SCHEME_LIGHT
+        return True
+
+    def watch(self, on_key_modes: Callable[[], None], on_colour_query: Callable[[], None]) -> None:
+        """They are called inside `feed`, before the sequence has had its effect."""
+        self._filter.on_key_modes, self._filter.on_colour_query = on_key_modes, on_colour_query
+
+    def set_colours(self, new: colours.Colours) -> None:
+        """For answering queries. A colour that the program has set itself stays."""
+        self.colours, terminal, palette = new, self._terminal, g.Palette()
+        self._lib.ghostty_terminal_set(terminal, g.TERMINAL_OPT_COLOR_PALETTE, None)
+        _check(
+            self._lib.ghostty_terminal_get(terminal, g.TERMINAL_DATA_COLOR_PALETTE_DEFAULT, palette)
+        )
+        for index, name in enumerate(colours.PALETTE):
+            if name in new:
+                palette[index] = g.Rgb(*new[name])
+        text = new.get(colours.TEXT, _TEXT if self.dark else _BACKGROUND)
+        for option, value in (
+            (g.TERMINAL_OPT_COLOR_FOREGROUND, g.Rgb(*text)),
+            (g.TERMINAL_OPT_COLOR_BACKGROUND, g.Rgb(*new.get(colours.BACKGROUND, _BACKGROUND))),
+            (g.TERMINAL_OPT_COLOR_CURSOR, g.Rgb(*new.get(colours.CURSOR, text))),
+            (g.TERMINAL_OPT_COLOR_PALETTE, palette),
+        ):
+            _check(self._lib.ghostty_terminal_set(terminal, option, value))
 
     def close(self) -> None:
         self._lib.ghostty_terminal_free(self._handle)
@@ -158,6 +194,15 @@ class Screen:
     @property
     def kitty_flags(self) -> int:
         return self._number(g.TERMINAL_DATA_KITTY_KEYBOARD_FLAGS)
+
+    @property
+    def other_keys(self) -> int:
+        """The level of xterm's modifyOtherKeys."""
+        return self._filter.other_keys
+
+    @property
+    def dark(self) -> bool:
+        return colours.is_dark(self.colours.get(colours.BACKGROUND, _BACKGROUND))
 
     @property
     def total_rows(self) -> int:

@@ -1,12 +1,13 @@
 """Turns a program's output into signals for the daemon."""
 
 import time
+from collections.abc import Callable
 
 from cooee.holder.faults import contained
 from cooee.holder.journal import Journal
 from cooee.holder.loop import Loop
 from cooee.holder.program import Program
-from cooee.holder.scanner import Scanner
+from cooee.holder.scanner import COPY, Scanner
 
 _QUIET = 0.5
 # A title is passed on once it has stood this long, so a spinner costs the daemon nothing.
@@ -19,12 +20,14 @@ _MARKER = "phux-ask"
 
 
 class Signals:
-    def __init__(self, loop: Loop, journal: Journal, program: Program) -> None:
+    def __init__(
+        self, loop: Loop, journal: Journal, program: Program, on_copy: Callable[[str], None]
+    ) -> None:
         self.title = ""
         self.wish = ""  # the owner takes it
         self.reported = False  # any OSC 7501 at all
         self._loop, self._journal, self._program = loop, journal, program
-        self._scanner = Scanner()
+        self._scanner, self._on_copy = Scanner(), on_copy
         self.dirty = False
         self._uncompressed = 0
         self._title_at = float("-inf")
@@ -58,6 +61,8 @@ class Signals:
             self._retitle(body)
         elif number == "7501":
             self._report(body)
+        elif sequence.startswith(COPY):
+            self._on_copy(sequence.decode("latin-1"))
         elif number == _OWN_OSC:
             self.wish = body
         elif number == "9" and not body.partition(";")[0].isdigit():  # those are ConEmu's

@@ -5,12 +5,13 @@ from __future__ import annotations
 import contextlib
 import os
 import termios
+import time
 from collections.abc import Callable
 
 from cooee.core.terminal import modes
-from cooee.holder import paint
+from cooee.holder import paint, probe
 from cooee.holder.faults import contained
-from cooee.holder.keys import Keys
+from cooee.holder.keys import REPLY, Keys
 from cooee.holder.link import Link
 from cooee.holder.loop import Loop, Stream
 from cooee.holder.screen import Screen
@@ -26,6 +27,8 @@ _GRACE, _BURST = 0.25, 8 << 20  # for a terminal to work off a burst past that, 
 _FLOOD_FRAME, _FLOOD = 0.2, 512 * 1024  # between pictures of a flood, and the least it brings
 _LULL = 0.02  # with no output, which ends it
 _HINT_SECONDS = 4.0
+_PROBE_WAIT = 3.0  # a terminal that has not answered by then is taken to answer nothing
+_SPLIT_REPLY = 0.5  # how long the rest of a reply may take, while replies are expected
 _NO_PICTURE = b"\x1b[0m\x1b[H\x1b[Jcooee: cannot repaint this screen\r\n"
 
 
@@ -55,11 +58,15 @@ class Viewer:
         request: Message,
         on_input: Callable[[Viewer, list[tuple[str, bytes]]], None],
         on_hangup: Callable[[Link], None],
+        on_probed: Callable[[Viewer], None],
     ) -> None:
         self.link = link
         self.read_only: bool = request["read_only"]
         self.left_arrow: bool = request["left_arrow"]
-        self.has_typed = False
+        self.copies: bool = request.get("copies", False)  # its client wants each OSC 52
+        self.typed_at = float("-inf")
+        self.probe, self._on_probed = probe.Probe(), on_probed
+        self._probe_ends = time.monotonic() + _PROBE_WAIT
         self.live = False
         self._loop, self._screen, self._on_input = loop, screen, on_input
         self._keys = Keys(request["detach_key"])
@@ -80,7 +87,7 @@ class Viewer:
         )
 
     def start(self, title: str) -> None:
-        self.tty.write(modes.PUSH_TITLE)
+        self.tty.write(probe.QUERY + modes.PUSH_TITLE)
         if title:
             self.tty.write(b"\x1b]2;%s\x1b\\" % "".join(filter(str.isprintable, title)).encode())
         self._loop.later(_HINT_SECONDS, self.drop_hint)
@@ -144,11 +151,11 @@ class Viewer:
         if not (self._hint or self._asides) or not self.live:
             return
         with contained:
-            if not paint.can_overlay(screen := self._screen):
+            if not (screen := self._screen).between_sequences:
                 return
             asides, self._asides = self._asides, b""
             self.tty.write(asides)
-            if self._hint and (self._aligned or screen.alternate):
+            if self._hint and (self._aligned or screen.alternate) and paint.can_overlay(screen):
                 self.tty.write(paint.overlay(screen, self._hint))
                 self._hint_drawn = True
 
@@ -203,12 +210,12 @@ class Viewer:
         self._switched, self._used_kitty = None, True
         self.tty.write(modes.CANCEL + _NO_PICTURE)
         with contained:
-            self.tty.write(paint.input_modes(self._screen))
+            self.tty.write(paint.input_modes(self._screen) + self._stand_in())
 
     def _draw_picture(self) -> None:
         screen, out = self._screen, b""
         if (switched := paint.switch(screen)) != self._switched:
-            out, self._switched = modes.RESET_BLIND + switched, switched
+            out, self._switched = modes.RESET_BLIND + switched + self._stand_in(), switched
             self._used_kitty = True
         flooded, self._missed = self._skipping and self._missed > _FLOOD, 0
         self.live = self.size == screen.size and not flooded
@@ -233,11 +240,44 @@ class Viewer:
 
     # Input
 
+    def match_key_modes(self) -> None:
+        """The program may use kitty's protocol whatever is attached. A terminal without it is
+        put in xterm's mode instead, and its keys are rewritten."""
+        if not self.probe.done or self.probe.speaks_kitty or self.read_only:
+            return
+        stood_in, self._keys.kitty_flags = self._keys.kitty_flags, self._screen.kitty_flags
+        if not self.live:
+            self._switched = None  # so that the next picture sets the modes afresh
+            self._loop.later(0, self._picture)
+        elif self._keys.kitty_flags or stood_in:
+            self.aside(self._stand_in() or modes.modify_other_keys(self._screen.other_keys))
+
+    def _stand_in(self) -> bytes:
+        return modes.modify_other_keys(2) if self._keys.kitty_flags else b""
+
+    def is_for_program(self, reply: bytes) -> bool:
+        if not self.probe.done and self.probe.take(reply):
+            if self.probe.done:
+                self._on_probed(self)
+            return False
+        # The holder always answers for these two itself.
+        return not (reply.startswith(b"\x1b]7501;") or probe.KITTY_REPLY.fullmatch(reply))
+
+    def late_replies(self, data: bytes) -> bytes:
+        """Those for the program, of what the terminal sent while it was being given back."""
+        replies = (token for kind, token in self._keys.feed(data) if kind == REPLY)
+        return b"".join(reply for reply in replies if self.is_for_program(reply))
+
+    @property
+    def answers(self) -> bool | None:
+        """Whether the terminal answers queries. None if it is too early to say."""
+        return self.probe.done or (None if time.monotonic() < self._probe_ends else False)
+
     def _read(self, data: bytes) -> None:
         self._on_input(self, self._keys.feed(data))
         self._loop.cancel(self._flush)
         if patience := self._keys.patience:
-            self._loop.later(patience, self._flush)
+            self._loop.later(max(patience, _SPLIT_REPLY * (self.answers is None)), self._flush)
 
     def _flush(self) -> None:
         self._on_input(self, self._keys.flush())

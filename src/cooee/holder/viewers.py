@@ -6,14 +6,16 @@ import contextlib
 import time
 from collections.abc import Callable
 
-from cooee.holder import keys
+from cooee.core.terminal import colours, modes
+from cooee.holder import keys, probe
 from cooee.holder.faults import contained
 from cooee.holder.journal import Journal
 from cooee.holder.link import Link
 from cooee.holder.loop import Loop
 from cooee.holder.program import Program
 from cooee.holder.viewer import Viewer, is_taken_back
-from cooee.system import terminal
+from cooee.system import last_colours, terminal
+from cooee.system.paths import Paths
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -22,6 +24,7 @@ if TYPE_CHECKING:
 _KEY_MEMORY = 2.0
 _TELL_INPUT_EVERY = 5.0  # so that the phone stays quiet while the person is here
 _APPLICATION_CURSOR = 1
+_REPLY_BACKLOG = 64 * 1024
 
 
 class Viewers:
@@ -34,6 +37,10 @@ class Viewers:
         self._sizer: Viewer | None = None
         self._ended = False
         self._typed_seq, self._told_at = -1, float("-inf")
+        self._owing: Viewer | None = None  # it was the answerer, and has left
+        self._has_colours = False
+        program.screen.watch(self._key_modes_change, self._load_colours)
+        self._load_colours()
 
     def answerer(self) -> Viewer | None:
         """The one terminal that answers the program's queries. With none, the holder does."""
@@ -42,17 +49,66 @@ class Viewers:
                 return viewer
         return None
 
+    def answer(self, replies: bytes) -> None:
+        """Of the screen's own replies, pass on those that no terminal gives. That always takes in
+        kitty's keyboard protocol: a program asks once, and must suit the terminals that follow."""
+        if self.answerer():
+            replies = b"".join(probe.KITTY_REPLY.findall(replies))
+        self._reply(replies)
+
+    def _reply(self, data: bytes) -> None:
+        if data and self._program.backlog < _REPLY_BACKLOG:
+            self._program.write(data)
+
+    def copy(self, sequence: str) -> None:
+        """An OSC 52 goes to the client of whoever typed last, if its terminal would ignore it."""
+        if (viewer := self._sizer) and viewer.copies and not viewer.link.queue:
+            viewer.link.send({"type": "copy", "sequence": sequence})
+
+    def _key_modes_change(self) -> None:
+        self._loop.later(0, self._match_key_modes)
+
+    def _match_key_modes(self) -> None:
+        for viewer in self.all:
+            viewer.match_key_modes()
+
+    def _load_colours(self) -> None:
+        if not self._has_colours:  # once for all the queries of one read
+            self._has_colours = True
+            self._loop.later(0, self._forget_colours)
+            with contained:
+                self._program.screen.set_colours(last_colours.load(Paths()))
+
+    def _forget_colours(self) -> None:
+        self._has_colours = False
+
+    def _probed(self, viewer: Viewer) -> None:
+        self._key_modes_change()
+        screen, found = self._program.screen, viewer.probe.colours
+        if viewer.read_only or colours.BACKGROUND not in found:
+            return
+        last_colours.keep(Paths(), found)
+        told = screen.colours.get(colours.BACKGROUND)
+        screen.set_colours(found)
+        if told != found[colours.BACKGROUND] and screen.mode(modes.SCHEME_REPORTS):
+            self._reply(b"\x1b[?997;%dn" % (1 if screen.dark else 2))  # so that it asks again
+
     def attach(self, link: Link, request: Message, title: str) -> None:
         if request.get("revocable") and is_taken_back(link.fds[-1]):
             return
-        viewer = Viewer(self._loop, self._program.screen, link, request, self._input, self.lose)
-        if not viewer.read_only and not (self._sizer and self._sizer.has_typed):
+        viewer = Viewer(
+            self._loop, self._program.screen, link, request, self._input, self.lose, self._probed
+        )
+        if not viewer.read_only and not self._sizer:
             self._take_size(viewer)
         viewer.start(title)
         self.all.append(viewer)
         self._count(viewer)
 
     def handle(self, link: Link, message: Message) -> None:
+        if message["op"] == "late" and self._owing and self._owing.link is link:
+            self._reply(self._owing.late_replies(message["input"].encode("latin-1")))
+            self._owing = None
         if not (viewer := self._find(link)):
             return
         if message["op"] == "detach":
@@ -96,8 +152,11 @@ class Viewers:
     def _leave(self, viewer: Viewer, reason: str, code: int | None = None) -> None:
         # The client writes these last bytes, since it can wait for a slow terminal.
         rest = self._farewell(viewer, finish=reason == "exit").decode("latin-1")
+        if viewer is self.answerer():
+            self._owing = viewer
         self._remove(viewer)
-        viewer.link.send({"type": "bye", "reason": reason, "code": code, "rest": rest})
+        bye = {"type": "bye", "reason": reason, "code": code, "rest": rest}
+        viewer.link.send({**bye, "answers": viewer.answers})
 
     def _remove(self, viewer: Viewer) -> None:
         viewer.close()
@@ -106,7 +165,7 @@ class Viewers:
         if viewer is self._sizer:
             self._sizer = None
             if heirs := [each for each in self.all if not each.read_only]:
-                self._take_size(heirs[-1])
+                self._take_size(max(heirs, key=lambda each: each.typed_at))
 
     def _count(self, changed: Viewer) -> None:
         if not changed.read_only and not self._ended:  # the exit is to count as watched
@@ -124,16 +183,17 @@ class Viewers:
     def _input(self, viewer: Viewer, tokens: list[tuple[str, bytes]]) -> None:
         program, out, pressed, entered, leaving = self._program, b"", False, False, None
         for kind, data in tokens:
-            if kind == keys.DETACH:
+            if kind == keys.REPLY:
+                if viewer.is_for_program(data) and viewer is self.answerer():
+                    out += data
+            elif leaving:
+                continue
+            elif kind == keys.DETACH:
                 leaving = "detach"
             elif kind == keys.LEFT and viewer.left_arrow and not pressed and self._left_leaves():
                 leaving = "left"
             elif viewer.read_only:
                 continue
-            elif kind == keys.REPLY:
-                # The holder always answers for OSC 7501 itself.
-                if viewer is self.answerer() and not data.startswith(b"\x1b]7501;"):
-                    out += data
             else:
                 out += data
                 pressed = pressed or kind != keys.PASSIVE
@@ -142,16 +202,14 @@ class Viewers:
                     program.half_typed = kind == keys.KEY
                 elif kind == keys.SUSPEND:
                     program.wake_soon()
-            if leaving:
-                break
         if pressed and viewer is not self._sizer:
             self._take_size(viewer)
         if out:
             program.write(out)
         if pressed:
-            viewer.has_typed = True
             viewer.drop_hint()
             self._pressed(entered)
+            viewer.typed_at = program.key_at
             if self._program.key_at - self._told_at > _TELL_INPUT_EVERY:
                 self._told_at = self._program.key_at
                 self._journal.notice("input")

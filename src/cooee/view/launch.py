@@ -15,7 +15,7 @@ def open_view(home: str | None = None, **options: Any) -> int:
     paths = Paths(home)
     connection.call(paths, "daemon/status", {})  # if it cannot start, that is told in one line
     key_filter.install()
-    view = AgentView(Options(paths, look.probe(), **options))
+    view = AgentView(Options(paths, look.probe(paths), **options))
     os.write(1, modes.PUSH_TITLE)
     try:
         view.run()

@@ -1,17 +1,14 @@
 """Colours that suit the person's terminal, and what its keyboard can send."""
 
-import os
-import re
-import select
-import termios
-import time
-import tty
 from dataclasses import dataclass, replace
 
 from textual.theme import BUILTIN_THEMES, Theme
 
+from cooee.client import terminal_queries
+from cooee.core.terminal import colours
+from cooee.system.paths import Paths
+
 Rgb = tuple[int, int, int]
-_PROBE_WAIT = 1.0  # it ends as soon as the terminal has answered, which nearly all do
 
 
 @dataclass(frozen=True)
@@ -49,8 +46,7 @@ class Look:
 
 
 def on_background(background: Rgb, ctrl_enter: bool = False) -> Look:
-    red, green, blue = background
-    dark = 0.299 * red + 0.587 * green + 0.114 * blue < 128
+    dark = colours.is_dark(background)
 
     def tint(share: float) -> str:
         towards = 255 if dark else 0
@@ -72,25 +68,9 @@ def on_background(background: Rgb, ctrl_enter: bool = False) -> Look:
     )
 
 
-def probe() -> Look:
-    """Ask the terminal for its background colour, and whether it has kitty's keyboard protocol."""
-    cooked, replies = termios.tcgetattr(0), b""
-    tty.setraw(0, termios.TCSADRAIN)
-    try:
-        os.write(1, b"\x1b]11;?\x1b\\\x1b[?u\x1b[c")
-        deadline = time.monotonic() + _PROBE_WAIT
-        while not re.search(rb"\x1b\[\?[\d;]*c", replies):
-            if not select.select([0], [], [], max(0, deadline - time.monotonic()))[0]:
-                break
-            if not (data := os.read(0, 1024)):
-                break
-            replies += data
-    finally:
-        termios.tcsetattr(0, termios.TCSADRAIN, cooked)
-    ctrl_enter = bool(re.search(rb"\x1b\[\?\d+u", replies))
-    part = rb"([0-9a-fA-F]{2})[0-9a-fA-F]*"
-    if colour := re.search(rb"\x1b\]11;rgba?:" + b"/".join([part] * 3), replies):
-        return on_background(
-            (int(colour[1], 16), int(colour[2], 16), int(colour[3], 16)), ctrl_enter
-        )
-    return Look(ctrl_enter=ctrl_enter)
+def probe(paths: Paths) -> Look:
+    """Ask the terminal for its colours, and whether it has kitty's keyboard protocol."""
+    found = terminal_queries.ask(paths, 0, 1)
+    if background := found.colours.get(colours.BACKGROUND):
+        return on_background(background, found.speaks_kitty)
+    return Look(ctrl_enter=found.speaks_kitty)

@@ -18,6 +18,7 @@ AUTOWRAP = 7
 KEYPAD = 66
 SIDE_MARGINS = 69
 PASTE = 2004
+SCHEME_REPORTS = 2031
 CLUSTERS = 2027  # a joined sequence, such as a flag, counts as one character
 
 # CAN and ST end a sequence that was cut short.
@@ -29,6 +30,11 @@ LEAVE_ALTERNATE = b"\x1b[?1049l"
 UNPROTECT = b'\x1b[1"q\x1b[0"q'
 # Each screen has its own stack of kitty keyboard flags.
 RESET_KITTY = b"\x1b[<99u\x1b[=0;1u"
+
+
+def modify_other_keys(level: int) -> bytes:
+    """xterm's way to tell Shift+Enter from Enter, and the only one that tmux has."""
+    return b"\x1b[>4;%dm" % level if level else b"\x1b[>4m"
 
 
 def set_mode(number: int, on: bool) -> bytes:

@@ -9,7 +9,7 @@ from cooee.daemon.api.methods.table import Call, Services
 from cooee.daemon.hosts.host import Host
 from cooee.daemon.hosts.protocol import RELAYED
 from cooee.daemon.sessions import attaching, preconditions
-from cooee.system import ssh
+from cooee.system import last_colours, ssh
 
 _LOOK_WAIT = 3.0  # ssh takes 40 s to notice a silent link
 _SUBJECTS = "session", "ask", "job"
@@ -45,6 +45,9 @@ async def forward(call: Call, host: Host, method: str, params: dict[str, Any]) -
         params.pop("cwd", None)  # a folder of this machine
     if method == "session/rename":
         params["name"] = params["name"].removeprefix(f"{host.name}/")
+    if method in ("session/start", "session/resume"):
+        colours = last_colours.load(call.services.paths)
+        return await host.call(method, params, call.caller.origin, call.key, colours=colours)
     if (known := _last_known(host, method, params)) is None:
         return await host.call(method, params, call.caller.origin, call.key)
     try:

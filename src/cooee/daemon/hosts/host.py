@@ -154,9 +154,12 @@ class Host:
         self._removed, self.error = True, "it has been removed"
         self.watch.notify()
 
-    async def call(self, method: str, params: dict[str, Any], origin: str, key: str = "") -> Any:
+    async def call(
+        self, method: str, params: dict[str, Any], origin: str, key: str = "", **more: Any
+    ) -> Any:
         """`key` names a change, so that it counts once however often it is sent. If its fate is not
-        known, the same call within ten minutes is taken for a retry, and gets the same key."""
+        known, the same call within ten minutes is taken for a retry, and gets the same key.
+        `more` goes beside the parameters, where a host that does not know it ignores it."""
         await self.watch.until(lambda: self._link or self.error, _FIRST_WAIT)
         if not self._link:
             self._hurry.set()
@@ -164,6 +167,7 @@ class Host:
             raise CooeeError(f"{self.name} is unreachable: {why}", UNAVAILABLE)
         request = {"method": method, "params": params, "origin": origin}
         digest = hashlib.sha256(ascii((self.name, request)).encode()).hexdigest()
+        request |= more
         if not key or digest in self._under_way:  # a twin at the same time is no retry
             return await self._insist(request, key)
         for old in [it for it, known in self._unsure.items() if known.until < time.time()]:

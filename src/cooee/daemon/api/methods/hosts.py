@@ -13,6 +13,7 @@ from cooee.daemon.api.methods.table import Call, Caller, Params, Services, metho
 from cooee.daemon.hosts.host import Address
 from cooee.daemon.hosts.protocol import RELAYED, Cursor, Entry, Relayed, Update
 from cooee.daemon.state.live import LiveSession
+from cooee.system import last_colours
 
 _LIST_WAIT = 2.0
 
@@ -119,6 +120,7 @@ class Relay(FromHost):
     params: dict[str, Any]
     origin: str
     key: str
+    colours: Any = None  # of the person's last terminal there
 
 
 @method("bridge/call", public=False)
@@ -129,6 +131,7 @@ async def relay(call: Call, params: Relay) -> Relayed:
     caller = Caller(0, call.services.sessions, relayed=True)
     theirs: records.Origin = record_versions.read(records.Origin, params.origin)
     caller.origin = theirs if call.actor.origin == "person" else "agent"
+    last_colours.keep(call.services.paths, last_colours.checked(params.colours))
     given = {**params.params, "request_id": params.key or None}
     result = await call.services.dispatch(params.method, given, caller)
     return Relayed(
