@@ -6,12 +6,13 @@ import { folded } from "../inbox/card.js";
 import { Deck } from "../inbox/deck.js";
 import { call, gathered } from "../net/api.js";
 import { mayWrite, rowOf, store } from "../net/store.js";
-import { arrange, button, following, h, redraw, say } from "../ui/dom.js";
+import { arrange, button, h, redraw, say } from "../ui/dom.js";
 import { icon } from "../ui/icons.js";
 import { markdown } from "../ui/markdown.js";
+import { Place } from "../ui/place.js";
 import { dotted, oneLine } from "../ui/text.js";
+import { History, keyOf } from "./history.js";
 
-const PAGE = 12; // turns
 const LONG_PROMPT = 600; // characters
 
 /** @param {Turn} turn */
@@ -24,18 +25,38 @@ function prompt({ origin, prompt }) {
   return h("details", "prompt", start, prompt.trim());
 }
 
-/** @param {Turn} turn @param {HTMLElement | undefined} prose */
-function draw(turn, prose) {
-  const { outcome, card } = turn;
-  const failed = outcome === "failed" && h("p", "error", turn.prose || "The turn failed.");
-  return h(
-    "div",
-    "turn",
-    prompt(turn),
-    failed || (turn.prose && prose),
-    outcome === "interrupted" && h("p", "event", "Interrupted"),
-    card && card.state !== "open" && card.state !== "delivering" && folded(card, false),
-  );
+/** The prompt is drawn once, so that one that was unfolded stays so when the answer comes. */
+class TurnView {
+  #rest = h("div");
+  /** @type {Turn | undefined} */
+  #turn;
+
+  /** @param {Turn} turn */
+  constructor(turn) {
+    this.element = h("div", "turn", prompt(turn), this.#rest);
+  }
+
+  /** @param {Turn} turn */
+  shows(turn) {
+    return this.#turn === turn || (this.#turn && identity(this.#turn) === identity(turn));
+  }
+
+  /** @param {Turn} turn @param {HTMLElement | undefined} prose */
+  draw(turn, prose) {
+    const { outcome, card } = turn;
+    const failed = outcome === "failed" && h("p", "error", turn.prose || "The turn failed.");
+    const same = this.#turn?.prose === turn.prose && this.#rest.querySelector(":scope > .prose");
+    const parts = [
+      failed || (turn.prose && (same || prose)),
+      outcome === "interrupted" && h("p", "event", "Interrupted"),
+      card && card.state !== "open" && card.state !== "delivering" && folded(card, false),
+    ];
+    arrange(
+      this.#rest,
+      parts.filter((each) => each instanceof Element),
+    );
+    this.#turn = turn;
+  }
 }
 
 /** @param {Turn} turn */
@@ -45,38 +66,42 @@ function identity({ card, ...rest }) {
 
 export class Conversation {
   deck = new Deck(true);
-  #earlier = button("quiet", () => this.#showEarlier(), "Show earlier turns");
+  #earlier = button("quiet harmless", () => this.#showEarlier(), "Show earlier turns");
   #turns = h("div", "turns");
   #recap = h("p", "recap");
   #doing = h("p", "doing");
   #note = h("p", "note");
+  #content = h(
+    "div",
+    "",
+    this.#earlier,
+    this.#turns,
+    this.#recap,
+    this.deck.element,
+    this.#doing,
+    this.#note,
+  );
   element = h(
     "div",
     { class: "conversation", role: "region", "aria-label": "Conversation", tabindex: 0 },
-    h(
-      "div",
-      "",
-      this.#earlier,
-      this.#turns,
-      this.#recap,
-      this.deck.element,
-      this.#doing,
-      this.#note,
-    ),
+    this.#content,
   );
-  /** @type {Map<string, HTMLElement>} */
+  place = new Place(this.element, this.#content);
+  /** @type {Map<string, TurnView>} */
   #drawn = new Map();
   /** @type {string[]} */
   #missed = [];
-  #wanted = PAGE;
   #loaded = false;
   #away = true;
   #seen = "";
+  #history;
   #session;
 
   /** @param {string} session */
   constructor(session) {
     this.#session = session;
+    this.#history = new History(session);
+    this.element.append(this.place.latest);
     this.#earlier.hidden = true;
     this.element.ariaBusy = "true";
   }
@@ -90,7 +115,7 @@ export class Conversation {
     const recap = this.#missed.join(" · ");
     const working = state === "working" && (oneLine(summary ?? "") || "Working");
     const empty = this.#loaded && !this.#drawn.size && !asks.length && !working;
-    following(this.element, () => {
+    this.place.keep(() => {
       this.deck.update(asks);
       redraw(this.#recap, recap, () => (recap ? [h("b", "", "Since you last looked"), recap] : []));
       redraw(this.#doing, working, () =>
@@ -112,32 +137,34 @@ export class Conversation {
       return;
     }
     const session = this.#session;
-    /** @type {[Turn[], {recap: string[]}]} */
-    const [turns, { recap }] = await Promise.all([
-      call("session/log", { session, last: this.#wanted }),
+    /** @type {[{recap: string[]}, void]} */
+    const [{ recap }] = await Promise.all([
       call("view/detail", { session }),
+      this.#history.fetch(),
     ]);
-    const fresh = turns.filter((turn) => !this.#drawn.has(identity(turn)));
+    const { turns, hasEarlier } = this.#history;
+    const fresh = turns.filter((turn) => !this.#drawn.get(keyOf(turn))?.shows(turn));
     const prose = await markdown(fresh.map((turn) => turn.prose ?? ""));
-    this.#drawn = new Map(
-      turns.map((turn) => {
-        const key = identity(turn);
-        return [key, this.#drawn.get(key) ?? draw(turn, prose[fresh.indexOf(turn)])];
-      }),
-    );
     // What happens in front of the person needs no recap.
     if (this.#away) this.#missed = recap;
-    else if (fresh.length) this.#missed = [];
-    following(this.element, () => {
-      arrange(this.#turns, [...this.#drawn.values()]);
-      this.#earlier.hidden = turns.length < this.#wanted;
-    });
-    const first = !this.#loaded;
+    else if (fresh.length && fresh.at(-1) === turns.at(-1)) this.#missed = [];
     this.#loaded = true;
     this.#away = false;
+    this.place.keep(() => {
+      const known = this.#drawn;
+      this.#drawn = new Map(
+        turns.map((turn) => [keyOf(turn), known.get(keyOf(turn)) ?? new TurnView(turn)]),
+      );
+      for (const [at, turn] of fresh.entries()) this.#drawn.get(keyOf(turn))?.draw(turn, prose[at]);
+      const views = [...this.#drawn.values()].map((view) => view.element);
+      arrange(this.#turns, views);
+      if (!hasEarlier && document.activeElement === this.#earlier) {
+        this.element.focus({ preventScroll: true });
+      }
+      this.#earlier.hidden = !hasEarlier;
+    });
     const row = rowOf(session);
     if (row) this.update(row);
-    if (first) this.element.scrollTop = this.element.scrollHeight;
     const news = JSON.stringify([turns.at(-1)?.ended_at, recap]);
     if (mayWrite() && this.element.isConnected && news !== this.#seen) {
       await call("view/seen", { session });
@@ -146,7 +173,7 @@ export class Conversation {
   }
 
   #showEarlier() {
-    this.#wanted += PAGE;
+    this.#history.wantEarlier();
     this.fetch();
   }
 }

@@ -4,13 +4,13 @@
 
 import { call, gathered, Unreachable, write } from "../net/api.js";
 import { mayWrite } from "../net/store.js";
-import { arrange, button, following, h, redraw, say } from "../ui/dom.js";
+import { arrange, button, h, redraw, say } from "../ui/dom.js";
 import { icon } from "../ui/icons.js";
 import { toast } from "../ui/notices.js";
 import { age, dotted, oneLine, reason } from "../ui/text.js";
+import { Output } from "./output.js";
 
 const WHILE_RUNNING = 1000; // output raises no event
-const TAIL_BYTES = 16 * 1024;
 const QUIET_FROM = 60;
 
 /** @param {Job} job */
@@ -38,19 +38,23 @@ class JobView {
   #command = h("code");
   #facts = h("small");
   #stop = button("quiet danger", () => this.#kill(), "Stop job");
-  output = h("pre", { class: "output", tabindex: 0 });
-  element = h(
-    "details",
-    { class: "job", name: "job" },
-    h("summary", "", this.#glyph, this.#command, this.#facts),
-    this.output,
-    this.#stop,
-  );
-  #id = "";
+  #id;
+
+  /** @param {string} id */
+  constructor(id) {
+    this.#id = id;
+    this.output = new Output(id);
+    this.element = h(
+      "details",
+      { class: "job", name: "job" },
+      h("summary", "", this.#glyph, this.#command, this.#facts),
+      this.#stop, // above the output, which would push it down as it grows
+      this.output.element,
+    );
+  }
 
   /** @param {Job} job */
   update(job) {
-    this.#id = job.id;
     redraw(this.#glyph, glyph(job), () => [icon(glyph(job))]);
     say(this.#command, oneLine(job.command, 2000));
     say(this.#facts, describe(job));
@@ -98,9 +102,10 @@ export class Jobs {
     /** @type {Job[]} */
     const jobs = await call("process/list", { session: this.#session });
     const known = this.#views;
-    this.#views = new Map();
+    // Each keeps its place, and a new one goes to the end, since one of them is being read.
+    this.#views = new Map([...known].filter(([id]) => jobs.some((job) => job.id === id)));
     for (const job of jobs) {
-      const view = known.get(job.id) ?? new JobView();
+      const view = known.get(job.id) ?? new JobView(job.id);
       if (!known.size && job === jobs[0]) view.element.open = true;
       view.update(job);
       this.#views.set(job.id, view);
@@ -108,12 +113,11 @@ export class Jobs {
     const elements = [...this.#views.values()].map((view) => view.element);
     arrange(this.#list, elements);
     say(this.#note, jobs.length ? "" : "No jobs. Commands that run in the background show here.");
-    for (const [job, { element, output }] of this.#views) {
+    for (const { element, output } of this.#views.values()) {
       if (!element.open) continue;
-      const { text, state } = await call("process/tail", { job, bytes: TAIL_BYTES });
-      following(output, () => say(output, text.trimEnd() || "No output."));
+      const runs = await output.update();
       clearTimeout(this.#timer);
-      if (state === "running") this.#timer = setTimeout(this.fetch, WHILE_RUNNING);
+      if (runs) this.#timer = setTimeout(this.fetch, WHILE_RUNNING);
     }
   }
 }

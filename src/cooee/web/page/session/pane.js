@@ -54,12 +54,13 @@ export class Pane {
     this.#screen = new Screen(session.id);
     this.#jobs = new Jobs(session.id);
     this.#composer = new Composer(row, session, () => this.#offerShortcut());
+    this.#composer.element.addEventListener("submit", () => this.#conversation.place.follow());
     const tabs = this.#tabs.map((each) => each.element);
     this.element = h(
       "section",
       { class: "pane", "aria-label": "Session", tabindex: -1 },
       h("header", "", iconButton("back", "Back to the inbox", toInbox), this.#title, this.#menu),
-      h("div", { class: "tabs", role: "group", "aria-label": "Show" }, ...tabs),
+      h("div", { class: "tabs harmless", role: "group", "aria-label": "Show" }, ...tabs),
       this.#conversation.element,
       this.#screen.element,
       this.#jobs.element,
@@ -79,10 +80,10 @@ export class Pane {
   show(tab) {
     this.#tab = tab && Object.hasOwn(TABS, tab) ? tab : this.#row.opens_on;
     const shown = WIDE.matches && this.#tab === "conversation" ? "screen" : this.#tab;
-    const story = this.#conversation.element;
-    const returns = story.hidden;
-    story.hidden = !WIDE.matches && shown !== "conversation";
-    if (returns) story.scrollTop = story.scrollHeight;
+    const { element: story, place } = this.#conversation;
+    place.keep(() => {
+      story.hidden = !WIDE.matches && shown !== "conversation";
+    });
     this.#screen.element.hidden = shown !== "screen";
     this.#jobs.element.hidden = shown !== "jobs";
     for (const { tab, element } of this.#tabs) {

@@ -2,9 +2,10 @@
 
 import { call, gathered, Unreachable, write } from "../net/api.js";
 import { styledLines } from "../ui/ansi.js";
-import { button, fill, following, h, redraw, say } from "../ui/dom.js";
+import { button, fill, h, redraw, say } from "../ui/dom.js";
 import { icon } from "../ui/icons.js";
 import { toast } from "../ui/notices.js";
+import { Place } from "../ui/place.js";
 import { reason } from "../ui/text.js";
 
 const WHILE_CHANGING = 250; // the wire tells only of a burst's start and end
@@ -44,6 +45,7 @@ export class Screen {
   #error = h("p", { class: "error", role: "alert" });
   keys = h("div", { class: "keys", role: "group", "aria-label": "Keys" });
   element = h("div", "screen", this.#lines, this.#wrap, this.#error, this.keys);
+  #place = new Place(this.#lines, this.#lines);
   #typing = Promise.resolve();
   #timer = 0;
   #session;
@@ -65,7 +67,7 @@ export class Screen {
     try {
       const { text, changing } = await call("view/screen", { session: this.#session });
       say(this.#error, "");
-      following(this.#lines, () => redraw(this.#lines, text, () => marked(styledLines(text))));
+      this.#place.keep(() => redraw(this.#lines, text, () => marked(styledLines(text))));
       if (changing) this.#timer = setTimeout(this.fetch, WHILE_CHANGING);
     } catch (error) {
       if (!(error instanceof Unreachable)) say(this.#error, reason(error));
@@ -73,7 +75,9 @@ export class Screen {
   });
 
   #toggleWrap() {
-    this.#wrap.setAttribute("aria-pressed", String(this.#lines.classList.toggle("wrapped")));
+    this.#place.keep(() => {
+      this.#wrap.setAttribute("aria-pressed", String(this.#lines.classList.toggle("wrapped")));
+    });
   }
 
   /**

@@ -71,16 +71,6 @@ export function arrange(parent, children) {
   }
 }
 
-/**
- * Keeps the end in sight through `change`, if it was.
- * @param {Element} box @param {() => void} change
- */
-export function following(box, change) {
-  const atEnd = box.scrollHeight - box.scrollTop - box.clientHeight < 48;
-  change();
-  if (atEnd) box.scrollTop = box.scrollHeight;
-}
-
 /** @param {string} id */
 export function byId(id) {
   return /** @type {HTMLElement} */ (document.getElementById(id));

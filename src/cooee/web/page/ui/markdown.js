@@ -2,9 +2,11 @@
 
 import { call } from "../net/api.js";
 import { h } from "./dom.js";
+import { sideways } from "./sideways.js";
 
 /** @typedef {string | {tag: string, children?: Tree[], href?: string, start?: number}} Tree */
 
+const AT_ONCE = 50; // the daemon takes no more than 200
 const TAGS = /** @type {(keyof HTMLElementTagNameMap)[]} */ (
   "p ul ol li blockquote pre code em strong s br hr table thead tbody tr th td".split(" ")
 );
@@ -12,8 +14,12 @@ const TAGS = /** @type {(keyof HTMLElementTagNameMap)[]} */ (
 /** @param {Tree[]} trees @param {HTMLElement} parent */
 function build(trees, parent) {
   for (const tree of trees) {
-    if (typeof tree === "string") parent.append(...h("span", "", tree).childNodes);
-    else parent.append(build(tree.children ?? [], element(tree)));
+    if (typeof tree === "string") {
+      parent.append(...h("span", "", tree).childNodes);
+      continue;
+    }
+    const built = build(tree.children ?? [], element(tree));
+    parent.append(built.matches("table, pre") ? sideways(built) : built);
   }
   return parent;
 }
@@ -39,6 +45,11 @@ export function plain(text) {
  */
 export async function markdown(texts) {
   /** @type {Tree[][]} */
-  const trees = texts.some(Boolean) ? await call("view/markdown", { texts }).catch(() => []) : [];
+  const trees = [];
+  for (let at = 0; at < texts.length; at += AT_ONCE) {
+    const some = texts.slice(at, at + AT_ONCE);
+    const parsed = some.some(Boolean) && call("view/markdown", { texts: some }).catch(() => null);
+    trees.push(...((await parsed) || some.map(() => null)));
+  }
   return texts.map((text, at) => (trees[at] ? build(trees[at], h("div", "prose")) : plain(text)));
 }
