@@ -4,7 +4,7 @@
 
 import { form, h, redraw, say } from "../ui/dom.js";
 import { icon, iconButton } from "../ui/icons.js";
-import { toast } from "../ui/notices.js";
+import { askFirst, toast } from "../ui/notices.js";
 import { oneLine } from "../ui/text.js";
 import { fit, textbox } from "../ui/textbox.js";
 import { outboxOf } from "./outbox.js";
@@ -86,6 +86,16 @@ export class Composer {
   }
 
   #submit() {
-    if (!this.#send.disabled) this.#outbox.send(Boolean(this.#command), false);
+    if (this.#send.disabled) return;
+    const raw = Boolean(this.#command);
+    const { actions } = this.#row;
+    // One that is sending may be resuming it already.
+    if (actions.includes("prompt") || this.#outbox.sending) return this.#outbox.send(raw, false);
+    const consequence = actions.includes("command")
+      ? "This session has ended. It can start again on its conversation, and take your prompt."
+      : "This session has ended. Its command can run again, and take your text as input.";
+    askFirst(`Resume ${oneLine(this.#name)}?`, [consequence], "Resume and send", "primary", () =>
+      this.#outbox.send(raw, true),
+    );
   }
 }

@@ -2,6 +2,7 @@
 
 import { draftOf, keepDraft } from "../device/drafts.js";
 import { call, mayHaveRun, requestId, writeOnce } from "../net/api.js";
+import { onChange, rowOf } from "../net/store.js";
 import { fill, form, h, say } from "../ui/dom.js";
 import { sheet, switchRow, toast } from "../ui/notices.js";
 import { sessionUrl } from "../ui/route.js";
@@ -11,6 +12,7 @@ import { outboxOf } from "./outbox.js";
 
 const DRAFT = "/new"; // no session has this id
 const LAST_AGENT = "cooee.agent"; // where the first release kept it
+const LIST_WAIT = 3000;
 const UNCONFIRMED = "It may have started. Started again as it is, it counts once.";
 
 /**
@@ -25,6 +27,24 @@ function keep(changes) {
 }
 
 /**
+ * Until then it has no pane, and keys would go nowhere.
+ * @param {string} session @returns {Promise<void>}
+ */
+function listed(session) {
+  return new Promise((resolve) => {
+    const done = () => {
+      clearTimeout(timer);
+      onChange.delete(look);
+      resolve();
+    };
+    const look = () => rowOf(session) && done();
+    const timer = setTimeout(done, LIST_WAIT);
+    onChange.add(look);
+    look();
+  });
+}
+
+/**
  * The request id is stored first, so that the same wish after a lost reply starts nothing more.
  * @param {Wish} wish @returns {Promise<{id: string, name: string}>}
  */
@@ -36,6 +56,7 @@ async function startOnce(wish) {
     if (!mayHaveRun(error)) keep({ sent: null });
     throw error;
   });
+  await listed(session.id);
   // What was typed on after Enter begins the session's next prompt.
   const { task = "" } = /** @type {Draft} */ (draftOf(DRAFT));
   const isSame = task === wish.task || (wish.task && task.startsWith(wish.task));
@@ -85,7 +106,7 @@ export function openLauncher() {
       const session = await startOnce({ ...wish(), task: typed });
       if (!dialog.open) return toast(`Started ${oneLine(session.name)}.`);
       dialog.close();
-      location.hash = sessionUrl(session.id);
+      location.replace(sessionUrl(session.id)); // in place of the sheet's entry
     } catch (failure) {
       const doubt = draftOf(DRAFT).sent && mayHaveRun(failure) ? ` ${UNCONFIRMED}` : "";
       if (dialog.open) say(error, reason(failure) + doubt);

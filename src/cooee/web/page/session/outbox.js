@@ -2,7 +2,7 @@
 // its request id before it leaves, so however often it is tried, from whichever tab, it runs once.
 
 import { draftOf, dropDraft, keepDraft, onDraftInAnotherTab } from "../device/drafts.js";
-import { mayHaveRun, requestId, writeOnce } from "../net/api.js";
+import { mayHaveRun, requestId, write, writeOnce } from "../net/api.js";
 import { toast } from "../ui/notices.js";
 import { reason } from "../ui/text.js";
 
@@ -90,11 +90,11 @@ export class Outbox {
     this.#keep({ text: "", doubtful: null, unsent: text.trim() ? [...unsent, prompt] : unsent });
     if (!isFirst) return;
     try {
-      if (resume) await writeOnce(requestId(), "session/resume", { session: this.#session });
+      if (resume) await write("session/resume", { session: this.#session });
       for (let next; (next = this.draft.unsent[0]); ) await this.#deliver(next);
     } catch (error) {
       this.#error = reason(error);
-      if (mayHaveRun(error)) this.#putBack();
+      if (mayHaveRun(error) || (resume && prompt === doubtful)) this.#putBack();
       else this.#takeAllBack();
       this.failed(this.#error);
     }

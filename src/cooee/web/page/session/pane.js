@@ -3,14 +3,13 @@
 /** @import { Row, Session } from "../net/records.js" */
 /** @import { WireEvent } from "../net/wire.js" */
 
-import { write } from "../net/api.js";
 import { isAbout, mayWrite } from "../net/store.js";
 import { button, h, redraw, say } from "../ui/dom.js";
 import { iconButton } from "../ui/icons.js";
-import { sheet, toast } from "../ui/notices.js";
 import { replaceHash, sessionUrl, toInbox } from "../ui/route.js";
-import { dotted, oneLine, reason } from "../ui/text.js";
+import { dotted, oneLine } from "../ui/text.js";
 import { isSendKey } from "../ui/textbox.js";
+import { act, showActions } from "./actions.js";
 import { Composer } from "./composer.js";
 import { Conversation } from "./conversation.js";
 import { Jobs } from "./jobs.js";
@@ -23,7 +22,7 @@ const TABS = { conversation: "Conversation", screen: "Screen", jobs: "Jobs" };
 
 export class Pane {
   #title = h("div", "title");
-  #menu = iconButton("more", "Session actions", () => this.#showActions());
+  #menu = iconButton("more", "Session actions", () => showActions(this.#row, this.session));
   #jobCount = h("span", "count");
   #tabs = Object.entries(TABS).map(([tab, label]) => {
     const pick = () => {
@@ -36,7 +35,7 @@ export class Pane {
     "div",
     "ended",
     h("span", "", "This session has ended."),
-    button("primary", () => this.#act("session/resume"), "Resume"),
+    button("", () => act("session/resume", this.session), "Resume"),
   );
   #tab = "conversation";
   #closing = new AbortController();
@@ -64,7 +63,7 @@ export class Pane {
       this.#conversation.element,
       this.#screen.element,
       this.#jobs.element,
-      h("footer", "", this.#composer.element, this.#ended),
+      h("footer", "", this.#ended, this.#composer.element),
     );
     const options = { signal: this.#closing.signal };
     document.addEventListener("keydown", (event) => this.#onKey(event), options);
@@ -104,7 +103,7 @@ export class Pane {
     ]);
     say(this.#jobCount, session.jobs ? String(session.jobs) : "");
     const ended = !row.actions.includes("prompt");
-    this.#menu.hidden = this.#composer.element.hidden = !mayWrite() || ended;
+    this.#menu.hidden = this.#composer.element.hidden = !mayWrite();
     this.#ended.hidden = !mayWrite() || !ended;
     this.#screen.keys.hidden = !mayWrite() || !row.actions.includes("keys");
     this.#composer.update(row);
@@ -145,33 +144,12 @@ export class Pane {
 
   /** @param {KeyboardEvent} event */
   #onKey(event) {
+    // Words that are typed with no field in focus begin a prompt, rather than being lost.
+    const isWord = event.key?.length === 1 && !(event.ctrlKey || event.metaKey || event.altKey);
+    const inStory = event.target === this.#conversation.element && event.key !== " ";
+    if (isWord && (event.target === this.element || inStory)) this.#composer.box.focus();
     if (!isSendKey(event)) return;
     event.preventDefault(); // or it would press whichever button has the focus
     if (!event.repeat) this.#shortcutCard()?.takeShortcut();
-  }
-
-  /** @param {string} method */
-  #act(method) {
-    write(method, { session: this.session.id }).catch((error) => toast(reason(error)));
-  }
-
-  #showActions() {
-    /** @param {string} kind @param {string} method @param {string} label @param {string} hint */
-    const action = (kind, method, label, hint) => {
-      const act = () => {
-        dialog.close();
-        this.#act(method);
-      };
-      return button(kind, act, h("span", "", label, h("small", "", hint)));
-    };
-    const { actions } = this.#row;
-    const ends = actions.includes("ctrl_c") ? "Sends Ctrl-C" : "Ends the running turn";
-    const interrupts = actions.includes("interrupt") || actions.includes("ctrl_c");
-    const dialog = sheet(
-      oneLine(this.session.name),
-      h("p", "aside", this.session.cwd),
-      interrupts && action("option", "session/interrupt", "Interrupt", ends),
-      action("option danger", "session/stop", "Stop", "Ends the process; the session stays listed"),
-    );
   }
 }

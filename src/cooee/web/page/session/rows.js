@@ -3,12 +3,13 @@
 /** @import { Row, Session } from "../net/records.js" */
 
 import { store } from "../net/store.js";
-import { arrange, byId, h, redraw } from "../ui/dom.js";
+import { arrange, byId, h, redraw, say } from "../ui/dom.js";
 import { icon } from "../ui/icons.js";
 import { sessionUrl } from "../ui/route.js";
 import { count, dotted, oneLine, since } from "../ui/text.js";
 
 const GROUPS = { pinned: "Pinned", needs_input: "Needs input", working: "Working", done: "Done" };
+const FILTER_FROM = 2; // sessions
 
 /** @param {Row} row */
 export function iconOf({ label, badge, group }) {
@@ -36,7 +37,27 @@ function draw(row, session, when) {
   ];
 }
 
+/** Each word, in the same fields as the agent view's filter. @param {Row} row @param {string} wanted */
+function matches({ name, place, session, label, summary }, wanted) {
+  const text = [name, place, session?.cwd, label, summary].join(" ").toLowerCase();
+  return wanted
+    .toLowerCase()
+    .split(/\s+/)
+    .every((word) => text.includes(word));
+}
+
 export class Rows {
+  #filter = h("input", {
+    type: "search",
+    class: "filter",
+    "aria-label": "Filter sessions",
+    placeholder: "Filter…",
+    autocapitalize: "off",
+    spellcheck: "false",
+  });
+  #none = h("p", { class: "note", role: "status" });
+  /** @type {string | null} */
+  #open = null;
   /** @type {Map<string, HTMLElement>} */
   #links = new Map();
   #groups = Object.entries(GROUPS).map(([key, title]) => {
@@ -45,18 +66,40 @@ export class Rows {
   });
 
   constructor() {
-    byId("sessions").append(...this.#groups.map((group) => group.section));
+    const filter = this.#filter;
+    byId("sessions").append(filter, ...this.#groups.map((group) => group.section), this.#none);
+    filter.addEventListener("input", () => this.update(this.#open));
+    filter.addEventListener("keydown", ({ key, isComposing }) => {
+      if (key === "Enter" && filter.value && !isComposing) [...this.#links.values()][0]?.click();
+      if (key !== "Escape") return;
+      filter.value = "";
+      this.update(this.#open);
+    });
+    // In a pane, it begins one of the agent's commands.
+    addEventListener("keydown", (event) => {
+      const isTaken = this.#open || document.activeElement?.closest("input, textarea, dialog");
+      if (event.key !== "/" || isTaken || filter.hidden) return;
+      event.preventDefault();
+      filter.focus();
+    });
   }
 
   /** @param {string | null} open */
   update(open) {
+    this.#open = open;
+    const wanted = this.#filter.value.trim();
+    const isShort = store.rows.filter((row) => row.session).length < FILTER_FROM;
+    this.#filter.hidden = isShort && !wanted && document.activeElement !== this.#filter;
+    byId("sessions").classList.toggle("filtered", Boolean(wanted));
     const order = Object.keys(GROUPS);
-    const sorted = [...store.rows].sort(
-      (a, b) =>
-        order.indexOf(a.group) - order.indexOf(b.group) ||
-        a.rank[0] - b.rank[0] ||
-        a.rank[1] - b.rank[1],
-    );
+    const sorted = store.rows
+      .filter((row) => matches(row, wanted))
+      .sort(
+        (a, b) =>
+          order.indexOf(a.group) - order.indexOf(b.group) ||
+          a.rank[0] - b.rank[0] ||
+          a.rank[1] - b.rank[1],
+      );
     const known = this.#links;
     this.#links = new Map();
     for (const { key, list, section } of this.#groups) {
@@ -74,5 +117,6 @@ export class Rows {
       arrange(list, links);
       section.hidden = !links.length;
     }
+    say(this.#none, wanted && !this.#links.size ? "No session matches." : "");
   }
 }

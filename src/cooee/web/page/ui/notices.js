@@ -2,8 +2,9 @@
 
 /** @import { Child } from "./dom.js" */
 
-import { byId, fill, h } from "./dom.js";
+import { button, byId, fill, h } from "./dom.js";
 import { iconButton } from "./icons.js";
+import { trackSheets } from "./route.js";
 
 const SHOWN_FOR = 5000;
 let timer = 0;
@@ -21,6 +22,7 @@ export function toast(text) {
  */
 export function sheet(title, ...children) {
   const close = iconButton("failed", "Close", () => dialog.close());
+  close.classList.add("harmless");
   const inside = h("div", "", h("header", "", h("h2", "", title), close), ...children);
   const dialog = h("dialog", { class: "sheet", "aria-label": title }, inside);
   // A click outside also comes when a selection is dragged out of the sheet.
@@ -29,9 +31,29 @@ export function sheet(title, ...children) {
     pressedOutside = target === dialog;
   });
   dialog.addEventListener("click", () => pressedOutside && dialog.close());
-  dialog.addEventListener("close", () => dialog.remove());
+  dialog.addEventListener("close", () => {
+    dialog.remove();
+    trackSheets();
+  });
   document.body.append(dialog);
   dialog.showModal();
+  trackSheets();
+  return dialog;
+}
+
+/**
+ * A sheet that says what an action would do, and does it if the person agrees.
+ * @param {string} title @param {string[]} consequences @param {string} verb @param {string} kind
+ * @param {() => unknown} agreed
+ */
+export function askFirst(title, consequences, verb, kind, agreed) {
+  const agree = () => {
+    dialog.close();
+    agreed();
+  };
+  const cancel = button("harmless", () => dialog.close(), "Cancel");
+  const buttons = h("div", "pair", cancel, button(kind, agree, verb));
+  const dialog = sheet(title, ...consequences.map((each) => h("p", "", each)), buttons);
   return dialog;
 }
 

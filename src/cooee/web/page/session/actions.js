@@ -1,0 +1,89 @@
+// The sheet of what can be done to a session, and those that it leads to.
+
+/** @import { Row, Session } from "../net/records.js" */
+
+import { dropDraft } from "../device/drafts.js";
+import { Writer, write } from "../net/api.js";
+import { button, form, h, say } from "../ui/dom.js";
+import { askFirst, sheet, toast } from "../ui/notices.js";
+import { toInbox } from "../ui/route.js";
+import { oneLine, reason } from "../ui/text.js";
+
+/** @param {string} method @param {Session} session */
+export function act(method, session, params = {}) {
+  write(method, { session: session.id, ...params }).catch((error) => toast(reason(error)));
+}
+
+/** @param {Row} row @param {Session} session */
+export function showActions({ actions }, session) {
+  /** @param {string} label @param {string} hint @param {() => void} chosen */
+  const option = (label, hint, chosen, kind = "option") => {
+    const choose = () => {
+      dialog.close();
+      chosen();
+    };
+    return button(kind, choose, h("span", "", label, hint && h("small", "", hint)));
+  };
+  const ends = actions.includes("ctrl_c") ? "Sends Ctrl-C" : "Ends the running turn";
+  const interrupts = actions.includes("interrupt") || actions.includes("ctrl_c");
+  const stops = "Ends the process; the session stays listed";
+  const pin = () => act("session/pin", session, { pinned: !session.pinned });
+  const dialog = sheet(
+    oneLine(session.name),
+    h("p", "aside", session.cwd),
+    h(
+      "div",
+      "pair",
+      option("Rename…", "", () => rename(session), "harmless"),
+      option(session.pinned ? "Unpin" : "Pin", "", pin, ""),
+    ),
+    interrupts && option("Interrupt", ends, () => act("session/interrupt", session)),
+    actions.includes("stop") &&
+      option("Stop", stops, () => act("session/stop", session), "option danger"),
+    option("Remove…", "Forgets the session", () => remove(session), "option danger"),
+  );
+}
+
+/** @param {Session} session */
+function rename(session) {
+  const writer = new Writer();
+  const name = h("input", { "aria-label": "Name", required: true, autocapitalize: "off" });
+  const error = h("p", { class: "error", role: "alert" });
+  const submit = () =>
+    writer.write("session/rename", { session: session.id, name: name.value }).then(
+      () => dialog.close(),
+      (failure) => say(error, reason(failure)),
+    );
+  const save = h("button", "primary", "Rename");
+  const dialog = sheet("Rename", form({ class: "launcher" }, submit, name, error, save));
+  name.value = session.host ? session.name.replace(`${session.host}/`, "") : session.name;
+  name.focus();
+  name.select();
+}
+
+/** @param {Session} session */
+function remove(session) {
+  const { id, worktree } = session;
+  const name = oneLine(session.name);
+  const consequences = [
+    "Its process and jobs end, and cooee forgets its turns.",
+    worktree
+      ? `Its worktree and the branch ${worktree.branch} are deleted, unless they hold work that ` +
+        "is found nowhere else: then they are kept, and you are told why."
+      : "The files in its folder stay.",
+  ];
+  askFirst(`Remove ${name}?`, consequences, "Remove", "danger", async () => {
+    await toInbox();
+    toast(`Removing ${name}…`);
+    try {
+      /** @type {{kept: string[]}} */
+      const { kept } = await write("session/remove", { session: id });
+      dropDraft(id);
+      toast(`Removed ${name}${worktree && !kept.length ? ", with its worktree and branch" : ""}.`);
+      // A toast would be gone before its path had been read.
+      if (kept.length) sheet("Its work was kept", ...kept.map((why) => h("p", "", reason(why))));
+    } catch (error) {
+      toast(`${name}: ${reason(error)}`);
+    }
+  });
+}
