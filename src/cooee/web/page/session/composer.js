@@ -91,9 +91,10 @@ export class Composer {
     const { actions } = this.#row;
     // One that is sending may be resuming it already.
     if (actions.includes("prompt") || this.#outbox.sending) return this.#outbox.send(raw, false);
-    const consequence = actions.includes("command")
-      ? "This session has ended. It can start again on its conversation, and take your prompt."
-      : "This session has ended. Its command can run again, and take your text as input.";
+    const consequence =
+      this.#row.opens_on === "conversation"
+        ? "This session has ended. It can start again on its conversation, and take your prompt."
+        : "This session has ended. Its command can run again, and take your text as input.";
     askFirst(`Resume ${oneLine(this.#name)}?`, [consequence], "Resume and send", "primary", () =>
       this.#outbox.send(raw, true),
     );

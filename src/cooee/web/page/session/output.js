@@ -33,9 +33,7 @@ export class Output {
   element = h(
     "div",
     { class: "output", role: "region", "aria-label": "Output", tabindex: 0 },
-    this.#earlier,
     this.#text,
-    this.#later,
   );
   #place = new Place(this.element, this.#text, () => this.#press(() => this.#update()));
   /** @type {Page[]} */
@@ -49,8 +47,6 @@ export class Output {
   /** @param {string} job */
   constructor(job) {
     this.#job = job;
-    this.#earlier.hidden = this.#later.hidden = true;
-    this.element.append(this.#place.latest);
   }
 
   /** @returns {Promise<boolean>} whether the job still runs */
@@ -141,17 +137,20 @@ export class Output {
   #draw() {
     const start = this.#pages[0]?.start ?? 0;
     const hadFocus = this.element.contains(document.activeElement);
+    const pages = this.#end
+      ? this.#pages.map((page) => page.element)
+      : [h("div", "", "No output.")];
+    const above = start > this.#keptFrom ? this.#earlier : start && this.#gone;
+    const parts = [above, this.#text, this.#isBehind && this.#later, this.#place.latest];
     this.#place.keep(() => {
       this.#place.isBehind = this.#isBehind;
-      this.#earlier.hidden = start <= this.#keptFrom;
-      this.#later.hidden = !this.#isBehind;
-      const isCut = start > 0 && this.#earlier.hidden;
-      const pages = this.#end
-        ? this.#pages.map((page) => page.element)
-        : [h("div", "", "No output.")];
-      arrange(this.#text, isCut ? [this.#gone, ...pages] : pages);
+      arrange(this.#text, pages);
+      arrange(
+        this.element,
+        parts.filter((each) => each instanceof Element),
+      );
     });
-    if (hadFocus && !document.activeElement?.closest(".output button:not([hidden])")) {
+    if (hadFocus && document.activeElement === document.body) {
       this.element.focus({ preventScroll: true });
     }
   }

@@ -58,7 +58,13 @@ export class Pane {
     this.element = h(
       "section",
       { class: "pane", "aria-label": "Session", tabindex: -1 },
-      h("header", "", iconButton("back", "Back to the inbox", toInbox), this.#title, this.#menu),
+      h(
+        "header",
+        "harmless",
+        iconButton("back", "Back to the inbox", toInbox),
+        this.#title,
+        this.#menu,
+      ),
       h("div", { class: "tabs harmless", role: "group", "aria-label": "Show" }, ...tabs),
       this.#conversation.element,
       this.#screen.element,
