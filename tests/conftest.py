@@ -33,8 +33,7 @@ def pytest_generate_tests(metafunc):
         metafunc.parametrize("system", ["native", pytest.param("darwin", marks=pytest.mark.slow)])
 
 
-def pytest_configure(config):
-    config.addinivalue_line("markers", "also_on_darwin: it runs again on the stand-in for macOS")
+def pytest_configure():
     # `nohup ... &` ignores these, and children would inherit that. A handler is not inherited.
     for number in (signal.SIGINT, signal.SIGQUIT, signal.SIGHUP):
         if signal.getsignal(number) == signal.SIG_IGN:

@@ -1,3 +1,4 @@
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -31,3 +32,34 @@ def test_only_an_interactive_use_starts_under_cooee(cooee, bashrc):
     assert terminal.exit_status() == 0
     assert terminal.text().count("] .") == 6 and terminal.text().endswith("fix it] under cooee.")
     assert [each["command"] for each in cooee.client.sessions()] == [["claude", "fix it"]]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("name", "text", "changes"),
+    [
+        (None, "", 2),
+        (".profile", "# . ~/.bashrc\n", 2),
+        (".bash_profile", "export A=1\n", 2),
+        (".bash_profile", '[ -f ~/.bashrc ] && source "$HOME/.bashrc"\n', 1),
+    ],
+)
+def test_a_login_bash_gets_it_too(cooee, bashrc, name, text, changes):
+    def files():
+        return {each.name: each.read_bytes() for each in bashrc.parent.iterdir()}
+
+    def login(shell, command):
+        done = subprocess.run(
+            [shell, "-lc", command], env=cooee.env, capture_output=True, text=True
+        )
+        assert "syntax" not in done.stderr.lower()
+        return done.stdout
+
+    (bashrc.parent / ".profile").unlink()
+    if name:
+        (bashrc.parent / name).write_text(text)
+    before = files()
+    assert cooee("setup", "shell").count("Added to") == changes
+    assert "cooee wrap claude" in login("bash", "type claude") and login("sh", "echo ok") == "ok\n"
+    cooee("setup", "shell", "--undo")
+    assert files() == before

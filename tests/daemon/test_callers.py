@@ -46,7 +46,7 @@ def test_a_session_its_jobs_and_its_worktree_have_nothing_of_the_daemons_starter
     cooee.shows(session, own)
 
 
-def test_a_bare_api_call_has_its_callers_and_the_page_the_login_shells(cooee):
+def test_a_bare_api_call_has_its_callers_and_the_page_the_login_shells(cooee, system):
     params = {"command": ["sh", "-c", f"{REPORT}; cat"], "cwd": "/", "env": cooee.env}
     cooee.daemon_pid()
     usual = os.umask(0o057)
@@ -59,7 +59,7 @@ def test_a_bare_api_call_has_its_callers_and_the_page_the_login_shells(cooee):
             bare = json.loads(api.makefile().readline())["result"]["id"]
     finally:
         os.umask(usual)
-    cooee.shows(bare, "has 0057 " if sys.platform == "linux" else "has 0022 ")
+    cooee.shows(bare, "has 0057 " if (sys.platform, system) == ("linux", "native") else "has 0022 ")
     with open(f"{cooee.env['HOME']}/.profile", "a") as profile:
         profile.write("umask 073\n")
     relayed = {"method": "session/start", "params": params, "origin": "person", "key": "k"}

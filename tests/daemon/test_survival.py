@@ -11,7 +11,7 @@ from tests.daemon.test_long_life import other_version
 from tests.daemon.test_recovery import CONTINUE, SCRIPTED, prompts
 from tests.support.home import kill
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.also_on_darwin]
 
 _LINES = (Path(__file__).parents[2] / "docs/recovery.md").read_text().split("\n\n")[2].splitlines()
 (_, *EVENTS), _, *ROWS = ([cell.strip(" *") for cell in line.split("|")[1:-1]] for line in _LINES)

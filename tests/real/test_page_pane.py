@@ -81,6 +81,13 @@ def test_a_mac_has_its_own_key_and_an_answer_behind_a_draft_is_queued(cooee, web
     page.keyboard.press("Meta+Enter")
     expect(pane.get_by_role("article")).to_contain_text("Queued for the agent: Yes")
 
+    # Safari's Enter that confirms a candidate of an input method differs only by its code.
+    box = pane.get_by_role("textbox").last
+    box.fill("にほん")
+    is_taken = """(box, keyCode) => !box.dispatchEvent(
+        new KeyboardEvent("keydown", { key: "Enter", keyCode, cancelable: true }))"""
+    assert [box.evaluate(is_taken, code) for code in (229, 13)] == [False, True]
+
 
 def test_the_recap_a_prompt_and_stopping(cooee, web):
     session = cooee.start(*DEMO, "", 0, name="helper", agent="demo", prompt="First")

@@ -11,6 +11,8 @@ import contextlib
 import os
 import sys
 
+from cooee.system import job_files
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Protocol
@@ -35,11 +37,14 @@ def watch(folder: str, root: int) -> Watch | None:
 
 
 def recorded(folder: str) -> set[tuple[int, float]]:
-    """Many will have ended, and their pids may be others' by now."""
+    """A session's take in its jobs'. Many will have ended, and their pids may be others' by now."""
     found = set()
     with contextlib.suppress(OSError), open(os.path.join(folder, _FILE), "rb") as file:
         for line in file:
             with contextlib.suppress(ValueError):  # cut short by a full disk
                 pid, started = line.split()
                 found.add((int(pid), float(started)))
+    with contextlib.suppress(OSError):
+        for job in os.listdir(job_files.folder(folder, "")) if sys.platform == "darwin" else ():
+            found |= recorded(job_files.folder(folder, job))
     return found

@@ -21,6 +21,7 @@ from cooee.system.exits import exit_descriptor
 from cooee.system.threads import give_way
 
 _ROUNDS = 3
+_NO_SUCH_PID = 1 << 22
 # On macOS psutil raises the other two, for a process that exits while it is read.
 _UNREADABLE = psutil.Error, OSError, SystemError
 STOP_GRACE = 5.0  # between SIGTERM and SIGKILL: enough for an agent's closing hooks
@@ -90,7 +91,10 @@ def peer_pid(connection: socket.socket) -> int:
     """0 if the peer is in a process namespace that we cannot see."""
     if sys.platform == "darwin":
         sol_local, local_peerpid = 0, 2
-        return connection.getsockopt(sol_local, local_peerpid)
+        try:
+            return connection.getsockopt(sol_local, local_peerpid)
+        except OSError:  # it has closed already, so it is served as one that has exited
+            return _NO_SUCH_PID
     credentials = connection.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, 12)
     return int(struct.unpack("3i", credentials)[0])
 

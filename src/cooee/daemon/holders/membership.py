@@ -42,11 +42,7 @@ class Membership:
         if processes.hides_environment(pid):
             line = {pid, *ancestors}
             for live in self._sessions.values():
-                folders = (
-                    live.folder,
-                    *(job_files.folder(live.folder, it) for it in live.ledger.jobs),
-                )
-                if any(each.pid in line for it in folders for each in processes.left_by(it)):
+                if any(each.pid in line for each in processes.left_by(live.folder)):
                     return live
         return self._sessions.get(processes.environment(pid).get(environment.SESSION_VARIABLE, ""))
 

@@ -14,6 +14,7 @@ from cooee.core.errors import NOT_FOUND, CooeeError
 from cooee.core.model import Job, Process
 from cooee.core.session import lifecycle
 from cooee.daemon.holders import spawning
+from cooee.daemon.holders.membership import left_by_job
 from cooee.daemon.state.live import LiveSession
 from cooee.daemon.state.store import Store
 from cooee.daemon.tasks import Tasks
@@ -112,7 +113,7 @@ class Jobs:
             return processes.families(self._agents_own(live, job, shells), spare=ours)
         # The keeper stays, to record the end.
         below = processes.children(job.keeper) if job.keeper else []
-        marked = processes.marked(process_tags.JOB, job.id)
+        marked = left_by_job(live.folder, job.id)
         return processes.families([*below, *marked], spare=ours)
 
     def _agents_own(self, live: LiveSession, job: Job, shells: set[int]) -> list[Process]:
