@@ -29,12 +29,14 @@ TAP = """async (action) => {
   const event = new NotificationEvent("notificationclick", { notification, action });
   await new Promise((resolve) => dispatchEvent(Object.assign(event, { waitUntil: resolve })));
 }"""
+SUBSCRIPTION_CHANGES = """() => new Promise((resolve) =>
+  dispatchEvent(Object.assign(new ExtendableEvent("pushsubscriptionchange"), { waitUntil: resolve })))"""
 # Subscribing needs the browser maker's push service.
 PUSH_SERVICE = """
 let held = null;
 PushManager.prototype.getSubscription = async () => held;
 PushManager.prototype.subscribe = async ({ applicationServerKey }) => {
-  window.serverKeyBytes = applicationServerKey.length;
+  self.serverKeyBytes = applicationServerKey.length;
   held = { ...GIVEN, toJSON: () => GIVEN, unsubscribe: async () => { held = null; } };
   return held;
 };
@@ -49,7 +51,8 @@ class Worker:
             page.context.wait_for_event("serviceworker")
         ]
         self._tools.send("ServiceWorker.enable")
-        self._worker.evaluate(WATCH)
+        self.evaluate = self._worker.evaluate
+        self.evaluate(WATCH)
 
     def push(self, title, **alert):
         data = json.dumps({"title": title, "body": "Ship it?", "tag": "t", "waiting": 1, **alert})
@@ -130,3 +133,55 @@ def test_from_the_switch_to_an_answer_by_a_notifications_button(cooee, inbox, pa
     turn(False)
     button(page, "Close").click()
     expect(card(page, "Ship it?")).to_contain_text("Answered from a notification: Wait")
+
+
+def test_a_subscription_that_ends_is_renewed_or_else_the_switch_goes_off(cooee, inbox, page):
+    worker, given = Worker(page), inbox.subscription
+    switch, sheet = page.get_by_role("switch", name="Notifications"), page.get_by_role("dialog")
+
+    def service_gives(where, name):
+        """And the browser holds none."""
+        where.evaluate(
+            f"(GIVEN) => {{ {PUSH_SERVICE} }}", given | {"endpoint": given["endpoint"] + name}
+        )
+
+    def look_at_the_switch():
+        button(page, "Close").click()
+        button(page, "This device").click()
+        expect(switch).to_be_enabled()
+
+    def pushed_to(reply=200):
+        inbox.statuses = [reply]
+        cooee.run("notify", "test")
+        inbox.take()
+        return inbox.path.removeprefix("/push")
+
+    service_gives(page, "/first")
+    button(page, "Notify me").click()
+    switch.check()
+    expect(switch).to_be_enabled()
+    assert pushed_to((410, {}, '{"reason": "Unregistered"}')) == "/first"
+    look_at_the_switch()  # the browser gives the same dead one again
+    expect(switch).not_to_be_checked()
+    expect(sheet).to_contain_text("its subscription has ended (Unregistered)")
+
+    service_gives(page, "/after-410")
+    look_at_the_switch()
+    expect(switch).to_be_checked()
+    expect(sheet).not_to_contain_text("ended")
+    assert cooee.client.call("notify/targets")[0]["error"] is None
+
+    service_gives(page, "/after-a-drop")
+    page.evaluate("document.dispatchEvent(new Event('visibilitychange'))")
+    page.wait_for_function("() => localStorage['cooee.push'].endsWith('drop')")
+    assert pushed_to() == "/after-a-drop"
+
+    service_gives(worker, "/by-the-worker")
+    worker.evaluate(SUBSCRIPTION_CHANGES)
+    assert pushed_to() == "/by-the-worker" and worker.evaluate("serverKeyBytes") == 65
+
+    switch.uncheck()
+    expect(switch).to_be_enabled()
+    worker.evaluate(SUBSCRIPTION_CHANGES)
+    look_at_the_switch()
+    assert [each["subscribed"] for each in cooee.json("web", "devices")] == [False]

@@ -20,8 +20,8 @@ def _text(data):
 
 class Inbox:
     def __init__(self):
-        self.statuses = []  # for the next requests; then 200
-        self.headers = None  # of the last one taken
+        self.statuses = []  # for the next requests, or each with its headers and body; then 200
+        self.headers = self.path = None  # of the last one taken
         self._arrived = queue.Queue()
         self._key, self._auth = ec.generate_private_key(ec.SECP256R1()), os.urandom(16)
         inbox = self
@@ -29,9 +29,14 @@ class Inbox:
         class Handler(BaseHTTPRequestHandler):
             def do_POST(self):
                 body = self.rfile.read(int(self.headers["content-length"]))
-                self.send_response(inbox.statuses.pop(0) if inbox.statuses else 200)
+                reply = inbox.statuses.pop(0) if inbox.statuses else 200
+                status, headers, text = (reply, {}, "") if isinstance(reply, int) else reply
+                self.send_response(status)
+                for name, value in headers.items():
+                    self.send_header(name, value)
                 self.end_headers()
-                inbox._arrived.put((self.headers, body))
+                self.wfile.write(text.encode())
+                inbox._arrived.put((self.headers, self.path, body))
 
             def log_message(self, *_):
                 pass
@@ -50,7 +55,7 @@ class Inbox:
         }
 
     def take(self):
-        self.headers, body = self._arrived.get(timeout=WAIT)
+        self.headers, self.path, body = self._arrived.get(timeout=WAIT)
         if self.headers["content-encoding"] == "aes128gcm":
             body = http_ece.decrypt(body, private_key=self._key, auth_secret=self._auth)
         return json.loads(body)

@@ -251,6 +251,7 @@ class OwnDevice(Device):
     """What the page knows of itself. Not public."""
 
     push_key: str
+    push_failure: str | None  # why its last push did not go
     example: str  # a command that starts a session
 
 

@@ -23,10 +23,11 @@ def main() -> None:
         from cooee.notify.services import send
     else:
         from cooee.notify.push import send
+    outcome = Outcome()
     for message in batch.messages:
         signal.alarm(_PATIENCE)
         try:
-            outcome = send(batch, message)
+            outcome = outcome if outcome.retry_after else send(batch, message)
         except Exception as error:  # noqa: BLE001 (its text may hold the target's secret address)
             outcome = Outcome(f"the sender failed with {type(error).__name__}")
         os.write(1, msgspec.json.encode(outcome) + b"\n")

@@ -29,8 +29,11 @@ class Batch(Struct, kw_only=True):
     endpoint: str = ""
     keys: dict[str, str] = {}
     secret: bytes = b""
+    authorization: str = ""  # a VAPID token to use again
 
 
 class Outcome(Struct):
     error: str | None = None
     final: bool = False  # no retry can help: the URL is wrong, or the subscription has ended
+    retry_after: float = 0  # the service wants nothing more for so many seconds
+    authorization: str = ""  # the VAPID token, unless that was refused

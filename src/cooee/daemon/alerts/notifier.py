@@ -131,8 +131,9 @@ class Notifier:
             if not (target := targets.get(due.target)):
                 self._change(row, due, None)
             elif target.id not in self._busy and not self._standing[row][due.key].paused:
-                if (at := due.at if target.at_desk else max(due.at, away_at)) > now:
-                    waits.append(at - now)
+                at = due.at if target.at_desk else max(due.at, away_at)
+                if (wait := max(at - now, self.targets.wait_for(target.id, now))) > 0:
+                    waits.append(wait)
                 else:
                     batches.setdefault(target.id, []).append((row, due))
         for target_id, batch in batches.items():

@@ -7,6 +7,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from urllib.parse import urlsplit
 
 import msgspec
 from msgspec import Struct
@@ -25,6 +26,7 @@ from cooee.system import processes
 from cooee.system.paths import Paths
 
 _DESKTOP = {"desktop", "dbus", "qt", "kde", "glib", "gio", "gnome", "macosx"}
+_TOKEN_REUSED = 3600  # Apple asks for no new VAPID token more often than this
 
 
 class Target(Struct, frozen=True, kw_only=True):
@@ -40,6 +42,12 @@ class Target(Struct, frozen=True, kw_only=True):
 class LastSend(Struct, frozen=True):
     at: float
     error: str | None
+    retry_after: float = 0
+
+
+class _Token(Struct, frozen=True):
+    made_at: float
+    authorization: str
 
 
 _UNTRIED = LastSend(0, None)
@@ -57,6 +65,7 @@ class Targets:
     def __init__(self, paths: Paths, store: Store, devices: Devices, web: Web) -> None:
         self._paths, self._secret, self._devices, self._web = paths, store.secret, devices, web
         self._last = StoredDict(store, "sends", LastSend)
+        self._tokens: dict[tuple[str, str], _Token] = {}  # by push service and page
 
     def settings(self) -> Settings:
         return configuration.of_user(self._paths)
@@ -92,12 +101,22 @@ class Targets:
 
     def served(self) -> list[str]:
         """The places that another machine need not alert for this one."""
-        working = (
-            it
-            for it in self.all(self.settings()).values()
-            if not self._last.get(it.id, _UNTRIED).error
-        )
+        working = (it for it in self.all(self.settings()).values() if not self.failure(it.id))
         return [target.place for target in working]
+
+    def wait_for(self, target_id: str, now: float) -> float:
+        """How much longer its service wants to be left alone."""
+        last = self._last.get(target_id, _UNTRIED)
+        return (
+            last.at + last.retry_after - now if last.at <= now else 0
+        )  # the clock may be set back
+
+    def failure(self, target_id: str) -> str | None:
+        return self._last.get(target_id, _UNTRIED).error
+
+    def forget_failure(self, target_id: str) -> None:
+        if self.failure(target_id):
+            self._last.drop(target_id)
 
     def report(self) -> list[records.Target]:
         """Also of a device whose subscription has been ended by its push service."""
@@ -139,19 +158,46 @@ class Targets:
         batch = Batch(messages=messages, page=address.link if address.on else "", url=target.url)
         if subscription := target.device and target.device.subscription:
             batch.endpoint, batch.keys = subscription.endpoint, subscription.keys
-            batch.secret = self._secret
+            batch.secret, batch.authorization = self._secret, self._token(batch)
         try:
             lines = await _run_sender(msgspec.json.encode(batch))
             outcomes = [msgspec.json.decode(line, type=Outcome) for line in lines]
             unsent = "the service did not reply in time"
         except (OSError, msgspec.DecodeError) as error:
             outcomes, unsent = [], f"cannot run the sender: {error}"
+        if subscription and outcomes:
+            self._keep_token(batch, outcomes[-1].authorization)
         outcomes += [Outcome(unsent)] * (len(messages) - len(outcomes))
-        if target.device and any(each.final for each in outcomes):
+        if subscription and any(each.final for each in outcomes):
+            device = self._devices.all.get(target.id)
+            if device and device.subscription not in (None, subscription):  # renewed meanwhile
+                return [Outcome(each.error) for each in outcomes]
             self._devices.subscribe(target.id, None)
         failure = next(filter(None, (each.error for each in outcomes)), None)
-        self._last.put(target.id, LastSend(time.time(), failure))
+        wait = max((each.retry_after for each in outcomes), default=0)
+        self._last.put(target.id, LastSend(time.time(), failure, wait))
         return outcomes
+
+    def _token(self, batch: Batch) -> str:
+        """Empty if the sender is to make one."""
+        now = time.time()
+        self._tokens = {
+            key: each
+            for key, each in self._tokens.items()
+            if 0 <= now - each.made_at < _TOKEN_REUSED
+        }
+        return token.authorization if (token := self._tokens.get(_audience(batch))) else ""
+
+    def _keep_token(self, batch: Batch, authorization: str) -> None:
+        if not authorization:
+            self._tokens.pop(_audience(batch), None)
+        elif authorization != batch.authorization:
+            self._tokens[_audience(batch)] = _Token(time.time(), authorization)
+
+
+def _audience(batch: Batch) -> tuple[str, str]:
+    """What a VAPID token names."""
+    return urlsplit(batch.endpoint).netloc, batch.page
 
 
 async def _run_sender(batch: bytes) -> list[bytes]:

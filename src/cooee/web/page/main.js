@@ -109,10 +109,14 @@ function navigate() {
   refresh();
 }
 
+function checkPush() {
+  if (store.device && !document.hidden) reconcile(store.device).then(draw, draw);
+}
+
 function firstLoad() {
   if (!store.loaded || !store.device) return;
   onChange.delete(firstLoad);
-  reconcile(store.device).then(draw, () => {});
+  checkPush();
   if (route().session && !pane) toast("That session is no longer listed.");
 }
 
@@ -127,6 +131,7 @@ onEvent.add((event) => pane?.onEvent(event));
 addEventListener("hashchange", navigate);
 document.addEventListener("visibilitychange", () => {
   badge = -1; // the worker may have set it meanwhile
+  checkPush();
   draw();
 });
 // A touch screen shows keycaps only once it has proved to have a keyboard.

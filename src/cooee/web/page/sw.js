@@ -1,7 +1,8 @@
-// The service worker: it shows the daemon's notifications, and keeps a copy of the page.
+// The service worker: it shows notifications, renews their subscription, and keeps a copy of the page.
 
 const worker = /** @type {ServiceWorkerGlobalScope} */ (/** @type {unknown} */ (self));
 const CACHE = "cooee";
+const FROM_PAGE = "cooee.push"; // what device/push.js leaves for a renewal
 const HOME = worker.registration.scope;
 const NETWORK_WAIT = 3000; // a VPN that is down often hangs rather than refuses
 const ACT_WAIT = 25_000; // a browser gives a worker about half a minute
@@ -118,6 +119,27 @@ function read({ data }) {
   }
 }
 
+/**
+ * The browser has replaced or dropped the subscription. If the daemon cannot be told now, the page
+ * tells it when it is next opened.
+ */
+async function renew() {
+  const renewal = await caches.match("renewal", { cacheName: FROM_PAGE });
+  if (!renewal) return;
+  const { token, key } = await renewal.json();
+  const push = worker.registration.pushManager;
+  const options = { userVisibleOnly: true, applicationServerKey: Uint8Array.from(key) };
+  const held = (await push.getSubscription()) ?? (await push.subscribe(options).catch(() => null));
+  const params = { subscription: held?.toJSON() ?? null };
+  await fetch("api", {
+    method: "POST",
+    headers: { "Content-Type": "application/json", Authorization: `Bearer ${token}` },
+    body: JSON.stringify({ jsonrpc: "2.0", id: 1, method: "device/subscribe", params }),
+    signal: AbortSignal.timeout(ACT_WAIT),
+    referrerPolicy: "same-origin",
+  }).catch(() => {});
+}
+
 worker.addEventListener("install", (event) => {
   event.waitUntil(keepCopy().then(() => worker.skipWaiting()));
 });
@@ -127,4 +149,5 @@ worker.addEventListener("fetch", (event) => {
   if (method === "GET" && url.startsWith(HOME)) event.respondWith(serve(event.request));
 });
 worker.addEventListener("push", (event) => event.waitUntil(show(read(event))));
+worker.addEventListener("pushsubscriptionchange", (event) => event.waitUntil(renew()));
 worker.addEventListener("notificationclick", (event) => event.waitUntil(onTap(event)));

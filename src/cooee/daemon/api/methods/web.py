@@ -110,8 +110,17 @@ def _own(call: Call) -> Device:
 async def get(call: Call, params: Params) -> records.OwnDevice:
     from cooee.notify import vapid
 
-    key = vapid.public_key(call.services.store.secret)
-    return {**_show(_own(call)), "push_key": key, "example": f"cooee {agents.EXAMPLE}"}
+    device = _own(call)
+    failure = call.services.notifier.targets.failure(device.id)
+    # It quotes the endpoint's reply, and a view-only device must not read any server through that.
+    if failure and device.view_only:
+        failure = "`cooee doctor` says why"
+    return {
+        **_show(device),
+        "push_key": vapid.public_key(call.services.store.secret),
+        "push_failure": failure,
+        "example": f"cooee {agents.EXAMPLE}",
+    }
 
 
 class Subscribe(Params):
@@ -124,6 +133,8 @@ async def subscribe(call: Call, params: Subscribe) -> None:
     if params.subscription:
         _check(params.subscription, device)
     call.services.devices.subscribe(device.id, params.subscription)
+    if params.subscription != device.subscription:
+        call.services.notifier.targets.forget_failure(device.id)
 
 
 def _check(subscription: Subscription, device: Device) -> None:

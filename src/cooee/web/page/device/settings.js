@@ -5,24 +5,28 @@ import { store } from "../net/store.js";
 import { button, h, say } from "../ui/dom.js";
 import { sheet, switchRow, toast } from "../ui/notices.js";
 import { dotted, reason } from "../ui/text.js";
-import { obstacle, turnOff, turnOn } from "./push.js";
+import { obstacle, reconcile, turnOff, turnOn } from "./push.js";
 
 /** @param {() => void} changed */
 export function openSettings(changed) {
   const { device } = store;
   if (!device) return toast("cooee cannot be reached.");
   const error = h("p", { class: "error", role: "alert" });
-  const toggle = h("input", { checked: device.subscribed && !obstacle(), disabled: !!obstacle() });
-  toggle.addEventListener("change", async () => {
+  const toggle = h("input", { checked: device.subscribed && !obstacle() });
+  /** @param {typeof turnOn} change */
+  const apply = async (change) => {
     toggle.disabled = true;
     say(error, "");
-    await (toggle.checked ? turnOn : turnOff)(device).catch((failure) =>
-      say(error, reason(failure)),
+    await change(device).then(
+      () => say(error, device.push_failure ? `The last one failed: ${device.push_failure}` : ""),
+      (failure) => say(error, reason(failure)),
     );
-    toggle.checked = device.subscribed;
-    toggle.disabled = false;
+    toggle.checked = device.subscribed && !obstacle();
+    toggle.disabled = Boolean(obstacle());
     changed();
-  });
+  };
+  toggle.addEventListener("change", () => apply(toggle.checked ? turnOn : turnOff));
+  apply(reconcile); // no event tells that a push service has ended the subscription
 
   let sure = false;
   const unpair = button(

@@ -65,6 +65,7 @@
  * @property {number} paired_at
  * @property {number} seen_at
  * @property {string} push_key
+ * @property {string | null} push_failure
  * @property {string} example
  */
 
