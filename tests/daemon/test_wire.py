@@ -205,6 +205,13 @@ def test_a_bad_frame_gets_an_error_and_closes_that_connection_alone(subscribe, d
     assert [each.code for each in good.sync()] == [2]
 
 
+def test_a_client_of_a_later_minor_version_is_told_ours(subscribe):
+    later = subscribe()
+    later.send(frames.Hello(minor=8))
+    [reply] = later.sync()
+    assert (reply.major, reply.minor, reply.patch) == (0, 5, 0)
+
+
 def test_events_follows_our_daemon_through_a_kill(cooee):
     session = cooee.sh(ASKS)
     cooee.open_asks()
