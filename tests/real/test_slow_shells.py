@@ -3,11 +3,15 @@
 import asyncio
 import json
 import os
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 
 from cooee.agents.claude.hooks import START_TOOL, TOOL_PREFIX
+from cooee.core.model import ShellRules
+from cooee.daemon.state.command_history import CommandHistory
+from cooee.daemon.state.store import Store
 from cooee.system import processes
 from tests.real.claude import delegate, once_it_has_tools
 from tests.real.pi import shell
@@ -70,6 +74,7 @@ def test_a_slow_command_moves_and_its_exit_code_reaches_the_model_once(cooee, sh
     assert [(each["state"], each["exit_code"]) for each in shells.jobs()] == [("exited", 7)]
     assert "so far\n\nlast words" in cooee("job", "log", job["id"])
     assert chat.turns("origin") == ["person", "job"]
+    assert cooee.json("explain", "command", SLOW)["slow"]
     if shells.is_pi:
         pis_timeout_still_applies_once_a_command_has_moved(cooee, chat, model)
     else:
@@ -142,6 +147,26 @@ def test_turned_off_it_stays_until_the_person_moves_it_and_then_it_can_be_stoppe
     assert shells.is_pi or "manually" in model.results()[-1]  # Claude took it for the person's key
     terminal.type("ft")
     terminal.shows("draft")
+
+
+def test_a_command_that_was_slow_moves_at_once_until_it_is_quick_again(cooee, shells, model):
+    """It is learned after the agent has started, and only the second holds a listed word."""
+    (work := cooee.project / "work").write_text("cat gate")
+    cooee.configure("auto_background_secs = 99")
+    finish, chat = cooee.gate(), shells.chat()
+    with closing(Store(cooee.paths.store)) as store:
+        for command in ("sh work", "sh work; cargo build"):
+            CommandHistory(store).note(ShellRules(), command, str(cooee.project), 100, True)
+    for command in ("sh work", "sh work; cargo build"):
+        chat.turn(f"run {command} now", shells.run(command))
+        assert (job := shells.running_job())["origin"] == "auto_backgrounded"
+        assert job["command"] == command and "Not started" not in model.results()[-1]
+        finish()
+        cooee("wait", chat.id, "--for", "done", "--jobs")
+    assert not cooee.json("explain", "command", "sh work")["slow"]
+    work.write_text("sleep 0.5; echo in the foreground")
+    chat.turn("once more", shells.run("sh work; cargo build"))
+    assert model.results()[-1].strip() == "in the foreground"
 
 
 def with_tools(shells, model):

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from cooee.agents import slow_shells
 from cooee.agents.claude.shells import VARIABLE
 
 CHORD = "\x18\x02"
@@ -30,6 +31,31 @@ def test_without_claudes_variable_our_timer_moves_it_and_time_in_a_dialog_does_n
     assert played.state == "done"
 
 
+def test_a_command_that_was_slow_is_moved_as_soon_as_its_dialog_has_closed(replay):
+    played = replay("claude/slow_command_without_the_variable")
+    command = played.find('"route": "/bash"')["json"]["tool_input"]["command"]
+    slow_shells.note_run(played.live.ledger, command, "", 5)
+    played.play_to('"do": "answer"').wait(HOUR)
+    assert moves(played) == []
+    played.play_through("state=working").wait(0.3)
+    assert [move.keys for move in moves(played)] == [CHORD]
+
+
+def test_a_listed_command_that_was_slow_starts_in_the_background_with_no_refusal(replay):
+    played = replay("claude/known_slow_command")
+    slow_shells.note_run(played.live.ledger, "cargo build", "", 60)
+    played.play_through('"route": "/bash"')
+    reply = json.loads(played.orders[-1][1].body)["hookSpecificOutput"]
+    assert reply["updatedInput"]["run_in_background"] and "permissionDecision" not in reply
+
+
+def test_the_next_process_waits_for_a_verdict_on_a_program_that_was_slow(replay):
+    ledger = replay("claude/known_slow_command").live.ledger
+    assert "rake" not in slow_shells.triggers(ledger)
+    slow_shells.note_run(ledger, "cd api && rake all", "", 60)
+    assert "rake" in slow_shells.triggers(ledger)
+
+
 def test_turned_off_it_stays_until_the_person_moves_it(replay):
     env = {"ACPMUX_AUTO_BACKGROUND_SECS": "0"}
     played = replay("claude/slow_command_without_the_variable", env=env).play_to('"op": "move"')
@@ -41,7 +67,11 @@ def test_turned_off_it_stays_until_the_person_moves_it(replay):
 
 
 def test_a_subagents_command_is_not_moved(replay):
-    played = replay("claude/subagents_command").play_through('"route": "/bash"')
+    played = replay("claude/subagents_command")
+    command = played.find('"route": "/bash"')["json"]["tool_input"]["command"]
+    slow_shells.note_run(played.live.ledger, command, "", HOUR)
+    played.play_through('"route": "/bash"')
+    assert played.live.adapter.memory.foreground.rewritten == []
     played.wait(HOUR)
     assert moves(played) == []
     assert (played.play().jobs, played.state) == ([], "done")

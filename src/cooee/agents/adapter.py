@@ -9,7 +9,7 @@ from msgspec import Struct
 from cooee.core import limits
 from cooee.core.asks import next_step
 from cooee.core.errors import CooeeError
-from cooee.core.model import Answer, Ask, Job, Prompt
+from cooee.core.model import Answer, Ask, Job, Prompt, Turn
 from cooee.core.session import endings
 from cooee.core.session.ledger import Ledger
 from cooee.core.settings import Settings
@@ -78,6 +78,9 @@ class Archive(Protocol):
 
     def writer(self, conversation: str, env: Mapping[str, str]) -> int | None:
         """The pid of a live process that has it open, or 0 if there is one whose pid is unknown."""
+
+    def turns(self, conversation: str, env: Mapping[str, str], since: float) -> list[Turn]:
+        """As `saved_turns.turns` gives them. It may take a second, so call it in a thread."""
 
     def resume_command(self, conversation: str) -> list[str]: ...
 

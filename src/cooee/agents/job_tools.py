@@ -75,7 +75,7 @@ def start(ledger: Ledger, session_folder: str, command: str, cwd: str) -> str:
     with open(os.path.join(session_folder, "launch.json"), "rb") as file:
         launched = json.load(file)
     env = launched["env"]
-    job = ledger.own_job(command)
+    job = ledger.own_job(command, cwd=cwd)
     shell = shutil.which("bash", path=env.get("PATH")) or "/bin/sh"
     folder = job_files.folder(session_folder, job.id)
     job_files.prepare(folder, [shell, "-c", command], cwd, env, launched.get("inherited", {}))

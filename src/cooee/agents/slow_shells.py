@@ -1,4 +1,5 @@
-"""Deciding what becomes of a known-slow command before it starts."""
+"""Deciding what becomes of a slow command. An adapter only says that one begins, and how long it
+took; from a job with a `cwd`, the daemon learns that by itself."""
 
 import hashlib
 import json
@@ -6,36 +7,44 @@ from collections.abc import Mapping
 from typing import Literal
 
 from cooee.core.session.ledger import Ledger
-from cooee.core.slow_commands.reader import trigger_words, why_slow
-
-_QUICK = 10.0
-
-
-def _key(folder: str, command: str) -> str:
-    return hashlib.sha256(json.dumps([folder, command.strip()]).encode()).hexdigest()[:24]
+from cooee.core.slow_commands import reader
+from cooee.core.slow_commands.rules import OFTEN_SLOW
 
 
 def triggers(ledger: Ledger) -> list[str]:
-    """A command that holds none of these need not wait to be judged."""
+    """A command that holds none of these need not wait to be judged. One that is learned later, or
+    in another repository, may hold none, so ask `was_slow` of each that was not judged."""
     rules = ledger.facts.shells
-    return [] if rules.action == "off" else trigger_words(rules.add)
+    if rules.action == "off":
+        return []
+    learned = ledger.history.slow_programs(ledger.facts.cwd)
+    return sorted({*reader.trigger_words(rules.add), *OFTEN_SLOW, *learned})
 
 
-def _reason(ledger: Ledger, command: str) -> str | None:
+def was_slow(ledger: Ledger, command: str, folder: str) -> bool:
+    """It outlasted the wait when it last ran in this repository, so it is to be moved at once."""
     rules = ledger.facts.shells
-    return None if rules.action == "off" else why_slow(command, rules.add, rules.ignore)
+    return (
+        rules.action != "off"
+        and ledger.history.outlasted(command, folder or ledger.facts.cwd, rules.wait) is not None
+        and not reader.is_exempt(command, rules.ignore)
+    )
 
 
 def judge(
-    ledger: Ledger, command: str, folder: str
+    ledger: Ledger, command: str, folder: str, can_move: bool = True
 ) -> tuple[Literal["run", "background", "turn_away"], str]:
-    """What to do with it, and why."""
-    key = _key(folder, command)
-    if not (reason := _reason(ledger, command)) or ledger.was_turned_away(key):
+    """What to do with a command that waits for the verdict, and why it is turned away."""
+    rules, folder = ledger.facts.shells, folder or ledger.facts.cwd
+    if can_move and was_slow(ledger, command, folder):
+        return "background", ""
+    if rules.action == "off" or not (reason := reader.why_slow(command, rules.add, rules.ignore)):
         return "run", ""
-    if (took := ledger.duration(key)) is not None and took < _QUICK:
+    key = hashlib.sha256(json.dumps([folder, command.strip()]).encode()).hexdigest()[:24]
+    took = ledger.history.took(command, folder)
+    if ledger.was_turned_away(key) or (took is not None and took < reader.QUICK):
         return "run", ""
-    if ledger.facts.shells.action == "background":
+    if rules.action == "background":
         return "background", reason
     ledger.turn_away(key)
     return "turn_away", reason
@@ -49,7 +58,6 @@ def refusal(reason: str, tool: str, arguments: Mapping[str, object]) -> str:
     )
 
 
-def note_duration(ledger: Ledger, command: str, folder: str, seconds: float | None) -> None:
-    """None: it went to the background, so nobody knows."""
-    if _reason(ledger, command):
-        ledger.note_duration(_key(folder, command), _QUICK if seconds is None else seconds)
+def note_run(ledger: Ledger, command: str, folder: str, seconds: float, whole: bool = True) -> None:
+    """Without `whole`, it was cut short or is still running."""
+    ledger.history.note(ledger.facts.shells, command, folder or ledger.facts.cwd, seconds, whole)

@@ -7,9 +7,10 @@ import os
 from cooee.cli.output import BOLD, DIM, print_json, style, warn
 from cooee.cli.parsing import Arguments, Parser, text_or_stdin
 from cooee.core.asks import next_step
-from cooee.core.slow_commands.reader import why_slow
-from cooee.core.text import clean, visible
+from cooee.core.slow_commands.reader import is_exempt, why_slow
+from cooee.core.text import age, clean, visible
 from cooee.daemon import configuration
+from cooee.daemon.state.command_history import outlasted_in
 from cooee.system.paths import Paths
 
 TYPE_CHECKING = False
@@ -51,9 +52,16 @@ def explain(parser: Parser) -> Action:
 
 def _explain_command(command: str, as_json: bool) -> None:
     settings = configuration.load(Paths(), os.getcwd(), os.environ)
+    rules, command = settings.shell_rules(os.environ), clean(command)
     for warning in settings.warnings:
         warn(warning)
-    reason = why_slow(clean(command), settings.slow_commands_add, settings.slow_commands_ignore)
+    reason = why_slow(command, rules.add, rules.ignore)
+    took = outlasted_in(Paths().store, command, os.getcwd(), rules.wait)
+    if took is not None and rules.action != "off" and not is_exempt(command, rules.ignore):
+        lasted = age(max(took, rules.wait))
+        reason = (
+            f"it took {lasted} or more when it last ran in this repository, so it is moved at once"
+        )
     if as_json:
         print_json({"slow": reason is not None, "reason": reason})
     else:

@@ -119,6 +119,8 @@ class Job(Struct, kw_only=True):
     deadline: float | None = None  # when it times out, or the agent may stop it
     stop_requested: bool = field(default=False, name="stopping")
     tell: bool = True  # whether the agent is to hear of its end
+    cwd: str = ""  # where it runs, if its time is to be learned for that repository
+    lasting: bool = False  # it listens on a port or has run for long, so nobody waits for its end
     started_at: float
     ended_at: float | None = None
 
@@ -161,6 +163,7 @@ class Session(Struct, kw_only=True):
     # dismissed it. The ask cannot stand for this, since a stop or a job's notice withdraws that.
     awaits_person: bool = False
     adopted: bool = False
+    earlier_turns: int = 0  # the last turn that ran outside cooee. Only the log has those
     pinned: bool = False
     repository: str | None = None
     doing: str = ""

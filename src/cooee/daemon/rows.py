@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 from cooee.core import records
 from cooee.core.model import Ask
-from cooee.core.slow_commands.reader import never_ends
 from cooee.daemon.asks.registry import Asks
 from cooee.daemon.state import show
 from cooee.daemon.state.live import LiveSession
@@ -37,11 +36,7 @@ def news(live: LiveSession) -> records.Unseen | None:
     if session.state == "failed":
         return "failed"
     goes_on = ledger.prompts or ledger.owes_notice or (ledger.turn and ledger.turn.ask)
-    return (
-        None
-        if goes_on or not all(never_ends(job.command) for job in ledger.jobs.values())
-        else "done"
-    )
+    return None if goes_on or ledger.awaited_jobs() else "done"
 
 
 def of_session(asks: Asks, live: LiveSession) -> records.RowFacts:

@@ -7,7 +7,8 @@ from pathlib import Path
 
 from cooee.agents import transcripts
 from cooee.agents.adapter import Conversation
-from cooee.agents.claude import registry
+from cooee.agents.claude import registry, saved
+from cooee.core.model import Turn
 from cooee.core.text import well_formed
 
 _ID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
@@ -51,6 +52,11 @@ def resumed_by(command: list[str], cwd: str, env: Mapping[str, str]) -> str | No
 
 def writer(conversation: str, env: Mapping[str, str]) -> int | None:
     return registry.writer(conversation, env)
+
+
+def turns(conversation: str, env: Mapping[str, str], since: float) -> list[Turn]:
+    paths = transcripts.newest(_projects(env).glob(f"*/{conversation}.jsonl"))
+    return saved.turns(str(paths[0]), since) if paths else []
 
 
 def resume_command(conversation: str) -> list[str]:

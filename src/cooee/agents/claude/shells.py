@@ -23,6 +23,9 @@ _BEHIND = 1.5
 # Ctrl-B alone would move the draft's cursor if the call had just ended.
 _CHORD = "\x18\x02"
 _CHORD_LASTS = 5.0  # Claude remembers one from a call's first 3 s
+# For a call that was slow last time. Claude ignores a chord from before the command has begun,
+# so it is sent again, each time after three times as long.
+_AT_ONCE = 0.25
 _TOGETHER = 1.0  # calls that run side by side are announced within this
 _NOTIFICATION = re.compile(
     r"<task-id>(.*?)</task-id>.*?<status>(.*?)</status>(.*?)</task-notification>", re.DOTALL
@@ -40,6 +43,7 @@ class Call(Struct):
     due: JobOrigin | None = None  # it is to be moved, and listed so
     moved: JobOrigin | None = None
     moved_until: float = 0  # a later move is not the one that we asked for
+    delay: float = 0  # before it is due, if that is less than the wait
 
 
 class Calls(Struct):
@@ -74,7 +78,8 @@ class Shells:
         if hook.tool_name != "Bash" or given.get("run_in_background"):
             return "{}"
         command = str(given.get("command", ""))
-        verdict, reason = slow_shells.judge(ledger, command, hook.cwd or "")
+        # A subagent's turn ends without its background commands, so it would never see the result.
+        verdict, reason = slow_shells.judge(ledger, command, hook.cwd or "", not hook.agent_id)
         detached = {**given, "run_in_background": True}
         if verdict == "turn_away":
             arguments = (
@@ -83,13 +88,18 @@ class Shells:
                 else {"command": command, "run_in_background": True}
             )
             return decision("deny", slow_shells.refusal(reason, start_tool or "Bash", arguments))
+        if not hook.agent_id:  # also if it is rewritten, since Claude may not have waited for that
+            self.began(hook.tool_use_id, command, hook.cwd or "")
         if verdict == "background":
             self._calls.rewritten = [*self._calls.rewritten[-20:], hook.tool_use_id]
             return _reply({"updatedInput": detached})
-        if not hook.agent_id:
-            self._calls.running[hook.tool_use_id] = Call(ledger.now)
-            self._start_timer(hook.tool_use_id)
         return "{}"
+
+    def began(self, key: str, command: str, folder: str) -> None:
+        """A command in the foreground of the chat's own turn."""
+        delay = _AT_ONCE if slow_shells.was_slow(self._ledger, command, folder) else 0
+        self._calls.running[key] = Call(self._ledger.now, delay=delay)
+        self._start_timer(key)
 
     def after(self, hook: Hook) -> None:
         ledger, call = self._ledger, self._calls.running.get(hook.tool_use_id)
@@ -100,10 +110,8 @@ class Shells:
         if hook.tool_name != "Bash":
             return
         command, task = str(hook.tool_input.get("command", "")), response.get("backgroundTaskId")
-        if not hook.is_interrupt and hook.duration_ms is not None:
-            slow_shells.note_duration(
-                ledger, command, hook.cwd or "", None if task else hook.duration_ms / 1000
-            )
+        if not (task or hook.is_interrupt) and hook.duration_ms is not None:
+            slow_shells.note_run(ledger, command, hook.cwd or "", hook.duration_ms / 1000)
         if not task:
             return
         origin: JobOrigin = "auto_backgrounded"
@@ -123,6 +131,7 @@ class Shells:
             owner="agent",
             origin=origin,
             own_id=str(task),
+            cwd=hook.cwd or ledger.facts.cwd,
             output=str(response.get("backgroundOutputPath") or os.devnull),
             deadline=ledger.now + limit / 1000 if isinstance(limit, int) else None,
             started_at=ledger.now - (hook.duration_ms or 0) / 1000,
@@ -156,13 +165,15 @@ class Shells:
 
     def on_dialog_closed(self) -> None:
         """Time in a dialog does not count."""
-        for key in self._calls.running:
+        for key, call in self._calls.running.items():
+            call.delay = call.delay and _AT_ONCE
             self._start_timer(key)
 
     def on_timer(self, name: str, in_dialog: bool) -> None:
         kind, _, key = name.partition(":")
         if kind == "shell" and (call := self._calls.running.get(key)):
             call.due = call.due or (None if in_dialog else "auto_backgrounded")
+            call.delay = min(3 * call.delay, self._ledger.facts.shells.wait + _BEHIND)
             self._start_timer(key)
         elif kind in ("output", "unlisted"):
             self.look_for_ends()
@@ -205,7 +216,7 @@ class Shells:
     def _start_timer(self, key: str) -> None:
         self._ledger.cancel_timer(f"shell:{key}")
         if wait := self._ledger.facts.shells.wait:
-            self._ledger.set_timer(f"shell:{key}", wait + _BEHIND)
+            self._ledger.set_timer(f"shell:{key}", self._calls.running[key].delay or wait + _BEHIND)
 
     def _forget(self, key: str) -> None:
         self._calls.running.pop(key, None)

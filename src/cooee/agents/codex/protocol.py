@@ -41,6 +41,8 @@ class Item(Record):
     content: Any = None
     command: str = ""
     source: Any = None
+    cwd: str | None = None
+    duration_ms: float | None = None
     exit_code: int | None = None
     aggregated_output: str | None = None
     changes: list[Change] = []

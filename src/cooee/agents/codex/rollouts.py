@@ -14,7 +14,8 @@ from typing import Any
 from msgspec import Struct
 
 from cooee.agents.adapter import Conversation
-from cooee.agents.codex import flags
+from cooee.agents.codex import flags, saved
+from cooee.core.model import Turn
 from cooee.system import processes
 
 _RECENT = 10
@@ -160,6 +161,11 @@ def answers(path: str, call: str) -> dict[str, list[str]] | None:
 def output(path: str, call: str) -> str:
     """Of a command, until it was handed back."""
     return _result(path, call).partition("\nOutput:\n")[2]
+
+
+def turns(conversation: str, env: Mapping[str, str], since: float) -> list[Turn]:
+    paths = _files(env, conversation) if conversation else []
+    return saved.turns(max(paths, key=_changed_at), since) if paths else []
 
 
 def resume_command(conversation: str) -> list[str]:

@@ -7,6 +7,7 @@ from typing import Any
 
 from msgspec import Struct
 
+from cooee.agents import slow_shells
 from cooee.agents.codex import output, protocol, rollouts, threads
 from cooee.agents.codex.protocol import Item
 from cooee.agents.outbox import Outbox
@@ -22,6 +23,7 @@ _SIGNALLED = -1  # the exit code of one that Codex has terminated
 class Command(Struct):
     thread: str
     job: str | None = None
+    began: float | None = None
 
 
 class Terminals:
@@ -41,7 +43,7 @@ class Terminals:
 
     def on_item_started(self, thread: str, item: Item) -> None:
         if item.type == "commandExecution":
-            self._running.setdefault(item.id, Command(thread))
+            self._running.setdefault(item.id, Command(thread, began=self._ledger.now))
         elif item.type in ("agentMessage", "reasoning"):
             self.on_model_went_on(thread)
 
@@ -67,7 +69,7 @@ class Terminals:
                     origin="auto_backgrounded",
                     own_id=terminal["processId"],
                     output=self._output(terminal["itemId"]),
-                    started_at=self._ledger.now,
+                    started_at=command.began or self._ledger.now,
                 )
                 self._ledger.start_job(job)
                 if (thread := self._threads.known.get(command.thread)) and thread.path:
@@ -76,6 +78,10 @@ class Terminals:
 
     def on_item(self, item: Item) -> None:
         command = self._running.pop(item.id, None)
+        if command and item.duration_ms is not None:
+            whole = item.exit_code not in (None, _SIGNALLED)
+            script, seconds = protocol.script(item.command), item.duration_ms / 1000
+            slow_shells.note_run(self._ledger, script, item.cwd or "", seconds, whole)
         if command and (job := self._ledger.jobs.get(command.job or "")):
             output.add_exact_head(self._output(item.id), item.aggregated_output or "")
             if item.exit_code in (None, _SIGNALLED):

@@ -71,11 +71,11 @@ class Turns:
         outcome, memory.rest = _ENDS.get(turn.status, ("unknown", "unknown"))
         if self._ledger.in_turn:  # a `!` command or a compaction is a turn to Codex alone
             answer = memory.answer if outcome == "completed" else None
-            self._ledger.end_turn(outcome, _explain(turn.error.message) if turn.error else answer)
+            self._ledger.end_turn(outcome, explain(turn.error.message) if turn.error else answer)
         memory.running = memory.answer = None
 
 
-def _explain(error: str) -> str:
+def explain(error: str) -> str:
     """A provider's refusal comes as the whole body of its reply."""
     with contextlib.suppress(ValueError, LookupError, TypeError):
         return str(json.loads(error)["error"]["message"])

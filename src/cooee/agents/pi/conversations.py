@@ -10,7 +10,9 @@ from pathlib import Path
 
 from cooee.agents import transcripts
 from cooee.agents.adapter import Conversation
+from cooee.agents.pi import saved
 from cooee.agents.pi.folders import agent_folder
+from cooee.core.model import Turn
 from cooee.core.text import well_formed
 from cooee.system import processes, start_times
 
@@ -74,6 +76,10 @@ def writer(conversation: str, env: Mapping[str, str]) -> int | None:
     except ValueError:
         pass
     return 0 if time.time() - changed < _UNREADABLE_GRACE else None
+
+
+def turns(conversation: str, env: Mapping[str, str], since: float) -> list[Turn]:
+    return saved.turns(conversation, since)
 
 
 def resume_command(conversation: str) -> list[str]:

@@ -43,13 +43,17 @@ def on_message(ledger: Ledger, message: Message) -> None:
                 origin=origin,
                 started_at=began,
                 deadline=message.deadline,
+                cwd=message.detail or ledger.facts.cwd,
             )
         )
-    elif message.event == "took":
-        slow_shells.note_duration(ledger, message.text, message.detail, message.seconds)
+    elif message.event == "took" and message.seconds is not None:  # else it has become a job
+        slow_shells.note_run(ledger, message.text, message.detail, message.seconds)
 
 
 def respond(ledger: Ledger, folder: str, message: Message) -> str:
+    if message.event == "running":
+        is_slow = slow_shells.was_slow(ledger, message.text, message.detail)
+        return json.dumps({"action": "background" if is_slow else "run"})
     if message.event == "judge":
         action, reason = slow_shells.judge(ledger, message.text, message.detail)
         return json.dumps(

@@ -3,29 +3,43 @@
 import secrets
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
+from typing import Protocol
 
 from cooee.core import limits
 from cooee.core.errors import TOO_LARGE, CooeeError
-from cooee.core.model import Job, Session
+from cooee.core.model import Job, Session, ShellRules
 from cooee.core.records import JobState
+from cooee.core.slow_commands.reader import never_ends
 
 _TURNED_AWAY = 100  # commands that are remembered
 
 
+class History(Protocol):
+    """How long commands took when any session last ran them."""
+
+    def note(
+        self, rules: ShellRules, command: str, folder: str, seconds: float, whole: bool
+    ) -> None:
+        """Without `whole`, it would have taken at least so long."""
+
+    def took(self, command: str, folder: str) -> float | None:
+        """Of a listed command, in this very folder."""
+
+    def outlasted(self, command: str, folder: str, wait: float) -> float | None:
+        """Its time in this folder's repository, if that was no less than `wait`."""
+
+    def slow_programs(self, folder: str) -> set[str]:
+        """The names of the programs that such commands run."""
+
+
 class JobLedger(ABC):
     session: Session
+    history: History  # the daemon gives it, before any adapter runs
 
-    def __init__(
-        self,
-        jobs: Iterable[Job],
-        ended_jobs: Callable[[], list[Job]],
-        duration: Callable[[str], float | None],
-    ) -> None:
+    def __init__(self, jobs: Iterable[Job], ended_jobs: Callable[[], list[Job]]) -> None:
         self.jobs = {job.id: job for job in jobs}  # running
         self.ended_jobs = ended_jobs
-        self.duration = duration  # of a known-slow command, when any session last ran it
         self.changed_jobs: dict[str, Job] = {}
-        self.changed_durations: dict[str, float] = {}
 
     @property
     @abstractmethod
@@ -35,10 +49,14 @@ class JobLedger(ABC):
         """Running ones first, then the ended ones that are kept, newest first."""
         return [*self.jobs.values(), *reversed(self.ended_jobs())]
 
+    def awaited_jobs(self) -> list[Job]:
+        """The running ones whose end is part of the work, unlike a server's."""
+        return [job for job in self.jobs.values() if not (job.lasting or never_ends(job.command))]
+
     def start_job(self, job: Job) -> None:
         self.jobs[job.id] = self.changed_jobs[job.id] = job
 
-    def own_job(self, command: str, job_id: str | None = None) -> Job:
+    def own_job(self, command: str, job_id: str | None = None, cwd: str = "") -> Job:
         """A job that cooee is to start."""
         limits.check_text("the command", command, limits.JOB_COMMAND)
         if not command.strip() or "\0" in command:
@@ -52,6 +70,7 @@ class JobLedger(ABC):
             command=command,
             owner="cooee",
             origin="background",
+            cwd=cwd,
             started_at=self.now,
         )
         self.start_job(job)
@@ -76,6 +95,3 @@ class JobLedger(ABC):
 
     def turn_away(self, command: str) -> None:
         self.session.turned_away = [*self.session.turned_away[1 - _TURNED_AWAY :], command]
-
-    def note_duration(self, command: str, seconds: float) -> None:
-        self.changed_durations[command] = seconds

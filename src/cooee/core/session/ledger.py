@@ -67,11 +67,10 @@ class Ledger(OrdersAndTimers, JobLedger):
         prompts: Iterable[Prompt] = (),
         jobs: Iterable[Job] = (),
         ended_jobs: Callable[[], list[Job]] = list,
-        duration: Callable[[str], float | None] = lambda _: None,
         clock: Clock = time,
     ) -> None:
         OrdersAndTimers.__init__(self, session, asks, clock)
-        JobLedger.__init__(self, jobs, ended_jobs, duration)
+        JobLedger.__init__(self, jobs, ended_jobs)
         self.unsupported: str | None = None  # why no adapter can serve it. This is not stored
         self.keeps_awake: Callable[[], bool] = lambda: False  # the adapter's
         self.turn = turn  # the latest
@@ -176,7 +175,7 @@ class Ledger(OrdersAndTimers, JobLedger):
             self.end_turn("joined")
         if origin != "job":
             self.name_after(text)
-        number = self.turn.number + 1 if self.turn else 1
+        number = (self.turn.number if self.turn else self.session.earlier_turns) + 1
         self.session.seen = False
         self.turn = Turn(number=number, prompt=text, origin=origin, started_at=self.now)
         self.turn.images = sent.images if sent else ()

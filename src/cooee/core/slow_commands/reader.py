@@ -8,6 +8,7 @@ from functools import lru_cache
 from cooee.core.slow_commands import rules as known
 from cooee.core.slow_commands.syntax import FG_OK, commands, has_flag, operands, unwrapped
 
+QUICK = 10.0  # seconds. A listed command that took less may run in the foreground next time
 _PROGRAMS = {name for rule in known.RULES for name in rule.words.split()[0].split("|")}
 
 

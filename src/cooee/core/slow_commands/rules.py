@@ -75,6 +75,9 @@ ENDING_WORDS = frozenset(
     generate image init install kill lint migrate migration pack prepare publish push release
     requirements reset seed setup status stop sync test tools typecheck update""".split()
 )
+# A command with one of these may turn out slow while a session runs. It is judged before it begins,
+# since Claude takes seconds to move one that has begun.
+OFTEN_SLOW = tuple("test build install python gradle mvn bazel tox rspec sleep .sh".split())
 PREPARES = ("cd", "pushd", "export", "set", "source", ".", "echo")  # for the command that matters
 INFORMS = ("--help", "--version")
 

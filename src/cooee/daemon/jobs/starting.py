@@ -30,7 +30,7 @@ def start(
     check_runnable(command, cwd, env)
     env[environment.SESSION_VARIABLE] = live.id
     with live.change():
-        live.ledger.own_job(well_formed(shlex.join(command)), job_id)
+        live.ledger.own_job(well_formed(shlex.join(command)), job_id, well_formed(cwd))
         job_files.prepare(job_files.folder(live.folder, job_id), command, cwd, env, inherited)
 
 

@@ -5,15 +5,16 @@ import contextlib
 import os
 import secrets
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 
 from cooee.core.clock import Clock
-from cooee.core.model import Session
+from cooee.core.model import Session, Turn
 from cooee.core.session import endings, lifecycle, names
 from cooee.daemon.holders import spawning
 from cooee.daemon.holders.membership import Membership, holders_in
 from cooee.daemon.holders.supervisor import Supervisor
+from cooee.daemon.jobs.lasting import Lasting
 from cooee.daemon.jobs.runner import Jobs
 from cooee.daemon.state import salvage
 from cooee.daemon.state.event_log import EventLog
@@ -40,6 +41,7 @@ class Sessions:
         self.jobs = Jobs(store, tasks, self.membership.ours)
         self.sizer = Sizer(paths, tasks)
         self.after_change: list[Callable[[LiveSession], None]] = [self.jobs.tend, self.sizer.tend]
+        self.after_change.append(Lasting(self.jobs, tasks).tend)
         self.on_input: Callable[[], None] = lambda: None  # at an attached terminal
 
     def load(self) -> None:
@@ -74,14 +76,28 @@ class Sessions:
 
     # Adding and forgetting
 
-    def add(self, session: Session, memory: object, turns_of: LiveSession | None) -> LiveSession:
-        """It gets the next terminal number, and a name that no other has."""
+    def add(
+        self,
+        session: Session,
+        memory: object,
+        turns_of: LiveSession | None,
+        outside: Sequence[Turn] = (),
+    ) -> LiveSession:
+        """It gets the next terminal number, and a name that no other has. Its log begins with the
+        turns of `turns_of`, and then those that ran `outside` cooee."""
+        if turns_of:
+            session.earlier_turns = turns_of.session.earlier_turns
+        last = self._store.turn_before_last(turns_of.id, 0) if turns_of else 0
+        for number, turn in enumerate(outside, last + 1):
+            turn.number = session.earlier_turns = number
         session.terminal = self._store.next_terminal()
         session.name = names.unique(session.name, self._other_names(session.id))
         with self._store.transaction():
             self._store.save_session(session, memory)
             if turns_of:
                 self._store.copy_turns(turns_of.id, session.id)
+            for turn in outside:
+                self._store.save_turn(session.id, turn)
             spawned = self._event_log.record(session.terminal, [events.Spawned()])
         self._event_log.publish(spawned)
         return self._load(session.id)

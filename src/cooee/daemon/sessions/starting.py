@@ -6,11 +6,12 @@ from typing import Any
 from msgspec import Struct
 
 from cooee.agents import wrappers
+from cooee.agents.adapter import Archive
 from cooee.agents.description import Description
 from cooee.core import environment
 from cooee.core.actor import Actor
 from cooee.core.errors import NOT_FOUND, CooeeError
-from cooee.core.model import Prompt, Session, Worktree
+from cooee.core.model import Prompt, Session, Turn, Worktree
 from cooee.core.session import endings, names
 from cooee.core.session.ledger import check_prompt
 from cooee.core.settings import WAIT_VARIABLES, Settings
@@ -128,6 +129,7 @@ async def _start(sessions: Sessions, plan: _Plan) -> LiveSession:
     conversation = request.adopted or (
         archive.resumed_by(plan.invocation.command, plan.cwd, plan.env) if archive else None
     )
+    outside = await _turns_outside(sessions, archive, conversation, plan.env)
     earlier = sessions.of_conversation(conversation)
     if running := next((live for live in earlier if not live.session.ended), None):
         await sessions.caught_up(running)
@@ -142,8 +144,10 @@ async def _start(sessions: Sessions, plan: _Plan) -> LiveSession:
             preconditions.no_question_for_person(plan.actor, other)
     preconditions.no_writer(sessions, archive, conversation, plan.env)
     record = _record(sessions, plan, conversation)
+    if outside:  # or the recap would take them for news
+        record.seen_at = record.created_at
     record.awaits_person = any(old.ledger.awaits_person for old in earlier)
-    live = sessions.add(record, adapter.MEMORY(), earlier[-1] if earlier else None)
+    live = sessions.add(record, adapter.MEMORY(), earlier[-1] if earlier else None, outside)
     try:
         await _launch(sessions, live, plan)
     except Exception:
@@ -152,6 +156,22 @@ async def _start(sessions: Sessions, plan: _Plan) -> LiveSession:
     if not live.session.removing:  # else another call is removing it, and the earlier rows stay
         _replace(sessions, earlier, live, plan.name)
     return live
+
+
+def _last_run(rows: list[LiveSession]) -> float:
+    """When cooee last had a process on their conversation."""
+    return max((live.session.ended_at or live.session.changed_at for live in rows), default=0)
+
+
+async def _turns_outside(
+    sessions: Sessions, archive: Archive | None, conversation: str | None, env: dict[str, str]
+) -> list[Turn]:
+    """What has been said since cooee last ran the conversation. Call it before the checks for a
+    writer, after which nothing may be awaited."""
+    rows = sessions.of_conversation(conversation)
+    if not (archive and conversation) or not all(live.session.ended for live in rows):
+        return []
+    return await asyncio.to_thread(archive.turns, conversation, env, _last_run(rows))
 
 
 async def _abandon(sessions: Sessions, live: LiveSession) -> None:

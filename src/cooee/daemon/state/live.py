@@ -22,6 +22,7 @@ from cooee.core.model import Ask, Prompt, Session
 from cooee.core.session import lifecycle, names
 from cooee.core.session.ledger import Ledger
 from cooee.daemon.state import salvage, show
+from cooee.daemon.state.command_history import CommandHistory
 from cooee.daemon.state.committed import Committed
 from cooee.daemon.state.event_log import EventLog
 from cooee.daemon.state.store import Store
@@ -169,6 +170,7 @@ class LiveSession(AskOwner):
         self._prompts = Committed(store.live_prompts(session_id), lambda prompt: prompt.pending)
         self._jobs = Committed(store.jobs(session_id, live=True), lambda it: it.state == "running")
         self._turn = next(iter(store.turns(session_id, last=1)), None)
+        self._history = CommandHistory(store)
         self._copy = salvage.Writer(folder)
         self.folder, self._offset = folder, clock.time() - clock.monotonic()
         self._other_names = other_names
@@ -232,6 +234,8 @@ class LiveSession(AskOwner):
     def _load(self) -> None:
         store = self._store
         session, memory = store.session(self.id)
+        if self._turn and self._turn.number <= session.earlier_turns:
+            self._turn = None
         self.asks = AskLedger(self.id, self.committed_asks.copies(), store.ask)
         turn, prompts, jobs = copy(self._turn), self._prompts.copies(), self._jobs.copies()
         self.ledger = Ledger(
@@ -241,9 +245,9 @@ class LiveSession(AskOwner):
             prompts,
             jobs,
             lambda: store.jobs(self.id, live=False),
-            store.duration,
             self.clock,
         )
+        self.ledger.history = self._history
         self.adapter = _adapter(self.ledger, memory)
         self.ledger.keeps_awake = lambda: self.adapter.keeps_awake()  # `revive` replaces it
         self._stored = json.encode((session, self.adapter.memory))
@@ -270,10 +274,9 @@ class LiveSession(AskOwner):
             self._store.save_turn(self.id, turn)
         for prompt in self._prompts_to_store():
             self._store.save_prompt(self.id, prompt)
-        while ledger.changed_durations:
-            self._store.save_duration(*ledger.changed_durations.popitem())
         for job in ledger.changed_jobs.values():
             self._store.save_job(self.id, job)
+            self._history.note_job(session.shells, job, self.folder, ledger.now)
         news = self._save_asks()
         self._shown = show.session(ledger)
         # That a failure or a result has been seen changes no field of the record. It needs an event

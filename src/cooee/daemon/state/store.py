@@ -4,6 +4,7 @@ import os
 import sqlite3
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
+from pathlib import Path
 from typing import Any, TypeVar
 
 from msgspec import DecodeError, json, structs
@@ -60,6 +61,7 @@ MIGRATIONS = [
 _OUTCOME, _ENDED_AT = "json_extract(data, '$.outcome')", "json_extract(data, '$.ended_at')"
 # No migration, since a version that does not know an index keeps it up all the same.
 _INDEX = f"CREATE INDEX IF NOT EXISTS turns_by_outcome ON turns (session, {_OUTCOME}, {_ENDED_AT})"
+_ENTRY = "SELECT data FROM shelves WHERE shelf = ? AND key = ?"
 KEPT_EVENTS = 10_000
 KEPT_REQUESTS = 10_000
 KEPT_DURATIONS = 10_000
@@ -354,6 +356,28 @@ class Store:
             "ON CONFLICT (shelf, key) DO UPDATE SET data = ?3",
             (name, key, _text(record)),
         )
+
+    def entry(self, name: str, key: str) -> str | None:
+        data: str | None = self._one(_ENTRY, name, key)
+        return data
+
+    @staticmethod
+    def entry_in(path: str, name: str, key: str) -> str | None:
+        """For another process than the daemon, which neither makes nor changes the store."""
+        address = f"{Path(path).absolute().as_uri()}?mode=ro"
+        with suppress(sqlite3.Error), closing(sqlite3.connect(address, uri=True)) as db:
+            return next((str(row[0]) for row in db.execute(_ENTRY, (name, key))), None)
+        return None
+
+    def entries_beginning(self, name: str, prefix: str) -> list[str]:
+        query = "SELECT data FROM shelves WHERE shelf = ?1 AND key >= ?2 AND key < ?2 || x'7f'"
+        return [row[0] for row in self._db.execute(query, (name, prefix))]
+
+    def put_latest_entry(self, name: str, key: str, record: object, keep: int) -> None:
+        """Those that were put before the latest `keep` are dropped."""
+        self._db.execute("REPLACE INTO shelves VALUES (?, ?, ?)", (name, key, _text(record)))
+        old = "SELECT rowid FROM shelves WHERE shelf = ? ORDER BY rowid DESC LIMIT -1 OFFSET ?"
+        self._db.execute(f"DELETE FROM shelves WHERE rowid IN ({old})", (name, keep))
 
     def drop_entry(self, name: str, key: str) -> None:
         self._db.execute("DELETE FROM shelves WHERE shelf = ? AND key = ?", (name, key))

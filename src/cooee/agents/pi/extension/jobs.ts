@@ -12,6 +12,9 @@ import type { Mailbox } from "./mailbox.ts";
 import { type Jobs, safely } from "./shared.ts";
 import { foreground, Run } from "./shell.ts";
 
+/** Seconds. Most commands are over by then, and the rest may have been slow when they last ran. */
+const ASK_AFTER = 0.2;
+
 interface Verdict {
   action?: "run" | "background" | "turn_away";
   text?: string;
@@ -49,6 +52,7 @@ export function jobs(pi: ExtensionAPI, mailbox: Mailbox, config: Jobs): void {
           mailbox.tell("job", {
             id: run.id,
             text: call.command,
+            detail: cwd,
             kind: origin,
             deadline: run.deadline,
             seconds: (Date.now() - run.began) / 1000,
@@ -57,14 +61,16 @@ export function jobs(pi: ExtensionAPI, mailbox: Mailbox, config: Jobs): void {
         const origin = atOnce.get(call.id) ?? atOnce.get(call.id.replace(/\/\d+$/, ""));
         if (origin) run.move(origin);
         else if (config.wait) run.after(config.wait, () => run.move("auto_backgrounded"));
+        const about = { text: call.command, detail: cwd };
+        // The command does not wait for this reply, so a daemon that is away stalls nothing.
+        run.after(ASK_AFTER, async () => {
+          const verdict = await mailbox.ask({ event: "running", ...about });
+          if ((verdict as Verdict | undefined)?.action === "background")
+            run.move("auto_backgrounded");
+        });
         const result = await run.result;
-        if (mayBeSlow(call.command)) {
-          mailbox.tell("took", {
-            text: call.command,
-            detail: cwd,
-            seconds: run.moved ? undefined : (Date.now() - run.began) / 1000,
-          });
-        }
+        if (!run.moved)
+          mailbox.tell("took", { ...about, seconds: (Date.now() - run.began) / 1000 });
         return result;
       },
     };

@@ -1,0 +1,34 @@
+"""A conversation that cooee takes up has its earlier turns in the log."""
+
+import threading
+
+import pytest
+
+from tests.real.chat import Chat
+from tests.real.pi import shell
+from tests.support.model import bash, call, say
+
+RUN = {"claude": bash, "pi": shell, "codex": lambda command: call("exec_command", cmd=command)}
+
+
+@pytest.mark.parametrize("name", RUN)
+def test_an_adopted_conversations_log_is_what_cooee_would_have_kept(request, cooee, model, name):
+    fields = "prompt", "origin", "outcome", "answer"
+    model.on("first words", RUN[name]("echo hi"), say("First answer."))
+    (chat := request.getfixturevalue(name).chat("first words")).done()
+    chat.send("second words", say("Never.", gate=threading.Event()))
+    chat.reached_model("second words")
+    cooee("interrupt", chat.id)
+    cooee.wait(chat.id, "idle")
+    conversation = chat.turn("third words", say("Third answer."))["conversation"]
+    kept, times = chat.turns(*fields), chat.turns("started_at")
+    assert [outcome for _, _, outcome, _ in kept] == ["completed", "interrupted", "completed"]
+    cooee("rm", chat.id)
+
+    chat = Chat(cooee, model, cooee("adopt", conversation))
+    assert chat.turns(*fields) == kept and "First answer." in cooee("log", chat.id)
+    assert chat.turns("started_at") == pytest.approx(times, abs=60)
+    cooee.wait(chat.id, "idle")
+    assert cooee.client.call("view/detail", session=chat.id)["recap"] == []
+    chat.turn("fourth words", say("Fourth answer."))
+    assert chat.turns(*fields) == [*kept, ("fourth words", "person", "completed", "Fourth answer.")]
