@@ -91,6 +91,7 @@ def test_ctrl_c_and_ctrl_z_are_known_in_other_layouts():
         ("\x1b[27;5;1089~", 5, "\x1b[1089::99;5u"),
         ("\x1b[27;5;8~", 1, "\x1b[127;5u"),
         ("\x1bb", 1, "\x1b[98;3u"),
+        ("\x1béand more", 1, "\x1b[233;3uand more"),
         ("\x1bB", 5, "\x1b[98:66;4u"),
         ("\x1b\r\x1b\x7f", 1, "\x1b[13;3u\x1b[127;3u"),
         ("\x1b\x01", 1, "\x1b[97;7u"),
@@ -98,7 +99,6 @@ def test_ctrl_c_and_ctrl_z_are_known_in_other_layouts():
             (same, 7, same)
             for same in (
                 "a\r\x03\t\x1b[A\x1bOP\x1b[1;5D\x1b[3~\x1b[Z",
-                "\x1bwords",
                 "\x1b\x1b[A",
                 "\x1b\x1c",
                 "\x1b[200~\x1bb\x1b[27;2;13~\x1b[201~",

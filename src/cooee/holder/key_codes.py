@@ -65,10 +65,9 @@ def _character(code: int) -> str:
     return chr(code) if 0 < code < 0xD800 or 0xE000 <= code <= 0x10FFFF else ""
 
 
-def after_escape(data: bytes) -> Key | None:
-    """The key that a terminal with no key mode sends as ESC and `data`, if there is one."""
-    text = data.decode(errors="replace")
-    if len(text) != 1 or text in "\0\x1b\ufffd":
+def after_escape(text: str) -> Key | None:
+    """The key that a terminal with no key mode sends as ESC and this character, if there is one."""
+    if text in "\0\x1b\ufffd":
         return None
     if (code := ord(text)) < 0x20 and text not in "\b\t\r":
         return Key(ALT | CTRL, ord(chr(code + 0x40).lower()))

@@ -75,8 +75,10 @@ class Keys:
                 end = match.end()
                 token = self._token(match)
                 with_alt = self.kitty_flags and tokens[-1:] == _ESCAPE and token[0] != DETACH
-                if with_alt and (key := after_escape(match[0])):
+                first = match[0][:4].decode(errors="replace")[0] if with_alt else ""
+                if first and (key := after_escape(first)):
                     tokens[-1] = KEY, key.for_kitty(self.kitty_flags)
+                    end = at + len(first.encode())
                 else:
                     tokens.append(token)
                 if match[0] == _PASTE_START:
