@@ -78,7 +78,7 @@ def test_a_detached_start_asks_for_colours_unless_that_could_take_keys(cooee, sc
         terminal.shows("started")
     terminal.type("\n" * script.startswith("read") + "ls\n")
     terminal.shows("<ls>")
-    assert last_colours.load(cooee.paths).get("11") == ((250, 250, 250) if asks else None)
+    assert (last_colours.load(cooee.paths) or {}).get("11") == ((250, 250, 250) if asks else None)
     assert terminal.modes() == terminal.modes_before
 
 

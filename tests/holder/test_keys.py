@@ -90,6 +90,7 @@ def test_ctrl_c_and_ctrl_z_are_known_in_other_layouts():
         ("\x1b[27;3;65~", 5, "\x1b[97:65;4u"),  # tmux leaves Shift out
         ("\x1b[27;5;1089~", 5, "\x1b[1089::99;5u"),
         ("\x1b[27;5;8~", 1, "\x1b[127;5u"),
+        ("\x1b[27;5;95~", 1, "\x1f"),
         ("\x1bb", 1, "\x1b[98;3u"),
         ("\x1béand more", 1, "\x1b[233;3uand more"),
         ("\x1bB", 5, "\x1b[98:66;4u"),

@@ -96,6 +96,12 @@ def test_colour_queries_get_the_colours_of_the_last_terminal(rig):
     assert b"11;rgb:1212/3434/5656" in ask()
 
 
+def test_colours_are_not_made_up_for_a_person_whose_terminal_gives_none(rig):
+    rig.attach().type(b"\x1b[?1;2c\x1c")
+    rig.write(b"\x1b]11;?\x07\x1b]4;1;?\x1b\\\x1b[?996n\x1b[c")
+    assert rig.typed() == b"\x1b[?62;22c"
+
+
 @pytest.mark.parametrize("text", ["", "[]", '{"11": [1, 2]}', '{"11": [1, 2, 300]}', '{"11": 3}'])
 def test_a_damaged_file_of_colours_is_ignored(rig, text):
     (rig.folder / "colours.json").write_text(text)

@@ -52,7 +52,8 @@ def ask(paths: Paths, reading: int, writing: int, spare_typing: bool = False) ->
             found.take(_read_until(reading, probe.LAST_REPLY.search, WAIT))
     finally:
         termios.tcsetattr(reading, termios.TCSADRAIN, before)
-    last_colours.keep(paths, found.colours)
+    if found.done:
+        last_colours.keep(paths, found.colours)
     return found
 
 

@@ -54,6 +54,8 @@ class Key:
         code = "\x7f" if self.code == "\b" else self.code
         if self.modifiers in (0, SHIFT) and code.isprintable():
             return (self.shifted or (code.upper() if self.modifiers else code)).encode()
+        if self.modifiers == CTRL and code in _SHIFTED_ON_US:
+            return bytes([ord(code) & 0x1F])  # tmux's name for a byte that several keys send
         names = [str(ord(code))]
         if flags & _ALTERNATE_KEYS:
             shifted = self.shifted if self.modifiers & SHIFT and self.shifted != code else ""

@@ -38,7 +38,7 @@ class Viewers:
         self._ended = False
         self._typed_seq, self._told_at = -1, float("-inf")
         self._owing: Viewer | None = None  # it was the answerer, and has left
-        self._has_colours = False
+        self._has_colours = self._hides_colours = False
         program.screen.watch(self._key_modes_change, self._load_colours)
         self._load_colours()
 
@@ -54,6 +54,8 @@ class Viewers:
         kitty's keyboard protocol: a program asks once, and must suit the terminals that follow."""
         if self.answerer():
             replies = b"".join(probe.KITTY_REPLY.findall(replies))
+        elif self._hides_colours:  # agents then choose a look that suits any background
+            replies = colours.ANY_REPLY.sub(b"", replies)
         self._reply(replies)
 
     def _reply(self, data: bytes) -> None:
@@ -77,7 +79,9 @@ class Viewers:
             self._has_colours = True
             self._loop.later(0, self._forget_colours)
             with contained:
-                self._program.screen.set_colours(last_colours.load(Paths()))
+                known = last_colours.load(Paths())
+                self._hides_colours = known == {}
+                self._program.screen.set_colours(known or {})
 
     def _forget_colours(self) -> None:
         self._has_colours = False
@@ -85,9 +89,11 @@ class Viewers:
     def _probed(self, viewer: Viewer) -> None:
         self._key_modes_change()
         screen, found = self._program.screen, viewer.probe.colours
-        if viewer.read_only or colours.BACKGROUND not in found:
+        if viewer.read_only:
             return
         last_colours.keep(Paths(), found)
+        if colours.BACKGROUND not in found:
+            return
         told = screen.colours.get(colours.BACKGROUND)
         screen.set_colours(found)
         if told != found[colours.BACKGROUND] and screen.mode(modes.SCHEME_REPORTS):

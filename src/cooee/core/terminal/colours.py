@@ -12,6 +12,7 @@ QUERY = "".join(f"\x1b]{name};?\x1b\\" for name in NAMES).encode()
 _REPLY = re.compile(
     rb"\x1b\]([\d;]+);rgba?:" + b"/".join([rb"([0-9a-fA-F]{1,4})"] * 3) + rb"[/\x07\x1b]"
 )
+ANY_REPLY = re.compile(rb"\x1b\][\d;]+;rgb:[^\x07\x1b]*(?:\x07|\x1b\\)|\x1b\[\?997;\dn")
 
 
 def read(replies: bytes) -> Colours:
