@@ -107,3 +107,10 @@ def test_what_is_copied_in_tmux(cooee, monkeypatch):
     assert tmux(cooee, "list-buffers", "-F", "#{buffer_sample}").split() == ["external", "off"]
     terminal.until(lambda: base64.b64encode(b"external") in terminal.received)
     assert terminal.received.count(b"\x1b]52;") == 1
+
+
+@pytest.mark.slow
+def test_the_view_notes_the_terminals_colours(cooee):
+    terminal = cooee.terminal(before=LIGHT)
+    terminal.until(lambda: terminal.screen.alternate)
+    assert last_colours.load(cooee.paths)["11"] == (250, 250, 250)

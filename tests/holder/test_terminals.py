@@ -147,6 +147,14 @@ def test_a_reply_that_follows_the_detach_key_reaches_the_program(rig, cut):
     assert rig.typed() == reply
 
 
+@pytest.mark.parametrize("answers", [True, False, None])
+def test_the_client_is_told_whether_to_wait_for_its_terminal(rig, answers):
+    terminal = attach(rig) if answers else rig.attach()
+    rig.wait(0 if answers is None else 10)
+    terminal.type(b"\x1c")
+    assert terminal.last("bye")["answers"] is answers
+
+
 def test_a_copy_goes_whole_to_the_client_of_whoever_typed_last(rig):
     first, second = attach(rig, copies=True), attach(rig, copies=True)
     second.type(b"a")

@@ -77,3 +77,23 @@ def test_codex_started_detached_suits_a_light_terminal(cooee, codex):
     assert starter.exit_status() == 0
     cooee.wait(session := starter.text(), "idle")
     assert prompt_box(cooee.terminal("attach", session, before=LIGHT)) == wanted
+
+
+def test_claude_attached_from_the_view_in_tmux(cooee, claude, model):
+    model.on("hello", say("Text to copy."))
+    cooee.wait(claude.start("hello"), "done")
+    terminal = in_watched_tmux(cooee, "cooee")
+    terminal.shows("Text to copy.")
+    terminal.type("\r")
+    terminal.shows("Ctrl-\\ detaches")
+    extended_keys_are_on(terminal, cooee)
+    terminal.type("/copy")
+    terminal.shows("/copy")
+    terminal.type("\r")
+    terminal.until(lambda: tmux(cooee, "show-buffer") == "Text to copy.")
+    terminal.type("one")
+    terminal.shows("one")
+    terminal.type(SHIFT_ENTER + "two")
+    terminal.shows("one\n  two")
+    terminal.type(CTRL_BACKSLASH)
+    terminal.shows("▌")

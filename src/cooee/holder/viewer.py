@@ -5,7 +5,6 @@ from __future__ import annotations
 import contextlib
 import os
 import termios
-import time
 from collections.abc import Callable
 
 from cooee.core.terminal import modes
@@ -66,7 +65,7 @@ class Viewer:
         self.copies: bool = request.get("copies", False)  # its client wants each OSC 52
         self.typed_at = float("-inf")
         self.probe, self._on_probed = probe.Probe(), on_probed
-        self._probe_ends = time.monotonic() + _PROBE_WAIT
+        self.answers: bool | None = None  # whether it answers queries; None if too early to say
         self.live = False
         self._loop, self._screen, self._on_input = loop, screen, on_input
         self._keys = Keys(request["detach_key"])
@@ -90,6 +89,7 @@ class Viewer:
         self.tty.write(probe.QUERY + modes.PUSH_TITLE)
         if title:
             self.tty.write(b"\x1b]2;%s\x1b\\" % "".join(filter(str.isprintable, title)).encode())
+        self._loop.later(_PROBE_WAIT, self._end_wait)
         self._loop.later(_HINT_SECONDS, self.drop_hint)
         with contained:
             self._first_paint()
@@ -258,6 +258,7 @@ class Viewer:
     def is_for_program(self, reply: bytes) -> bool:
         if not self.probe.done and self.probe.take(reply):
             if self.probe.done:
+                self._end_wait()
                 self._on_probed(self)
             return False
         # The holder always answers for these two itself.
@@ -268,10 +269,9 @@ class Viewer:
         replies = (token for kind, token in self._keys.feed(data) if kind == REPLY)
         return b"".join(reply for reply in replies if self.is_for_program(reply))
 
-    @property
-    def answers(self) -> bool | None:
-        """Whether the terminal answers queries. None if it is too early to say."""
-        return self.probe.done or (None if time.monotonic() < self._probe_ends else False)
+    def _end_wait(self) -> None:
+        self._loop.cancel(self._end_wait)
+        self.answers = self.probe.done
 
     def _read(self, data: bytes) -> None:
         self._on_input(self, self._keys.feed(data))
@@ -319,5 +319,6 @@ class Viewer:
 
     def close(self) -> None:
         self.tty.close()
+        self._loop.cancel(self._end_wait)
         for action in (self._picture, self._skip, self._check_lull, self._flush, self.drop_hint):
             self._loop.cancel(action)
