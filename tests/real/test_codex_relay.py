@@ -1,8 +1,10 @@
 """What becomes of the real Codex when its relay is killed."""
 
 import os
+import signal
 
 import psutil
+import pytest
 
 from cooee.agents.codex import rollouts
 from cooee.system import processes
@@ -40,3 +42,20 @@ def test_a_relay_is_killed_with_an_answer_while_no_daemon_runs(cooee, codex, mod
     assert cooee.wait(session, "done")["conversation"] == record["conversation"]
     assert model.texts()[-1] == "Continue where you left off."
     assert not (cooee.project / "made").exists()
+
+
+@pytest.mark.parametrize("system", ["darwin"])
+def test_an_app_server_that_outlives_the_rest_is_ended_for_a_resume(cooee, codex, model):
+    """On macOS, which does not say who has the thread's lock."""
+    session = codex.start("hello")
+    record = cooee.wait(session, "done")
+    server = processes.identify(rollouts.writer(record["conversation"], cooee.env))
+    spared = {each.pid for each in processes.families([server])}
+    rest = processes.families([processes.identify(record["pid"])], spare=spared)
+    cooee("daemon", "stop")
+    for process in rest[::-1]:  # the watchdog goes before the relay that it watches
+        processes.send(process, signal.SIGKILL)
+        wait_for_exit(process)
+    assert rollouts.writer(record["conversation"], cooee.env) == server.pid
+    cooee("resume", session)
+    assert cooee.wait(session, "idle", "done")["pid"] and not processes.alive(server)
