@@ -87,3 +87,31 @@ def test_where_plugins_are_forbidden_a_typed_claude_starts_without_ours_and_says
     terminal.shows("Hello there.")
     assert "disableSideloadFlags" in cooee.wait(session["id"], "done", "idle")["note"]
     cooee.until(lambda: cooee.client.session(session["id"])["conversation"])
+
+
+def test_codex_tells_the_service_what_plain_codex_does(cooee, model, proxy, codex):
+    def identity():
+        headers = set(re.findall(rb"(?im)^(?:originator|user-agent): [^\r]*", proxy.sent))
+        proxy.sent.clear()
+        with max(codex.home.glob(".codex/sessions/*/*/*/*.jsonl")).open() as rollout:
+            return headers, json.loads(rollout.readline())["payload"]["originator"]
+
+    cooee.env |= proxy.variables()
+    model.on("say hello", say("Hello there."))
+    (plain := cooee.terminal("--no-daemon", "say hello", program="codex")).shows("Hello there.")
+    plain.close()
+    assert len((wanted := identity())[0]) == 2
+    (chat := codex.chat("say hello")).done()
+    assert identity() == wanted
+    cooee("stop", chat.id)
+    cooee("resume", chat.id)  # which loads the thread before the terminal UI starts
+    cooee.wait(chat.id, "idle", "done")
+    chat.turn("once more", say("Again."))
+    assert identity() == wanted
+
+
+def test_a_command_in_codexs_sandbox_names_the_sandbox(cooee, model, codex):
+    commands = "cooee run -- true; cooee daemon status"
+    codex.chat(None, "--sandbox", "read-only").turn("try it", call("exec_command", cmd=commands))
+    model.wait(model.results)
+    assert model.results()[0].count("cooee: Codex's sandbox keeps this command from") == 2

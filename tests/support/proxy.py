@@ -16,6 +16,7 @@ class Proxy(socketserver.ThreadingTCPServer):
     def __init__(self, model):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.model_port, self.asked_for = urlsplit(model.url).port, []
+        self.sent = bytearray()  # to the model
         self.url = f"http://127.0.0.1:{self.server_address[1]}"
         model.url = f"http://{HOST}"
         threading.Thread(target=self.serve_forever, args=(0.05,), daemon=True).start()
@@ -51,4 +52,6 @@ class _Handler(socketserver.StreamRequestHandler):
             other = {model: self.connection, self.connection: model}
             with contextlib.suppress(ConnectionError):
                 while data := (ready := select.select(list(other), [], [])[0][0]).recv(1 << 16):
+                    if ready is not model:
+                        self.server.sent += data
                     other[ready].sendall(data)

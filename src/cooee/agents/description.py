@@ -32,6 +32,7 @@ class Description:
         set_up: str = "",
         context_command: str = "",
         borrowed_settings: str = "",
+        shared_folder: str = "",
     ) -> None:
         """Code is named as "module:attribute", below `cooee.agents`, and imported when it is used.
 
@@ -44,12 +45,14 @@ class Description:
         `set_up`: what `cooee setup NAME` does, which is then the `run` of its folder's `setup.py`.
         `context_command`: the hidden command by which what that installs finds the daemon.
         `borrowed_settings`: a function that reads settings of ours from the agent's own files.
+        `shared_folder`: a function that names its folder under `shared/`, for this version.
         """
         self.name, self.title, self.tested = name, title, tested
         self.programs, self.package = programs.split(), package or None
         self.in_shell, self.set_up, self.context_command = in_shell, set_up, context_command
         self._direct = {*direct_flags.split(), *direct_subcommands.split()}
         self._adapter, self._borrowed_settings = adapter, borrowed_settings
+        self._shared_folder, self.shares_files = shared_folder, bool(shared_folder)
 
     def is_interactive(self, arguments: list[str]) -> bool:
         own = arguments[: arguments.index("--")] if "--" in arguments else arguments
@@ -65,6 +68,9 @@ class Description:
 
     def borrowed_settings(self, cwd: str, env: Mapping[str, str]) -> Borrowed | None:
         return _load(self._borrowed_settings)(cwd, env) if self._borrowed_settings else None
+
+    def shared_folder(self) -> str | None:
+        return str(_load(self._shared_folder)()) if self._shared_folder else None
 
 
 def _load(place: str) -> Any:

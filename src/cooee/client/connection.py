@@ -9,7 +9,7 @@ import sys
 import time
 
 from cooee import __version__
-from cooee.core import limits
+from cooee.core import limits, sandbox
 from cooee.core.errors import TIMED_OUT, UNAVAILABLE, CooeeError
 from cooee.system import install, login_session
 from cooee.system.paths import Paths, daemon_info
@@ -29,13 +29,18 @@ _WANT_THE_LOGIN = *_STARTS, "session/resume", "session/attach", "session/send", 
 
 
 def dial(path: str) -> socket.socket | None:
-    connection = socket.socket(socket.AF_UNIX)
+    connection = None
     try:
+        connection = socket.socket(socket.AF_UNIX)
         connection.settimeout(_SILENCE)  # the backlog of a suspended listener fills up
         connection.connect(path)
         connection.settimeout(None)
-    except OSError:
-        connection.close()
+    except OSError as error:
+        if connection:
+            connection.close()
+        sandbox.blame(error, os.environ)
+        if not connection:
+            raise
         return None
     return connection
 
@@ -72,6 +77,7 @@ def _start(paths: Paths) -> bool:
     try:
         ready = start_daemon(paths, without_identity(os.environ))
     except OSError as error:
+        sandbox.blame(error, os.environ)
         raise CooeeError(f"cannot start the daemon: {error}", UNAVAILABLE) from None
     if ready is None:
         ring(paths)

@@ -110,6 +110,7 @@ async def serve(paths: Paths, store: Store, is_new: bool) -> None:
         refinding.refind(sessions)
     sign_lock()  # only now, so that a daemon which dies before this has the next look again
     await sessions.recover()
+    upkeep.sweep_soon()
     services.scripts.recover()
     services.hosts.recover()
     AlertWatcher(sessions, services.asks, services.notifier)

@@ -8,6 +8,7 @@ import socket
 import stat
 import sys
 
+from cooee.core import sandbox
 from cooee.core.errors import CooeeError
 
 TYPE_CHECKING = False
@@ -61,6 +62,7 @@ class Paths:
             for folder in (self.state, os.path.join(self.state, "sessions"), self.sockets):
                 os.makedirs(folder, 0o700, exist_ok=True)
         except OSError as error:
+            sandbox.blame(error, os.environ)
             raise CooeeError(
                 f"cannot create {error.filename}: {error.strerror}; "
                 "set COOEE_HOME to a folder of yours"

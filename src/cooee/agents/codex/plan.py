@@ -15,6 +15,10 @@ from cooee.system import job_files
 LOG = "app-server.log"
 SPOOL = "codex/output"  # a file for each running command, named after its item
 _LAUNCHER, _PLAN = "codex/launcher.py", "codex/plan.json"
+# The app-server tells the model's service who its first client is, in `originator`, and who its
+# last is, in the User-Agent. A ChatGPT login may be refused for a stranger. It leaves a client of
+# this name out of both, so that they are its terminal UI's, whichever of us connects first.
+_NOT_AN_ORIGINATOR = "codex_app_server_daemon"
 
 
 def launch(
@@ -45,7 +49,7 @@ def launch(
         "new_threads": msgspec.to_builtins(new_threads),
         "withdrawn": withdrawn,
         "hello": {
-            "clientInfo": {"name": "cooee", "version": __version__},
+            "clientInfo": {"name": _NOT_AN_ORIGINATOR, "title": "cooee", "version": __version__},
             "capabilities": {
                 "experimentalApi": True,
                 "optOutNotificationMethods": protocol.UNWANTED,

@@ -14,4 +14,5 @@ AGENT = Description(
     set_up="add ←, /bg and the writer lock to every pi",
     context_command="pi-context",
     borrowed_settings="pi.roost:read",
+    shared_folder="pi.installing:shared_name",
 )

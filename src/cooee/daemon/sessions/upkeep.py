@@ -1,10 +1,11 @@
-"""What a daemon that runs for months must see to: sleep, and the number of ended sessions."""
+"""What a daemon that runs for months must see to: sleep, ended sessions and old shared files."""
 
 import asyncio
 import sqlite3
 
 from cooee.core import limits
 from cooee.daemon import configuration
+from cooee.daemon.sessions import shared_folders
 from cooee.daemon.sessions.registry import Sessions
 from cooee.daemon.state.live import LiveSession
 from cooee.system import awake
@@ -20,6 +21,7 @@ class Upkeep:
         self._ended: set[str] = set()
         self._hold: awake.Hold | None = None
         self._release: asyncio.TimerHandle | None = None
+        self._sweep: asyncio.Handle | None = None
         sessions.after_change.append(self._tend)
 
     def _tend(self, live: LiveSession) -> None:
@@ -31,8 +33,17 @@ class Upkeep:
             self._ended.discard(live.id)
         elif live.id not in self._ended:
             self._ended.add(live.id)
+            self.sweep_soon()
             if len(self._ended) > limits.ENDED_SESSIONS:
                 asyncio.get_running_loop().call_soon(self._prune)
+
+    def sweep_soon(self) -> None:
+        """Once, however many sessions end together."""
+        self._sweep = self._sweep or asyncio.get_running_loop().call_soon(self._sweep_now)
+
+    def _sweep_now(self) -> None:
+        self._sweep = None
+        shared_folders.remove_unused(self._paths, self._sessions.by_id.values())
 
     def _keep_awake(self) -> None:
         if self._release:
