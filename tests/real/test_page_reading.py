@@ -1,12 +1,22 @@
 """What is being read in a pane holds still, and all of it can be reached."""
 
+import sys
+
+import pytest
 from playwright.sync_api import expect
 
-from tests.real.browser import DEMO, button, open_pane
+from cooee.core.session.between_turns import SWITCHED
+from tests.real.browser import DEMO, DESKTOP, button, card, open_pane
+from tests.support.model import say
 
 pytest_plugins = ["tests.real.browser"]
 
 SMALL = {"viewport": {"width": 360, "height": 640}, "is_mobile": True, "has_touch": True}
+PLAN = """
+import sys
+from cooee.agents.demo.program import Stage
+Stage(0).ask("permission", "This plan?", ["Approve", "No"], sys.argv[1], "markdown")
+"""
 FRAMES = "new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))"
 TO_END = "(box) => box.scrollHeight - box.scrollTop - box.clientHeight"
 # Where on the screen a line of a job's output is.
@@ -36,7 +46,7 @@ def scroll(box, to):
 def test_the_conversation_holds_still_and_follows_only_at_its_end(cooee, web):
     session = cooee.start(*DEMO, "", 0, name="long", agent="demo")
 
-    def say(*numbers):
+    def take(*numbers):
         for number in numbers:
             cooee.client.send(session, f"Turn {number}.")
         cooee.until(lambda: f"act on: Turn {number}." in str(cooee.client.turns(session)))
@@ -44,7 +54,7 @@ def test_the_conversation_holds_still_and_follows_only_at_its_end(cooee, web):
     def prompt(number):
         return pane.locator(".prompt", has_text=f"Turn {number}.")
 
-    say(*range(1, 21))
+    take(*range(1, 21))
     pane = open_pane(page := web.open(SMALL), "long")
     story, latest = pane.get_by_role("region", name="Conversation"), button(pane, "Jump to latest")
     expect(pane.locator(".turn")).to_have_count(12)
@@ -53,7 +63,7 @@ def test_the_conversation_holds_still_and_follows_only_at_its_end(cooee, web):
 
     scroll(story, 0)
     before = top(prompt(9))
-    say(21)
+    take(21)
     expect(pane.locator(".prose").last).to_contain_text("Turn 21.")
     assert top(prompt(9)) == before
     button(pane, "Show earlier turns").press("Enter")
@@ -61,7 +71,7 @@ def test_the_conversation_holds_still_and_follows_only_at_its_end(cooee, web):
     assert abs(top(prompt(9)) - before) < 1
     expect(story).to_be_focused()
     button(pane, "Screen").click()
-    say(22)
+    take(22)
     expect(pane.locator(".turn")).to_have_count(22)
     button(pane, "Conversation").click()
     assert abs(top(prompt(9)) - before) < 1
@@ -76,7 +86,7 @@ def test_the_conversation_holds_still_and_follows_only_at_its_end(cooee, web):
     # Turns that come while the page is out of sight leave no gap.
     look = "(hidden) => {Object.defineProperty(document, 'hidden', {value: hidden, configurable: true}); document.dispatchEvent(new Event('visibilitychange'))}"
     page.evaluate(look, True)
-    say(*range(23, 30))
+    take(*range(23, 30))
     page.evaluate(look, False)
     expect(pane.locator(".prompt")).to_have_text([f"Turn {n}." for n in range(1, 30)])
     assert settled(story, TO_END) < 1
@@ -87,15 +97,44 @@ def test_links_and_the_cue_on_what_is_too_wide(cooee, web):
     row = "|".join(f"column{number}" for number in range(12))
     text = f"http://localhost:3000/a, [it](src/a.py)\n\n{row}\n{'-|' * 12}\n\n```\nshort\n```\n\n```\n{row}\n```"
     cooee.wait(cooee.start(*DEMO, "", 0, name="wide", agent="demo", prompt=text), "done")
-    prose = open_pane(web.open(SMALL), "wide").locator(".prose")
+    cooee.start(sys.executable, "-c", PLAN, text, agent="demo")
+    page = web.open(SMALL)
+    expect(card(page, "This plan?").locator(".more:visible")).to_have_class("more right")
+    prose = open_pane(page, "wide").locator(".prose")
     expect(prose.get_by_role("link")).to_have_attribute("href", "http://localhost:3000/a")
     expect(prose).to_contain_text("it (src/a.py)")
     table, short, code = prose.locator(".sideways").all()
     expect(short.locator(".more:visible")).to_have_count(0)
     for wide in (table, code):
         expect(wide.locator(".more:visible")).to_have_class("more right")
+        wide.locator(".right .icon").click()
+        expect(wide.locator(".more:visible")).to_have_count(2)
         wide.locator("[tabindex]").evaluate("(box) => box.scrollTo(9999, 0)")
         expect(wide.locator(".more:visible")).to_have_class("more left")
+
+
+@pytest.mark.parametrize(
+    ("name", "clear"), [("claude", "/clear"), ("codex", "/clear"), ("pi", "/new")]
+)
+def test_an_agents_own_commands_leave_a_line(request, cooee, model, web, name, clear):
+    session = request.getfixturevalue(name).start(None)
+    cooee.wait(session, "idle")
+    pane = open_pane(web.open(DESKTOP), cooee.client.session(session)["name"])
+    box, lines = pane.get_by_role("textbox"), pane.locator(".prompt, .between")
+
+    def send(text):
+        box.fill(text)
+        box.press("Enter")
+        expect(lines.filter(has_text=text)).to_have_count(1)
+
+    send("!touch ran")
+    cooee.until((cooee.project / "ran").exists)
+    model.on("First", say("One."))
+    send("First")
+    expect(pane.locator(".prose")).to_have_text("One.")
+    send(clear)
+    expect(lines).to_have_text(["!touch ran", "First", clear, SWITCHED])
+    assert cooee("log", session).endswith(f"One.\n{clear}\n{SWITCHED}")
 
 
 def test_a_jobs_output_holds_still_and_is_read_by_pages(cooee, web):

@@ -135,7 +135,9 @@ def _turn(turn: Turn) -> str:
         style(" · ".join(facts), DIM),
         style(output.indent(visible(turn["prompt"]), "> "), BOLD),
     ]
-    return "\n".join([*lines, visible(turn["answer"])] if turn["answer"] else lines)
+    if turn["answer"]:
+        lines.append(visible(turn["answer"]))
+    return "\n".join([*lines, *(style(each, DIM) for each in turn["afterwards"])])
 
 
 def send(parser: Parser) -> Action:

@@ -89,6 +89,7 @@ class Turn(Struct, kw_only=True):
     outcome: Outcome = "running"
     started_at: float
     ended_at: float | None = None
+    afterwards: list[str] = []  # see session/between_turns.py
 
 
 class Prompt(Struct, kw_only=True):
@@ -199,6 +200,7 @@ class Session(Struct, kw_only=True):
     restarts: int = 0  # since it last finished a turn
     # Why this version cannot talk to its holder.
     protocol_mismatch: str | None = field(default=None, name="foreign")
+    before_turns: list[str] = []  # as a turn's `afterwards`
 
     @property
     def over(self) -> bool:

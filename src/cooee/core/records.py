@@ -101,6 +101,7 @@ class Turn(TypedDict):
     outcome: Outcome
     started_at: float
     ended_at: float | None
+    afterwards: list[str]  # each ! or / command that was sent next, and each switch of conversation
 
 
 class Turns(TypedDict):
@@ -220,6 +221,7 @@ class Detail(TypedDict):
     turns: list[Turn]  # the last two
     recap: list[str]
     ask: Ask | None  # with nothing shortened
+    before_turns: list[str]  # as a turn's `afterwards`
 
 
 class Daemon(TypedDict):

@@ -181,6 +181,10 @@ class Peek(Vertical, can_focus=True):
                 parts += cards.turn(turn, look)
             if (card := turn["card"]) and card["state"] == "answered":
                 parts.append(cards.folded(card, look))
+        if lines := (
+            detail["turns"][-1]["afterwards"] if detail["turns"] else detail["before_turns"]
+        ):
+            parts.append(Text("\n".join(lines[-3:]), look.muted))
         return parts
 
     def _takes_prompts(self) -> bool:

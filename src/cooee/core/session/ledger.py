@@ -28,7 +28,7 @@ from cooee.core.model import (
     Worktree,
 )
 from cooee.core.records import Origin, Outcome, State
-from cooee.core.session import lifecycle, names
+from cooee.core.session import between_turns, lifecycle, names
 from cooee.core.session.job_ledger import JobLedger
 from cooee.core.session.orders import OrdersAndTimers
 from cooee.core.text import first_control
@@ -169,6 +169,7 @@ class Ledger(OrdersAndTimers, JobLedger):
         if sent:
             origin = sent.origin
             self.mark(sent, "submitted", note)
+        self._lines = between_turns.without(self._lines, text)
         self.session.awaits_person = origin != "person" and self.awaits_person
         self._follow_next_step(text, origin, sent)
         if self.in_turn:
@@ -197,6 +198,8 @@ class Ledger(OrdersAndTimers, JobLedger):
         if conversation != self.session.conversation:
             self.drop_next_step()
             self.session.awaits_person = False
+            if self.session.conversation and self.turn:
+                self._lines = between_turns.added(self._lines, between_turns.SWITCHED)
         self.session.conversation = conversation
 
     def name_conversation(self, conversation: str) -> None:
@@ -214,6 +217,17 @@ class Ledger(OrdersAndTimers, JobLedger):
             self.changed_turns[earlier.number] = earlier
             self.end_turn("running")
             turn.started_at, turn.ended_at = self.now, None
+
+    @property
+    def _lines(self) -> list[str]:
+        return self.turn.afterwards if self.turn else self.session.before_turns
+
+    @_lines.setter
+    def _lines(self, lines: list[str]) -> None:
+        if not self.turn:
+            self.session.before_turns = lines
+        elif lines != self.turn.afterwards:
+            self.turn.afterwards, self.changed_turns[self.turn.number] = lines, self.turn
 
     def name_after(self, prompt: str) -> None:
         if not self.session.named and (name := names.from_prompt(prompt)):
@@ -357,6 +371,7 @@ class Ledger(OrdersAndTimers, JobLedger):
     def mark(self, prompt: Prompt, state: PromptState, note: str | None = None) -> None:
         if (prompt.state, prompt.note) == (state, note):
             return
+        self._lines = between_turns.on_marked(self._lines, prompt, state)
         prompt.state, prompt.note = state, note
         prompt.wakes &= self.session.process is None
         self.changed_prompts[prompt.id] = prompt

@@ -89,7 +89,12 @@ def _last_known(host: Host, method: str, params: dict[str, Any]) -> object:
             return next((ask for _, ask in mirror.asks() if ask["id"] == wanted), None)
         case "view/detail" if entry:
             recap = [f"{host.name} does not answer: {host.error or 'its link is slow or silent'}"]
-            return {"turns": [], "recap": recap, "ask": mirror.row(entry)["ask"]}
+            return {
+                "turns": [],
+                "before_turns": [],
+                "recap": recap,
+                "ask": mirror.row(entry)["ask"],
+            }
         case "view/screen":
             return {"text": "", "changing": False}
         case "view/seen":

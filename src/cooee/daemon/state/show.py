@@ -57,6 +57,7 @@ def turn(it: Turn, card: records.Ask | None) -> records.Turn:
     card = card if card and card["state"] != "withdrawn" else None
     return {
         "prompt": it.prompt,
+        "afterwards": it.afterwards,
         "images": len(it.images),
         "origin": it.origin,
         "answer": it.answer,

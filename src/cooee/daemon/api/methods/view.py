@@ -50,6 +50,7 @@ async def detail(call: Call, params: One) -> records.Detail:
         lines = recap(live.session, turns, store.jobs(live.id, live=False))
     return {
         "turns": [_shortened(asks.show_turn(turn)) for turn in store.turns(live.id, last=2)],
+        "before_turns": live.session.before_turns,
         "recap": lines,
         "ask": asks.show(ask, whole=True) if ask else None,
     }

@@ -32,6 +32,7 @@
  * @property {"running" | "completed" | "joined" | "interrupted" | "failed" | "unknown"} outcome
  * @property {number} started_at
  * @property {number | null} ended_at
+ * @property {string[]} afterwards
  */
 
 /**
@@ -54,6 +55,7 @@
  * @property {Turn[]} turns
  * @property {string[]} recap
  * @property {Ask | null} ask
+ * @property {string[]} before_turns
  */
 
 /**

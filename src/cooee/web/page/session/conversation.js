@@ -1,6 +1,6 @@
 // A session's recap, turns and open asks.
 
-/** @import { Row, Turn } from "../net/records.js" */
+/** @import { Detail, Row, Turn } from "../net/records.js" */
 
 import { folded } from "../inbox/card.js";
 import { Deck } from "../inbox/deck.js";
@@ -23,6 +23,11 @@ function prompt({ origin, prompt }) {
   if (prompt.length <= LONG_PROMPT) return h("div", "prompt", from, prompt.trim());
   const start = h("summary", "", from, h("span", "", oneLine(prompt, LONG_PROMPT / 3)));
   return h("details", "prompt", start, prompt.trim());
+}
+
+/** An agent's own command, or a switch of conversation. @param {string} line */
+function between(line) {
+  return h("p", "event between", /^[!/]/.test(line) ? h("code", "", line) : line);
 }
 
 /** The prompt is drawn once, so that one that was unfolded stays so when the answer comes. */
@@ -50,6 +55,7 @@ class TurnView {
       failed || (turn.prose && (same || prose)),
       outcome === "interrupted" && h("p", "event", "Interrupted"),
       card && card.state !== "open" && card.state !== "delivering" && folded(card, false),
+      ...turn.afterwards.map(between),
     ];
     arrange(
       this.#rest,
@@ -67,6 +73,7 @@ function identity({ card, ...rest }) {
 export class Conversation {
   deck = new Deck(true);
   #earlier = button("quiet harmless", () => this.#showEarlier(), "Show earlier turns");
+  #before = h("div", "turns");
   #turns = h("div", "turns");
   #recap = h("p", "recap");
   #doing = h("p", "doing");
@@ -75,6 +82,7 @@ export class Conversation {
     "div",
     "",
     this.#earlier,
+    this.#before,
     this.#turns,
     this.#recap,
     this.deck.element,
@@ -137,8 +145,8 @@ export class Conversation {
       return;
     }
     const session = this.#session;
-    /** @type {[{recap: string[]}, void]} */
-    const [{ recap }] = await Promise.all([
+    /** @type {[Detail, void]} */
+    const [{ recap, before_turns = [] }] = await Promise.all([
       call("view/detail", { session }),
       this.#history.fetch(),
     ]);
@@ -162,6 +170,8 @@ export class Conversation {
         this.element.focus({ preventScroll: true });
       }
       this.#earlier.hidden = !hasEarlier;
+      const before = hasEarlier ? [] : before_turns;
+      redraw(this.#before, before, () => before.map(between));
     });
     const row = rowOf(session);
     if (row) this.update(row);

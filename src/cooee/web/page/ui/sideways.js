@@ -15,6 +15,8 @@ export function sideways(content) {
     if (left.hidden && right.hidden) box.removeAttribute("tabindex");
     else box.tabIndex = 0; // for the arrow keys
   };
+  left.addEventListener("click", () => box.scrollBy(-box.clientWidth / 2, 0));
+  right.addEventListener("click", () => box.scrollBy(box.clientWidth / 2, 0));
   box.addEventListener("scroll", mark, { passive: true });
   new ResizeObserver(mark).observe(box);
   return h("div", "sideways", box, left, right);
