@@ -65,7 +65,8 @@ def test_a_saved_thread_is_resumed_and_forked(cooee, codex, model):
     ]
     assert (used[0], used[-1]) == (("danger-full-access", "never"), ("read-only", "on-request"))
     assert model.requests[-1]["model"] == "other"
-    assert [turn["prompt"] for turn in cooee.client.turns(record["id"])] == ["and now"]
+    prompts = [turn["prompt"] for turn in cooee.client.turns(record["id"])]
+    assert prompts == ["remember this", "over here", "and now"]  # each once
 
 
 def it_is_found_and_so_is_its_writer(cooee, codex, record):

@@ -123,7 +123,9 @@ def test_bg_when_idle_sends_only_its_prompt_and_keeps_the_model_and_flags(cooee,
     assert [tool["function"]["name"] for tool in request["tools"]] == ["read"]
 
     # The hosted pi runs one copy of the extension, and undo removes the other.
-    assert len(cooee.client.turns(session)) == 1 and "for agents" not in cooee("peek", session)
+    turns = [(turn["prompt"], turn["answer"]) for turn in cooee.client.turns(session)]
+    assert turns == [("say hello", "Hello there."), ("-@and then this", "OK")]
+    assert "for agents" not in cooee("peek", session)
     cooee("setup", "pi", "--undo")
     assert [path.name for path in (pi.folder / "extensions").iterdir()] == ["other.js"]
 
