@@ -116,6 +116,8 @@ def test_new_session_keeps_its_task_and_choices_and_starts_once(cooee, web):
     page.keyboard.type("\nAnd then")
     starts.next().continue_()
     expect(page.get_by_role("textbox", name="Send a prompt")).to_have_value("And then")
+    page.keyboard.type(" some")  # the sheet has gone, and no field has the focus
+    expect(page.get_by_role("textbox", name="Send a prompt")).to_have_value("And then some")
     [session] = cooee.client.sessions()
     expect(page.locator(".prose")).to_be_visible()
     assert prompts(cooee, session["id"]) == ["Tidy"]

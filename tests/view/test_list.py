@@ -1,9 +1,19 @@
 import os
 import re
+import sys
 
 import pytest
 
 from cooee.view import rows
+
+TAKES_NO_TURN = """
+import sys, tty
+from cooee.agents.demo.program import _tell
+tty.setcbreak(0)
+print("❯ ", end="", flush=True)
+_tell("ready")
+sys.stdin.read()
+"""
 
 
 def order(view, *texts):
@@ -175,6 +185,15 @@ async def test_the_recap_tells_what_happened_unseen_and_steps_aside_for_a_card(c
         await it.press("tab", *"Again", "enter")
         await it.shows("act on: Again", "Since you last looked: 1 turn finished")
     assert cooee.client.session(notes)["state"] in ("done", "idle")
+
+
+async def test_a_command_leaves_a_line_before_any_turn(cooee, view):
+    session = cooee.start(sys.executable, "-c", TAKES_NO_TURN, agent="demo", name="quiet")
+    cooee.wait(session, "idle")
+    async with view() as it:
+        cooee.background("send", "--raw", session, "/clear")
+        await it.shows("/clear")
+    assert not cooee.client.turns(session)
 
 
 async def test_jobs_show_in_the_row_with_their_output_and_can_be_stopped(cooee, view):
