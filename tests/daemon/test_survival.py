@@ -11,7 +11,7 @@ from tests.daemon.test_long_life import other_version
 from tests.daemon.test_recovery import CONTINUE, SCRIPTED, prompts
 from tests.support.home import kill
 
-pytestmark = [pytest.mark.slow, pytest.mark.also_on_darwin]
+pytestmark = pytest.mark.slow
 
 _LINES = (Path(__file__).parents[2] / "docs/recovery.md").read_text().split("\n\n")[2].splitlines()
 (_, *EVENTS), _, *ROWS = ([cell.strip(" *") for cell in line.split("|")[1:-1]] for line in _LINES)
@@ -80,3 +80,10 @@ def test_what_survives(cooee, event):
     ended = cooee.until(lambda: {cooee.json("job", "ls")[0]["state"]} - {"running"})
     seen["cooee's jobs"] = {"exited": "run on", "lost": "are lost"}[ended.pop()]
     assert seen == {row[0]: row[1 + EVENTS.index(event)] for row in ROWS}
+
+
+@pytest.mark.parametrize("system", ["darwin"])
+@pytest.mark.parametrize("event", ["An agent crash", "A reboot"])
+def test_what_survives_on_macos(cooee, event):
+    """The other events are in test_lifecycle.py."""
+    test_what_survives(cooee, event)
