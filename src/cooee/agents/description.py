@@ -66,6 +66,11 @@ class Description:
         """What to tell the user."""
         return str(_load(f"{self.name}.setup:run")(undo))
 
+    def set_up_at(self) -> str | None:
+        """Where `cooee setup NAME` has put something, if it has."""
+        found: str | None = _load(f"{self.name}.setup:installed")() if self.set_up else None
+        return found
+
     def borrowed_settings(self, cwd: str, env: Mapping[str, str]) -> Borrowed | None:
         return _load(self._borrowed_settings)(cwd, env) if self._borrowed_settings else None
 

@@ -15,6 +15,8 @@ from cooee import __version__, agents
 from cooee.cli import host, self_test
 from cooee.cli.output import GREEN, RED, YELLOW, print_json, style
 from cooee.cli.parsing import Arguments, Parser
+from cooee.cli.shell import check as shell_check
+from cooee.cli.shell import files as shell_files
 from cooee.client.api import Client
 from cooee.core.errors import CooeeError
 from cooee.core.text import age, count, one_line
@@ -120,6 +122,16 @@ def _agents() -> Findings:
         yield "warning", f"none of {', '.join(tested)} is on your PATH; `cooee demo` needs none"
 
 
+def _shell() -> Findings:
+    typed = f"a typed {' or '.join(agents.IN_SHELL)}"
+    if not shell_files.is_set_up():
+        yield "ok", f"not set up; `cooee setup shell` makes {typed} start under cooee"
+    elif faults := shell_check.faults():
+        yield from (("warning", each) for each in faults)
+    else:
+        yield "ok", f"in a new {shell_files.shell_name()}, {typed} starts under cooee"
+
+
 def _daemon() -> Findings:
     client, paths = Client(), Paths()
     status, sessions = client.call("daemon/status"), client.sessions()
@@ -177,6 +189,7 @@ _CHECKS: dict[str, Callable[[], Findings]] = {
     "install": _install,
     "settings": _settings,
     "agents": _agents,
+    "shell": _shell,
     "daemon": _daemon,
     "web": _web,
     "alerts": _alerts,

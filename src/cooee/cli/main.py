@@ -51,6 +51,7 @@ COMMANDS = {
     "explain": ("explain", "Show how a shell command or an answer is read"),
     "demo": ("demo", "Try cooee on three scripted agents, with no account"),
     "setup": ("setup", "Put cooee into an agent or your shell, or start it at login"),
+    "uninstall": ("uninstall", "Stop everything and remove what cooee has written, but no work"),
     "doctor": ("doctor", "Check the install, the agents, the daemon and alerts"),
     "completion": ("completion", "Print a script that has your shell complete cooee's commands"),
     "daemon": ("daemon", "Show, start, stop or restart the daemon; sessions run on"),

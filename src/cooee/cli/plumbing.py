@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from cooee import agents
-from cooee.cli.direct import run_directly, run_unless_interactive
+from cooee.cli.direct import run_directly
 from cooee.cli.output import print_json
 from cooee.cli.parsing import Arguments, Parser, UsageError
 from cooee.cli.start import start_attached
@@ -20,17 +20,28 @@ def wrap(parser: Parser) -> Action:
     parser.untouched = True
 
     def action(args: Arguments) -> int:
-        if not args.arguments or args.arguments[0] not in agents.IN_SHELL:
+        words = args.arguments[1:] if args.arguments[:1] == ["command"] else args.arguments
+        if not any(name in word for word in words for name in agents.IN_SHELL):
             raise UsageError(
                 f"usage: cooee wrap {'|'.join(agents.IN_SHELL)} [ARGS]; it starts an interactive "
                 "use under cooee, and runs any other directly"
             )
-        if not (os.isatty(0) and os.isatty(1)) or "COOEE_SESSION" in os.environ:
-            run_directly(args.arguments)
-        run_unless_interactive(args.arguments)
-        return start_attached(args.arguments)
+        at_terminal = os.isatty(0) and os.isatty(1) and "COOEE_SESSION" not in os.environ
+        if not (at_terminal and _is_conversation(words)):
+            run_directly(words)
+        return start_attached(words)
 
     return action
+
+
+def _is_conversation(words: list[str]) -> bool:
+    agent, command = agents.choose(words, None), words
+    if agent is agents.PLAIN:  # it may be behind `env` or the like
+        from cooee.agents import wrappers
+
+        found = wrappers.read(words, None)
+        agent, command = found.agent, found.command
+    return agent.in_shell and agent.is_interactive(command[1:])
 
 
 def context(parser: Parser) -> Action:

@@ -2,15 +2,24 @@
 
 import os
 import shutil
+from pathlib import Path
 
 from cooee.agents.pi import installing
 from cooee.agents.pi.folders import agent_folder
 from cooee.core.errors import CooeeError
 
 
+def _folder() -> Path:
+    return agent_folder(os.environ) / "extensions" / "cooee"
+
+
+def installed() -> str | None:
+    return str(_folder()) if (_folder() / "config.json").exists() else None
+
+
 def run(undo: bool) -> str:
-    folder = agent_folder(os.environ) / "extensions" / "cooee"
-    if folder.exists() and not (folder / "config.json").exists():
+    folder = _folder()
+    if folder.exists() and not installed():
         raise CooeeError(f"{folder} is not cooee's; move it away first")
     if existed := folder.exists():
         shutil.rmtree(folder)

@@ -21,7 +21,9 @@ def remove_unused(paths: Paths, sessions: Iterable[LiveSession]) -> None:
     """A session with no process needs none, since its next one gets the current folder. Nothing
     goes while it is unknown what some session was started with."""
     with contextlib.suppress(OSError):
-        unused = [name for name in os.listdir(paths.shared) if name not in _current()]
+        ours = tuple(f"{name}-" for name in agents.REAL)  # COOEE_HOME may be any folder
+        found = os.listdir(paths.shared)
+        unused = [name for name in found if name.startswith(ours) and name not in _current()]
         for live in sessions if unused else ():
             agent = agents.AGENTS.get(live.session.agent)
             if not live.session.ended and (agent is None or agent.shares_files):
