@@ -11,7 +11,7 @@ PROXY = {"https_proxy": "http://proxy.test"}
 
 @pytest.fixture
 def access(tmp_path, monkeypatch):
-    monkeypatch.setattr(policy, "_MANAGED", [tmp_path / "etc"])
+    monkeypatch.setattr(policy, "MANAGED_FOLDERS", [tmp_path / "etc"])
     monkeypatch.setattr(managed_preferences, "FOLDER", tmp_path / "mac")
 
     def given(files=(), env=(), arguments=()):

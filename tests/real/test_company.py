@@ -87,6 +87,10 @@ def test_where_plugins_are_forbidden_a_typed_claude_starts_without_ours_and_says
     terminal.shows("Hello there.")
     assert "disableSideloadFlags" in cooee.wait(session["id"], "done", "idle")["note"]
     cooee.until(lambda: cooee.client.session(session["id"])["conversation"])
+    cooee("stop", session["id"])
+    cooee("resume", session["id"])
+    cooee.shows(session["id"], "Hello there.")
+    assert "disableSideloadFlags" in cooee.client.session(session["id"])["note"]
 
 
 def test_codex_tells_the_service_what_plain_codex_does(cooee, model, proxy, codex):

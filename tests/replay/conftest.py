@@ -1,13 +1,14 @@
 import pytest
 
-from cooee.agents.claude import guards
+from cooee.agents.claude import policy
 from tests.replay.player import Replay
 
 
 @pytest.fixture
 def replay(tmp_path, monkeypatch, caplog):
     """`replay("claude/permission")` launches that recording's session, and plays no more yet."""
-    monkeypatch.setattr(guards, "_MANAGED", ())  # this machine's settings are no part of a test
+    # This machine's settings are no part of a test.
+    monkeypatch.setattr(policy, "MANAGED_FOLDERS", ())
     made = []
 
     def start(name, **changes):

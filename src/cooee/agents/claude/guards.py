@@ -6,11 +6,10 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+from cooee.agents.claude import policy
 from cooee.core.text import clean
 from cooee.system import managed_preferences
 
-_MANAGED = ("/etc/claude-code", "/Library/Application Support/ClaudeCode")
-_DOMAIN = "com.anthropic.claudecode"
 # These bring rules, hooks or a choice of tools that cannot be seen from here.
 _FLAGS = re.compile(
     r"--(settings|disallowed-?tools|tools|agents?|plugin-(dir|url))(=|$)", re.IGNORECASE
@@ -28,7 +27,7 @@ def exist(command: list[str], config: str, folders: list[str]) -> bool:
     if in_flags(command):
         return True
     try:
-        if managed_preferences.files(_DOMAIN):
+        if managed_preferences.files(policy.MAC_DOMAIN):
             return True
         for path in _files(Path(config), folders):
             if path.exists() and (
@@ -46,7 +45,7 @@ def wraps_commands(env: Mapping[str, str]) -> bool:
 
 def _files(config: Path, folders: list[str]) -> Iterator[Path]:
     yield from (config / name for name in ("settings.json", "remote-settings.json"))
-    for managed in map(Path, _MANAGED):
+    for managed in map(Path, policy.MANAGED_FOLDERS):
         yield from (managed / "managed-settings.json", *managed.glob("managed-settings.d/*.json"))
     for folder in {each for path in map(Path, folders) for each in (path, *path.parents)}:
         yield from (folder / ".claude" / name for name in ("settings.json", "settings.local.json"))

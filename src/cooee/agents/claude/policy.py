@@ -17,8 +17,8 @@ NO_PLUGIN = (
     "your organization's settings forbid cooee's plugin (disableSideloadFlags), "
     "so only Claude Code's state is known; attach to answer it"
 )
-_MANAGED = ("/etc/claude-code", "/Library/Application Support/ClaudeCode")
-_DOMAIN = "com.anthropic.claudecode"
+MANAGED_FOLDERS = ("/etc/claude-code", "/Library/Application Support/ClaudeCode")
+MAC_DOMAIN = "com.anthropic.claudecode"
 _LOOPBACK = "127.0.0.1"
 _PROXIES = "HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY"
 _EXEMPTIONS = "NO_PROXY", "no_proxy"
@@ -75,9 +75,9 @@ def _managed(config: Path) -> list[Settings]:
     """The first file is Claude's copy of what the organization's server last sent."""
     found = [
         _read(config / "remote-settings.json"),
-        *map(_read, managed_preferences.files(_DOMAIN)),
+        *map(_read, managed_preferences.files(MAC_DOMAIN)),
     ]
-    for folder in map(Path, _MANAGED):
+    for folder in map(Path, MANAGED_FOLDERS):
         merged = _read(folder / "managed-settings.json")
         for path in sorted(folder.glob("managed-settings.d/*.json")):
             found.append({"env": merged.get("env")})  # which Claude merges name by name
