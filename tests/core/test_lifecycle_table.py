@@ -10,6 +10,7 @@ import pytest
 from cooee.core.model import Process, Session
 from cooee.core.session import lifecycle
 from cooee.core.session.lifecycle import TRANSITIONS, phase
+from tests.support import records
 
 
 def exit_with(code, busy=False):
@@ -51,18 +52,7 @@ def routes():
 
 
 def session_in(wanted):
-    it = Session(
-        id="s",
-        terminal=1,
-        name="s",
-        named=True,
-        agent="demo",
-        command=["x"],
-        cwd="/",
-        created_at=0,
-        changed_at=0,
-        resumable=True,
-    )
+    it = records.session(agent="demo", resumable=True)
     for event in routes()[wanted]:
         fire(it, event)
     return it

@@ -6,9 +6,9 @@ from hypothesis import strategies as st
 
 from cooee.core.asks import next_step
 from cooee.core.asks.ledger import AskLedger
-from cooee.core.model import Answer, Prompt, Session
+from cooee.core.model import Answer, Prompt
 from cooee.core.session.ledger import Ledger
-from tests.support import cases
+from tests.support import cases, records
 
 YES_NO = ["Yes", "Not now"]
 
@@ -108,17 +108,7 @@ def test_explain_needs_no_daemon(cooee):
 
 
 def after_a_turn(outcome="completed", activity="done"):
-    session = Session(
-        id="s",
-        terminal=1,
-        name="s",
-        named=True,
-        agent="x",
-        command=[],
-        cwd="/",
-        created_at=0,
-        changed_at=0,
-    )
+    session = records.session()
     ledger = Ledger(session, AskLedger("s"))
     ledger.start_turn("go")
     ledger.end_turn(outcome, "[outward] Should I post it?")

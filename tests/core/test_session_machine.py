@@ -6,9 +6,10 @@ from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, 
 
 from cooee import CooeeError
 from cooee.core.asks.ledger import AskLedger
-from cooee.core.model import Answer, Ask, Job, Process, Prompt, Question, Session
+from cooee.core.model import Answer, Ask, Job, Process, Prompt, Question
 from cooee.core.session import endings, lifecycle
 from cooee.core.session.ledger import SLEEP_TIMER, Ledger
+from tests.support import records
 
 running = precondition(lambda self: self.it.process and not self.it.sleeping)
 any_number = st.integers(0, 9)
@@ -17,10 +18,9 @@ any_number = st.integers(0, 9)
 class Machine(RuleBasedStateMachine):
     def __init__(self):
         super().__init__()
-        self.it = Session(
-            id="s", terminal=1, name="s", named=True, agent="demo", command=["x"], cwd="/",
-            created_at=0, changed_at=0, hibernate_after=60, conversation="c", process=Process(1, 0),
-        )  # fmt: skip
+        self.it = records.session(
+            agent="demo", hibernate_after=60, conversation="c", process=Process(1, 0)
+        )
         self.asks = AskLedger("s")
         self.ledger = Ledger(self.it, self.asks)
         self.it.resumable, self.stopped = True, False

@@ -3,7 +3,7 @@ import os
 
 import pytest
 
-from cooee.core.model import Process, Session
+from cooee.core.model import Process
 from cooee.core.session import lifecycle
 from cooee.daemon import main
 from cooee.daemon.api.methods.table import Caller
@@ -11,6 +11,7 @@ from cooee.daemon.state import salvage
 from cooee.daemon.tasks import Tasks
 from cooee.system.paths import Paths
 from tests.replay.player import FakeClock
+from tests.support import records
 
 
 class Daemon:
@@ -41,8 +42,7 @@ class Daemon:
 
     def add(self, name="s"):
         os.makedirs(self.paths.session(name))
-        facts = {"named": True, "agent": "plain", "command": ["cat"], "cwd": "/", "terminal": 0}
-        session = Session(id=name, name=name, created_at=0, changed_at=0, **facts)
+        session = records.session(id=name, name=name, command=["cat"])
         with (live := self.sessions.add(session, {}, None)).change():
             lifecycle.connect(live.session, Process(1, 0), None)
         return live

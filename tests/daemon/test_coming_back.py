@@ -18,7 +18,6 @@ import pytest
 
 from cooee import CooeeError
 from cooee.client import connection
-from cooee.core.model import Session
 from cooee.daemon.sessions.registry import Sessions
 from cooee.daemon.state import salvage
 from cooee.daemon.state.event_log import EventLog
@@ -27,7 +26,7 @@ from cooee.system import launch, processes
 from cooee.system.launch import DAEMON_ARGUMENTS
 from cooee.system.paths import Paths, write_private
 from tests.daemon.test_old_stores import restore
-from tests.support import releases, waiting
+from tests.support import records, releases, waiting
 from tests.support.waiting import WAIT
 
 SCRIPTED = "-m", "cooee.agents.demo.program"
@@ -230,17 +229,7 @@ def test_a_removed_sessions_folder_is_out_of_the_way_at_once(tmp_path):
     async def remove_and_start_again():
         tasks = Tasks()
         sessions = Sessions(paths, store, EventLog(store), tasks)
-        record = Session(
-            id="s",
-            terminal=0,
-            name="s",
-            named=True,
-            agent="plain",
-            command=["x"],
-            cwd="/",
-            created_at=0,
-            changed_at=0,
-        )
+        record = records.session()
         live = sessions.add(record, {}, None)
         os.makedirs(live.folder)
         deleting = sessions.discard(live)

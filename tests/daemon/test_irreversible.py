@@ -6,7 +6,7 @@ from msgspec import json
 from cooee import CooeeError
 from cooee.agents.demo.adapter import Memory
 from cooee.core.actor import AGENT, PERSON
-from cooee.core.model import Process, Session
+from cooee.core.model import Process
 from cooee.core.session import endings, lifecycle
 from cooee.core.signals import Post, Result
 from cooee.daemon import rows
@@ -16,6 +16,7 @@ from cooee.daemon.sessions import sending
 from cooee.daemon.state.event_log import EventLog
 from cooee.daemon.state.live import LiveSession
 from cooee.daemon.state.store import Store
+from tests.support import records
 
 QUESTION = "It is ready.\n\n[irreversible] Should I drop the old table?"
 
@@ -25,19 +26,7 @@ class Agent:
 
     def __init__(self, folder):
         self.store = Store(str(folder / "db"))
-        session = Session(
-            id="s",
-            terminal=1,
-            name="s",
-            named=True,
-            agent="demo",
-            command=["x"],
-            cwd="/",
-            created_at=0,
-            changed_at=0,
-            resumable=True,
-            conversation="c",
-        )
+        session = records.session(agent="demo", resumable=True, conversation="c")
         self.store.save_session(session, Memory())
         self.live = LiveSession(self.store, EventLog(self.store), "s", str(folder), lambda _: ())
         self.connect()

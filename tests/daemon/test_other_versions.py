@@ -89,7 +89,7 @@ def test_a_mirrored_row_may_lack_fields_or_hold_unknown_values(cooee):
     entry = json.loads(data)
     row, session = entry["row"], entry["row"]["session"]
     del row["more_asks"], session["pinned"], session["worktree"], entry["asks"][0]["questions"]
-    row["news"], session["state"], row["ask"]["kind"] = "merged", "paused", "failure"
+    row["news"], session["state"], row["ask"]["kind"] = "merged", "paused", "riddle"
     query(cooee, "UPDATE shelves SET data = ? WHERE key = ?", json.dumps(entry), key)
     for name, junk in (("box/a", "[]"), ("box/b", '{"row": {"key": "box/b", "session": {}}}')):
         query(cooee, "INSERT INTO shelves VALUES ('host box', ?, ?)", name, junk)

@@ -9,14 +9,14 @@ ASKING = r"printf '\033]2;phux-ask:Go on?\007'; read a; echo got $a; cat"
 # A later version, with a state, a kind of ask and a field that no release knows.
 LATER = [
     ("core/records.py", '"stopped", "unknown"]', '"stopped", "unknown", "paused"]'),
-    ("core/records.py", '"screen", "next_step"]', '"screen", "next_step", "failure"]'),
+    ("core/records.py", '"next_step", "failure"]', '"next_step", "failure", "riddle"]'),
     (
         "daemon/state/show.py",
         '"state": it.state,\n        "cwd"',
         '"state": "paused", "model": "m", "cwd"',
     ),
     ("daemon/api/methods/sessions.py", '    "stopped",\n', '    "stopped", "paused",\n'),
-    ("daemon/state/show.py", '"kind": it.kind', '"kind": "failure"'),
+    ("daemon/state/show.py", '"kind": it.kind,\n', '"kind": "riddle",\n'),
 ]
 
 

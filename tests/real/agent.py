@@ -32,6 +32,10 @@ class Agent:
     def chat(self, prompt=None, *arguments):
         return Chat(self._cooee, self._model, self.start(prompt, *arguments))
 
+    def subscribe(self):
+        """As on a plan with a usage limit, and with no retries of its own. Call before `start`."""
+        raise NotImplementedError
+
     def guarded(self, command):
         """A reply that runs `command` once the person has allowed it."""
         raise NotImplementedError

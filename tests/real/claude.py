@@ -50,6 +50,10 @@ class Claude(Agent):
         (self.home / ".claude").mkdir(exist_ok=True)
         (self.home / ".claude/settings.json").write_text(json.dumps(settings))
 
+    def subscribe(self):
+        del self._cooee.env["ANTHROPIC_API_KEY"]
+        self._cooee.env |= {"CLAUDE_CODE_OAUTH_TOKEN": "dummy", "CLAUDE_CODE_MAX_RETRIES": "0"}
+
     def choose(self, terminal, option, keys):
         terminal.shows(option)
         time.sleep(0.6)  # Claude ignores keys in a dialog's first 0.25 s, and no event ends that

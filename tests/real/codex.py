@@ -62,6 +62,11 @@ class Codex(Agent):
             text += f'[projects."{self._cooee.project / folder}"]\ntrust_level = "trusted"\n'
         (self.home / ".codex/config.toml").write_text(text)
 
+    def subscribe(self):
+        config, provider = self.home / ".codex/config.toml", "[model_providers.mock]\n"
+        retries = "request_max_retries = 0\nstream_max_retries = 1\n"
+        config.write_text(config.read_text().replace(provider, provider + retries))
+
     def distrust(self):
         """It asks for trust only in a repository."""
         self.configure("disable_paste_burst = true", trusted=())

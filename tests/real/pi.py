@@ -106,6 +106,9 @@ class Pi(Agent):
         settings = {"defaultProvider": "mock", "defaultModel": "mock", "quietStartup": True, **more}
         (self.folder / "settings.json").write_text(json.dumps(settings))
 
+    def subscribe(self):
+        self.settings(retry={"maxRetries": 1, "baseDelayMs": 1})
+
     def replace_with_idler(self):
         """From now on, `pi` is a program that only waits."""
         (program := self._cooee.folder / "bin/pi").unlink()

@@ -87,13 +87,6 @@ def test_a_schedule_that_came_with_the_conversation_keeps_it_awake(replay, tool)
     assert sleeps(played) == (tool == "Read")
 
 
-@pytest.mark.parametrize("error", ["rate_limit", "server_error"])
-def test_the_wait_for_a_usage_limit_keeps_it_awake(at_rest, error):
-    hook(at_rest, "UserPromptSubmit", prompt="more")
-    hook(at_rest, "StopFailure", error=error)
-    assert sleeps(at_rest) == (error == "server_error")
-
-
 @pytest.mark.parametrize("name", ["allowed_for_the_session", "added_folder"])
 def test_a_grant_for_the_session_keeps_it_awake(replay, name):
     assert not sleeps(replay(f"claude/{name}").play())

@@ -49,6 +49,8 @@ def blocks(message):
 class Model:
     def __init__(self):
         self.requests = []
+        self.refusal = None  # a function of `refusals.py`, which is tried before any script
+        self.refused = 0
         self._scripts = {}
         self._ids = itertools.count(1)
         self._arrived = threading.Condition()
@@ -129,7 +131,10 @@ class _Handler(BaseHTTPRequestHandler):
         request = json.loads(self.rfile.read(int(self.headers["content-length"])))
         if "count_tokens" in self.path:
             return self._json(200, {"input_tokens": 10})
-        dialect = _DIALECTS.get(self.path.rpartition("/")[2])
+        dialect, model = _DIALECTS.get(self.path.rpartition("/")[2]), self.server.model
+        if refusal := model.refusal and model.refusal(dialect):
+            model.refused += 1
+            return self._json(*refusal)
         reply = self.server.model._reply_to(dialect.as_messages(request) if dialect else request)
         if reply.status != 200:
             error = {"type": "invalid_request_error", "message": reply.text}
@@ -142,13 +147,15 @@ class _Handler(BaseHTTPRequestHandler):
         except ConnectionError:  # the agent was interrupted or stopped
             return None
 
-    def _start(self, status, content_type):
+    def _start(self, status, content_type, headers=None):
         self.send_response(status)
+        for name, value in (headers or {}).items():
+            self.send_header(name, str(value))
         self.send_header("content-type", content_type)
         self.end_headers()
 
-    def _json(self, status, body):
-        self._start(status, "application/json")
+    def _json(self, status, body, headers=None):
+        self._start(status, "application/json", headers)
         self.wfile.write(json.dumps(body).encode())
 
     def _event(self, kind, **fields):

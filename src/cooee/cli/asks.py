@@ -127,7 +127,7 @@ def answer(parser: Parser) -> Action:
             print_json(ask)
         else:
             print(f"{ask['state']}: {one_line(ask['answer'] or '')}")
-        if ask["kind"] == "next_step" and ask["state"] == "delivering":
+        if ask["kind"] in ("next_step", "failure") and ask["state"] == "delivering":
             warn("it is queued, and is sent once the draft or dialog in its way is gone")
         elif ask["state"] != "answered":
             warn(

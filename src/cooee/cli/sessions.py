@@ -13,6 +13,7 @@ from cooee.client.api import Client
 from cooee.client.connection import call_if_running
 from cooee.core import limits
 from cooee.core.display.badges import badges
+from cooee.core.errors import CooeeError
 from cooee.core.text import age, count, one_line, visible
 from cooee.system.paths import Paths
 
@@ -47,6 +48,8 @@ def ls(parser: Parser) -> Action:
             print_json(sessions)
         elif sessions:
             print(table(sessions))
+            if sys.stdout.isatty() and (line := _status_line(Client().call("session/counts"))):
+                print(style(line, DIM))
         else:
             print(f"No sessions. Start one with `cooee {agents.EXAMPLE}`, or try `cooee demo`.")
 
@@ -78,10 +81,17 @@ def status(parser: Parser) -> Action:
         counts = dict.fromkeys(_COLOURS, 0) | (call_if_running(Paths(), "session/counts") or {})
         if args.json:
             print_json(counts)
-        elif told := [state for state in ("waiting", "working", "done", "failed") if counts[state]]:
-            print(" · ".join(f"{counts[state]} {state}" for state in told))
+        elif line := _status_line(counts):
+            print(line)
 
     return action
+
+
+def _status_line(counts: dict[str, int]) -> str:
+    """A program that has not said what it does is listed under Working, so it counts there."""
+    told = {state: counts[state] for state in ("waiting", "working", "done", "failed")}
+    told["working"] += counts["unknown"]
+    return " · ".join(f"{number} {state}" for state, number in told.items() if number)
 
 
 def peek(parser: Parser) -> Action:
@@ -210,6 +220,32 @@ def _silent(
 
 def interrupt(parser: Parser) -> Action:
     return _silent(parser, "session/interrupt")
+
+
+def retry(parser: Parser) -> Action:
+    parser.usage = "%(prog)s (S... | --all) [--json]"
+    parser.add_argument("sessions", nargs="*", metavar="S", help="a session's id or name")
+    parser.add_argument("--all", "-a", action="store_true", help="each whose last turn failed")
+    parser.json()
+
+    def action(args: Arguments) -> int:
+        if bool(args.sessions) == args.all:
+            parser.error("give sessions, or --all")
+        client, continued = Client(), []
+        wanted = args.sessions or [each["id"] for each in client.sessions() if each["failure"]]
+        for session in dict.fromkeys(wanted):
+            try:
+                with output.Slow("waiting for the agent to go on"):
+                    continued.append(client.call("session/retry", session=session, via="cli"))
+            except CooeeError as error:  # which must not keep the others waiting
+                warn(str(error))
+        if args.json:
+            print_json(continued)
+        elif continued or not wanted:
+            print("\n".join(f"{it['name']} goes on" for it in continued) or "No turn has failed.")
+        return int(len(continued) < len(set(wanted)))
+
+    return action
 
 
 def stop(parser: Parser) -> Action:

@@ -1,4 +1,4 @@
-"""One terminal notification for each session that starts to wait."""
+"""One terminal notification for each session that starts to wait, and one for a shared cause."""
 
 import os
 import socket
@@ -16,7 +16,8 @@ class Alerts:
         """`waiting` are the sessions that already waited as of event `seq`."""
         self.seq = seq
         self._waiting = set(waiting)
-        self._question = ""
+        self._asked: events.Asked | None = None
+        self._causes: dict[str | None, str] = {}  # of open asks, by their ids
 
     def take(self, frame: frames.Frame) -> str:
         """What to write to the terminal. An event that comes by two routes counts once."""
@@ -27,13 +28,25 @@ class Alerts:
             case events.Asked() if not getattr(frame.terminal, "number", frame.terminal):
                 return notification("A script", event.question)
             case events.Asked():  # its session's change follows at once
-                self._question = event.question
-            case events.SessionChanged(state="waiting") if event.session not in self._waiting:
-                self._waiting.add(event.session)
-                return notification(event.name, self._question)
-            case events.SessionChanged() if event.state != "waiting":
-                self._waiting.discard(event.session)
+                self._asked = event
+            case events.AskSettled():
+                self._causes.pop(event.ask_id, None)
+            case events.SessionChanged():
+                return self._on_change(event)
         return ""
+
+    def _on_change(self, event: events.SessionChanged) -> str:
+        asked, self._asked = self._asked or events.Asked(), None
+        if event.state == "waiting":
+            is_news = event.session not in self._waiting
+            self._waiting.add(event.session)
+        else:  # a failure has a cause, and a next step has none
+            is_news = asked.cause is not None
+            self._waiting.discard(event.session)
+        if asked.cause:
+            is_news &= asked.cause not in self._causes.values()
+            self._causes[asked.ask_id] = asked.cause
+        return notification(event.name, asked.question) if is_news else ""
 
 
 def notification(who: str, question: str) -> str:

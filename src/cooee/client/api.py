@@ -110,6 +110,10 @@ class Client:
         """End the running turn."""
         return self._on_session("interrupt", session)
 
+    def retry(self, session: str) -> Session:
+        """Continue a failed turn now."""
+        return self._on_session("retry", session)
+
     def stop(self, session: str) -> Session:
         """End the process."""
         return self._on_session("stop", session)
@@ -127,7 +131,7 @@ class Client:
         return list(self.call("session/remove", session=session)["kept"])
 
     def asks(self, *, all: bool = False, session: str | None = None) -> list[Ask]:
-        """Open asks: blocking ones first, oldest first."""
+        """Open asks: next steps last, and oldest first."""
         return list(self.call("ask/list", all=all, session=session))
 
     def answer(
@@ -143,7 +147,7 @@ class Client:
         return settled
 
     def dismiss(self, ask: str) -> None:
-        """Drop a next step, and send nothing."""
+        """Drop a next step or a failure, and send nothing."""
         self.call("ask/dismiss", ask=ask)
 
     def ask(

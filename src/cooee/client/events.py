@@ -65,8 +65,9 @@ def to_json(frame: EventFrame) -> dict[str, object]:
     del fields["extra"]
     if isinstance(event, events.Unknown):
         fields["body"] = event.body.hex()
-    if isinstance(event, events.Asked) and event.ask_id is None:
-        del fields["ask_id"]
+    for name in ("ask_id", "cause") if isinstance(event, events.Asked) else ():
+        if fields[name] is None:  # which other senders on this wire do not have
+            del fields[name]
     place: dict[str, object] = {"terminal": terminal}
     if isinstance(terminal, Remote):
         place = {"terminal": terminal.number, "host": terminal.host}

@@ -8,6 +8,7 @@ from cooee.core.records import (
     AskKind,
     AskState,
     DetailFormat,
+    FailureKind,
     JobOrigin,
     JobOwner,
     JobState,
@@ -56,6 +57,7 @@ class Ask(Struct, kw_only=True):
     detail: str = ""
     detail_format: DetailFormat = "text"
     tag: str | None = None  # of a next step
+    cause: str | None = None  # asks that have the same one are shown, and answered, together
     id: str = ""
     own_id: str | None = None  # what a title marker called it
     session: str | None = None
@@ -75,7 +77,7 @@ class Ask(Struct, kw_only=True):
 
     @property
     def blocking(self) -> bool:
-        return self.kind != "next_step"
+        return self.kind not in ("next_step", "failure")
 
 
 class Turn(Struct, kw_only=True):
@@ -90,6 +92,30 @@ class Turn(Struct, kw_only=True):
     started_at: float
     ended_at: float | None = None
     afterwards: list[str] = []  # see session/between_turns.py
+
+
+class Failure(Struct, kw_only=True):
+    """A failed turn that nothing has followed yet."""
+
+    turn: int
+    conversation: str | None
+    kind: FailureKind = "other"
+    message: str = ""
+    resets_at: float | None = None
+    decided: bool = False  # whether to continue it, or to call the person
+    retry_at: float | None = None  # a time of day, which unlike a timer keeps when the clock jumps
+    prompt: str | None = None  # that continues it, once that is on its way
+    ask: str | None = None
+
+    @property
+    def goes_on(self) -> bool:
+        return bool(self.retry_at or self.prompt or not self.decided)
+
+
+class RetryRules(Struct, frozen=True):
+    usage_limit: bool = True
+    outage: bool = True
+    back_off: tuple[float, ...] = 30, 120, 300, 600, 900
 
 
 class Prompt(Struct, kw_only=True):
@@ -182,6 +208,8 @@ class Session(Struct, kw_only=True):
     resumable: bool = False  # an agent that keeps a conversation, rather than a plain command
     saved: str | None = None  # the last conversation that the agent is known to have saved
     hibernate_after: float = 0
+    failure: Failure | None = None
+    retries: int = 0  # continuations in a row that have failed too
 
     # Its life. Only `session/lifecycle.py` writes these, and its `phase` says what they add up to.
     process: Process | None = None

@@ -37,6 +37,7 @@ CHOICES: dict[object, Choices] = {
     records.Outcome: Choices("unknown", "running completed joined interrupted failed unknown"),
     records.SendStatus: Choices("queued", "submitted queued"),
     records.Group: Choices("working", "needs_input working done"),
+    records.FailureKind: Choices("other", "usage_limit rate_limit outage login context other"),
     records.Unseen: Choices(None, "done failed"),
 }
 # Fields that have to agree with others, so an empty value will not do.

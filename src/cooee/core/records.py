@@ -8,13 +8,14 @@ version, and are kept in the store. `record_versions.py` says what a change here
 from typing import Literal, TypedDict
 
 State = Literal["working", "waiting", "done", "idle", "failed", "stopped", "unknown"]
-AskKind = Literal["permission", "question", "screen", "next_step"]
+AskKind = Literal["permission", "question", "screen", "next_step", "failure"]
 AskState = Literal["open", "delivering", "answered", "unconfirmed", "withdrawn"]
 DetailFormat = Literal["text", "command", "diff", "markdown"]
 Origin = Literal["person", "agent", "job"]
 JobOrigin = Literal["background", "user_backgrounded", "auto_backgrounded"]
 JobState = Literal["running", "exited", "killed", "lost"]
 Outcome = Literal["running", "completed", "joined", "interrupted", "failed", "unknown"]
+FailureKind = Literal["usage_limit", "rate_limit", "outage", "login", "context", "other"]
 JobOwner = Literal["agent", "cooee"]
 SendStatus = Literal["submitted", "queued"]
 Group = Literal["needs_input", "working", "done"]
@@ -32,6 +33,12 @@ class Worktree(TypedDict):
     files: int | None
     added: int | None
     removed: int | None
+
+
+class Failure(TypedDict):
+    kind: FailureKind
+    message: str
+    retry_at: float | None
 
 
 class Session(TypedDict):
@@ -57,6 +64,7 @@ class Session(TypedDict):
     pinned: bool
     repository: str | None
     worktree: Worktree | None
+    failure: Failure | None
     created_at: float
     changed_at: float
 
@@ -88,6 +96,7 @@ class Ask(TypedDict):
     state: AskState
     answer: str | None
     answered_by: str | None
+    cause: str | None
     elapsed_seconds: int
 
 
@@ -198,7 +207,7 @@ class Row(RowFacts):
     """A line of a front end's list, with all that is shown of it put into words. Not public."""
 
     name: str
-    label: State | Literal["next step"]
+    label: State | Literal["next step", "retrying"]
     badge: Literal["asleep", "unreachable"] | None
     place: str  # its agent and its folder
     summary: str

@@ -8,7 +8,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from cooee.core.model import ShellRules
+from cooee.core.model import RetryRules, ShellRules
 from cooee.core.text import clean
 
 # Ctrl with h, i, j, m or [ is Backspace, Tab, Enter or Esc, which every agent needs.
@@ -39,6 +39,9 @@ class Settings(Struct):
     next_step_instruct: bool = True
     hibernate_after_secs: float = 1800
     keep_awake: bool = True
+    retry_usage_limit: bool = True
+    retry_outage: bool = True
+    retry_back_off_secs: list[float] | None = None
     worktree_setup: str = ""
     env_allow: list[str] | None = None
     env_deny: list[str] = []
@@ -63,6 +66,10 @@ class Settings(Struct):
                 self.warnings.append(told)
         add, ignore = tuple(self.slow_commands_add), tuple(self.slow_commands_ignore)
         return ShellRules(wait, self.slow_commands_action, add, ignore)
+
+    def retry_rules(self) -> RetryRules:
+        back_off = tuple(self.retry_back_off_secs or RetryRules().back_off)
+        return RetryRules(self.retry_usage_limit, self.retry_outage, back_off)
 
     def warn(
         self, path: str, problem: str, about_env: bool = False, about_text: bool = False
@@ -106,6 +113,10 @@ def _is_seconds(value: object) -> bool:
     return isinstance(value, int | float) and not isinstance(value, bool) and 0 <= value <= 86400
 
 
+def _is_back_off(value: object) -> bool:
+    return isinstance(value, list) and 0 < len(value) <= 20 and all(map(_is_seconds, value))
+
+
 def _is_command(value: object) -> bool:
     return isinstance(value, str) and "\0" not in value
 
@@ -130,6 +141,9 @@ KEYS = {
     "next_step.instruct": _SWITCH,
     "hibernate_after_secs": _SECONDS,
     "keep_awake": _SWITCH,
+    "retry.usage_limit": _SWITCH,
+    "retry.outage": _SWITCH,
+    "retry.back_off_secs": _Key(_is_back_off, "a list of 1 to 20 waits, such as [30, 120, 300]"),
     "worktree.setup": _Key(_is_command, 'a shell command, such as "npm ci"'),
     "env.allow": _NAMES,
     "env.deny": _NAMES,

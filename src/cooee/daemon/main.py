@@ -28,6 +28,7 @@ from cooee.daemon.hosts.hosts import Hosts
 from cooee.daemon.sessions import refinding
 from cooee.daemon.sessions.registry import Sessions
 from cooee.daemon.sessions.resuming import Waker
+from cooee.daemon.sessions.retrying import Retrier
 from cooee.daemon.sessions.upkeep import Upkeep
 from cooee.daemon.state import salvage
 from cooee.daemon.state.event_log import EventLog
@@ -94,6 +95,7 @@ async def serve(paths: Paths, store: Store, is_new: bool) -> None:
     services, dispatcher = assemble(paths, store, tasks)
     sessions = services.sessions
     waker, upkeep = Waker(sessions, tasks), Upkeep(paths, sessions)
+    Retrier(sessions, tasks)
 
     def on_signal() -> None:
         services.shutdown.set()

@@ -24,14 +24,15 @@ def is_listed(live: LiveSession) -> bool:
 
 def shown_ask(live: LiveSession) -> Ask | None:
     blocking = sorted(live.asks.blocking(), key=lambda ask: (ask.state != "open", ask.created_at))
-    return blocking[0] if blocking else live.ledger.next_step
+    failure = live.session.failure and live.asks.live.get(live.session.failure.ask or "")
+    return blocking[0] if blocking else failure or live.ledger.next_step
 
 
 def news(live: LiveSession) -> records.Unseen | None:
     """An end that is worth an alert. "Done" is not while more is to come (a prompt, or a job that
     will end), nor when the turn left a next step, which has an alert of its own."""
     session, ledger = live.session, live.ledger
-    if session.seen or session.state not in ("done", "failed"):
+    if session.seen or session.failure or session.state not in ("done", "failed"):
         return None
     if session.state == "failed":
         return "failed"
@@ -39,12 +40,29 @@ def news(live: LiveSession) -> records.Unseen | None:
     return None if goes_on or ledger.awaited_jobs() else "done"
 
 
+def group(live: LiveSession) -> records.Group:
+    session, ask = live.session, shown_ask(live)
+    if ask and (ask.blocking or session.state != "working"):
+        return "needs_input"
+    is_up = not session.ended or session.wake_at
+    works = session.state in ("working", "unknown") and is_up
+    return "working" if works or (session.failure and session.failure.goes_on) else "done"
+
+
+def counted_as(group: records.Group, state: records.State) -> records.State:
+    """So that each group's size is a sum of counts. Working is `working` and `unknown`."""
+    if group == "needs_input":
+        return "waiting"
+    if group == "working":
+        return "unknown" if state == "unknown" else "working"
+    return "stopped" if state in ("unknown", "working") else state
+
+
 def of_session(asks: Asks, live: LiveSession) -> records.RowFacts:
     session, ask = live.session, shown_ask(live)
-    is_up = not session.ended or session.wake_at
     row: records.RowFacts = {
         "key": live.id,
-        "group": "working" if session.state in ("working", "unknown") and is_up else "done",
+        "group": group(live),
         "rank": (0, -session.changed_at),
         "session": show.session(live.ledger),
         "ask": asks.show(ask) if ask else None,
@@ -52,9 +70,10 @@ def of_session(asks: Asks, live: LiveSession) -> records.RowFacts:
         "shortcut": False,
         "news": news(live),
     }
-    if ask and (ask.blocking or session.state != "working"):
-        row["group"], row["rank"] = "needs_input", (int(not ask.blocking), ask.created_at)
-        row["shortcut"] = not ask.blocking and ask.state == "open" and not live.ledger.due_prompts
+    if ask and row["group"] == "needs_input":
+        is_step = ask.kind == "next_step"
+        row["rank"] = int(is_step), ask.created_at
+        row["shortcut"] = is_step and ask.state == "open" and not live.ledger.due_prompts
     return row
 
 

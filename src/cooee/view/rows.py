@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from rich.cells import cell_len
 from rich.text import Text
 
+from cooee.core.display.failures import goes_on_at
 from cooee.core.records import Row, Session
 from cooee.core.text import age, count, one_line
 from cooee.view.look import Look
@@ -17,6 +18,7 @@ GLYPHS = {
     "waiting": ("◆", "attention"),
     "next step": ("◇", "accent"),
     "working": ("▸", "working"),
+    "retrying": ("↻", "working"),
     "unknown": ("·", "muted"),
     "done": ("✓", "good"),
     "idle": ("○", "muted"),
@@ -39,6 +41,8 @@ def short_path(path: str) -> str:
 def _tail(row: Row, session: Session, room: int, look: Look) -> Text:
     """Its jobs, its sleep and its branch, which gives way first."""
     tail = Text(f" {count(session['jobs'], 'job')}" if session["jobs"] else "", look.working)
+    if session["failure"] and (retry_at := session["failure"]["retry_at"]):
+        tail.append(f" {goes_on_at(retry_at)}", look.working)
     if badge := row["badge"]:
         tail.append(f" {badge}", look.bad if badge == "unreachable" else look.muted)
     if tree := session["worktree"]:

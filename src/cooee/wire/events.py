@@ -109,12 +109,14 @@ class Asked(Event):
         3: ("suggestions", TEXTS),
         4: ("elapsed_seconds", U64),
         16: ("ask_id", TEXT),
+        17: ("cause", TEXT),
     }
     id: str = ""
     question: str = ""
     suggestions: list[str] = []
     elapsed_seconds: int | None = None
     ask_id: str | None = None
+    cause: str | None = None
 
 
 class Gap(Event):

@@ -6,6 +6,7 @@ from cooee.agents import screen_ask, slow_shells
 from cooee.agents.adapter import Adapter, EmptyPrompt, Launch, LaunchContext
 from cooee.agents.claude import (
     conversations,
+    failures,
     guards,
     hooks,
     mcp,
@@ -41,7 +42,8 @@ class Claude(Adapter[Memory]):
         super().__init__(ledger, memory)
         self._dialogs = Dialogs(ledger, memory.stack, memory.process)
         self._shells = shells.Shells(ledger, memory.foreground)
-        self._turns = Turns(ledger, memory, self._dialogs, self._shells)
+        self._failures = failures.Failures(ledger, memory.failure, memory.process)
+        self._turns = Turns(ledger, memory, self._dialogs, self._shells, self._failures)
         self._keyboard = Keyboard(ledger, memory, self._turns)
 
     def launch(self, context: LaunchContext) -> Launch:
@@ -80,7 +82,9 @@ class Claude(Adapter[Memory]):
         return Memory(mode=resuming.last_mode(self.memory), process=process)
 
     def keeps_awake(self) -> bool:
-        return self.memory.process.keeps_awake()
+        failure, process = self.ledger.facts.failure, self.memory.process
+        waits_alone = process.limited and not (failure and failure.retry_at)
+        return waits_alone or process.keeps_awake()
 
     def sleep(self) -> None:
         if not self.memory.process.look_before_sleep(self.ledger.facts.cwd):
@@ -124,15 +128,17 @@ class Claude(Adapter[Memory]):
             case Post(route="/permission"):  # unreadable, so leave it to Claude's own dialog
                 self._reply(signal, "{}")
             case Status() if report := osc7501.parse(signal.body):
-                self._turns.on_report(report)
+                self._turns.on_report(self._failures.read(report))
             case Dropped():
                 self._dialogs.on_dropped(signal.request)
             case Typed():
                 self.memory.mode_in_doubt = True
                 self.memory.own_interrupt = self.memory.restores = False
                 self._dialogs.on_typed()
+                self._failures.on_typed()
             case Quiet():
                 self._turns.on_quiet(signal)
+                self._failures.on_quiet()
         self._turns.update_activity()
 
     def _reply(self, post: Post, body: str) -> None:
@@ -151,7 +157,7 @@ class Claude(Adapter[Memory]):
                 self.ledger.set_timer(name, _NOTICE_WAIT)
             elif notice := notices.take_back(self.memory.folder, job):
                 self.ledger.enqueue_notice(job, notice)
-        for part in (self._turns, self._keyboard, self._dialogs):
+        for part in (self._turns, self._keyboard, self._dialogs, self._failures):
             part.on_timer(name)
         self._shells.on_timer(name, self._in_dialog())
         self._turns.update_activity()
@@ -160,6 +166,8 @@ class Claude(Adapter[Memory]):
         kind, _, ask = purpose.partition(":")
         if kind == "answer":
             self._dialogs.on_result(ask, result)
+        elif kind in (failures.CLOSE_MENU, failures.END_WAIT):
+            self._failures.on_result(kind, result)
         elif kind == "move":
             self._shells.on_result(result)
         else:
@@ -168,6 +176,7 @@ class Claude(Adapter[Memory]):
     def advance(self) -> None:
         self._dialogs.advance()
         self._shells.advance()
+        self._failures.advance(self._in_dialog())
         self._advance_screen_ask()
         self._advance_notices()
         self._keyboard.advance()

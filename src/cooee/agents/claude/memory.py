@@ -3,6 +3,7 @@
 from msgspec import Struct, field
 
 from cooee.agents.claude import (
+    failures,
     mcp,
     shells,
 )
@@ -19,6 +20,7 @@ class Memory(Struct):
     tools: mcp.Memory = field(default_factory=mcp.Memory)
     stack: Stack = field(default_factory=Stack)
     process: ProcessState = field(default_factory=ProcessState)
+    failure: failures.Memory = field(default_factory=failures.Memory)
     heard: bool = False  # any hook at all
     mode: str | None = None  # the permission mode
     mode_in_doubt: bool = False  # no hook tells of Shift+Tab

@@ -91,7 +91,7 @@ class ProcessState(Struct):
         )
 
     def keeps_awake(self) -> bool:
-        return bool(self.schedules or self.background or self.limited or self.granted)
+        return bool(self.schedules or self.background or self.granted)
 
     def look_before_sleep(self, folder: str) -> bool:
         """Whether a file shows a reason to stay awake that no hook has told."""

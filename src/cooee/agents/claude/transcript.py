@@ -36,8 +36,12 @@ def holds(path: str, words: bytes, start: int = 0) -> bool:
 
 def effort_since_last_answer(path: str) -> str | None:
     """No hook tells of /effort until the next turn."""
+    found = _EFFORT.findall(tail(path).rpartition(_ANSWER)[2])
+    return str(found[-1].decode()) if found else None
+
+
+def tail(path: str) -> bytes:
     with contextlib.suppress(OSError), open(path, "rb") as file:
         file.seek(max(0, size(path) - _TAIL))
-        if found := _EFFORT.findall(file.read().rpartition(_ANSWER)[2]):
-            return str(found[-1].decode())
-    return None
+        return file.read()
+    return b""

@@ -11,6 +11,7 @@ from cooee.agents.claude import (
     shells,
 )
 from cooee.agents.claude.dialogs import Dialogs
+from cooee.agents.claude.failures import Failures
 from cooee.agents.claude.hooks import Hook
 from cooee.agents.claude.memory import Memory
 from cooee.core.records import Outcome, State
@@ -30,9 +31,15 @@ _OF_COMMANDS = "PostModelSwitch", "DirectoryAdded"  # they have a `prompt_id`, b
 
 class Turns:
     def __init__(
-        self, ledger: Ledger, memory: Memory, dialogs: Dialogs, calls: shells.Shells
+        self,
+        ledger: Ledger,
+        memory: Memory,
+        dialogs: Dialogs,
+        calls: shells.Shells,
+        failures: Failures,
     ) -> None:
         self.ledger, self.memory, self._dialogs, self._shells = ledger, memory, dialogs, calls
+        self._failures = failures
 
     def on_hook(self, hook: Hook, seq: int) -> None:
         ledger, memory = self.ledger, self.memory
@@ -59,7 +66,9 @@ class Turns:
                 if not ledger.in_turn:
                     memory.rest = "idle"
             case "UserPromptSubmit":
-                self._on_prompt(hook.prompt, scheduled)
+                by_itself = scheduled or self._failures.is_own_continuation(hook.prompt)
+                self._failures.on_turn_start()
+                self._on_prompt(hook.prompt, by_itself)
             case "PreToolUse":
                 memory.calls[hook.tool_use_id] = hook.call()
                 ledger.report_doing(f"{hook.tool_name} {requests.subject(hook)[:200]}".strip())
@@ -101,7 +110,7 @@ class Turns:
             ledger.start_turn(memory.queued_notice, "job")
         memory.joined = memory.queued_notice = None
 
-    def _on_prompt(self, text: str, scheduled: bool) -> None:
+    def _on_prompt(self, text: str, by_itself: bool) -> None:
         ledger, memory, sent = self.ledger, self.memory, delivery.unconfirmed(self.ledger)
         memory.only_shells = memory.own_interrupt = memory.restores = False
         running = ledger.turn if ledger.in_turn else None
@@ -122,7 +131,7 @@ class Turns:
             ledger.start_turn(text, memory.late[1])
             memory.late = None
         else:
-            ledger.start_turn(text, "agent" if scheduled else "person")
+            ledger.start_turn(text, "agent" if by_itself else "person")
         if running and running is not ledger.turn:
             memory.joined = memory.joined or running
         ledger.cancel_timer("turn_lost")
@@ -138,6 +147,8 @@ class Turns:
         self._shells.on_stop(hook)
         outcome: Outcome = "completed" if hook.hook_event_name == "Stop" else "failed"
         self._end_turn(outcome, hook.last_assistant_message, again=hook.stop_hook_active)
+        if outcome == "failed":
+            self._failures.on_stop_failure(hook)
 
     def _end_turn(self, outcome: Outcome, answer: str | None = None, again: bool = False) -> None:
         if self.ledger.in_turn or again:

@@ -3,7 +3,7 @@
 import msgspec
 from msgspec import Struct, field
 
-from cooee.agents.codex import dialogs, prompts, protocol, terminals, threads, turns
+from cooee.agents.codex import dialogs, failures, prompts, protocol, terminals, threads, turns
 from cooee.agents.codex.protocol import Item, Message, Notification, Settings, Thread, Turn
 from cooee.agents.outbox import Outbox
 from cooee.core.session.ledger import Ledger
@@ -15,6 +15,7 @@ class Memory(Struct):
     turn: turns.Memory = field(default_factory=turns.Memory)
     dialog: dialogs.Memory = field(default_factory=dialogs.Memory)
     queue: prompts.Memory = field(default_factory=prompts.Memory)
+    limits: failures.Memory = field(default_factory=failures.Memory)
     spool: str = ""
     for_new_threads: dict[str, object] = {}  # settings, where an older launcher has no proxy
     commands: dict[str, terminals.Command] = {}  # running, by item
@@ -57,6 +58,10 @@ class Client:
             self._on_reply(message)
         elif message.id is not None:
             self.dialogs.on_request(message)
+        elif message.method == "account/rateLimits/updated":
+            failures.on_limits(self._memory.limits, message.params)
+        elif message.method == "error":
+            failures.on_error(self._ledger, message.params, before)
         elif message.method.startswith(("thread/", "turn/", "item/", "serverRequest/")):
             self._on_notification(message.method, msgspec.convert(message.params, Notification))
         if (now := self._memory.thread.current) != before:
@@ -145,6 +150,8 @@ class Client:
         self.terminals.on_model_went_on(thread)
         if self._is_current(thread):
             self._turns.on_completed(turn)
+            if turn.error:
+                failures.explain(self._ledger, self._memory.limits, turn.error)
             if (known := self.threads.current) and known.joined_late:
                 known.joined_late = False
                 self.terminals.look_for_missed(thread)

@@ -14,7 +14,7 @@ item/agentMessage/delta item/plan/delta
 item/fileChange/outputDelta item/fileChange/patchUpdated item/mcpToolCall/progress
 item/reasoning/summaryTextDelta item/reasoning/summaryPartAdded item/reasoning/textDelta
 turn/diff/updated turn/plan/updated thread/tokenUsage/updated thread/readState/changed
-thread/queue/changed thread/prediction/updated thread/sample/textDelta account/rateLimits/updated
+thread/queue/changed thread/prediction/updated thread/sample/textDelta
 thread/realtime/transcript/delta thread/realtime/item/transcript/delta
 thread/realtime/outputAudio/delta rawResponseItem/completed rawResponse/completed
 app/list/updated hook/started hook/completed
@@ -54,6 +54,7 @@ class Item(Record):
 
 class Failure(Record):
     message: str = ""
+    codex_error_info: Any = None
 
 
 class Turn(Record):

@@ -7,7 +7,8 @@ from cooee.agents import delivery
 from cooee.agents.adapter import HOLD_SECONDS, Adapter, EmptyPrompt, Launch, LaunchContext, Route
 from cooee.agents.demo.stories import STORIES
 from cooee.core.model import Ask, Question
-from cooee.core.records import AskKind, DetailFormat, Outcome
+from cooee.core.records import AskKind, DetailFormat, FailureKind, Outcome
+from cooee.core.session import failures
 from cooee.core.signals import Order, Post, Result, Signal
 
 
@@ -20,6 +21,8 @@ class Message(Struct):
     detail: str = ""
     detail_format: DetailFormat = "text"
     at_terminal: bool = False
+    failure: FailureKind = "other"
+    resets_at: float | None = None
 
 
 class Memory(Struct):
@@ -69,6 +72,10 @@ class Demo(Adapter[Memory]):
                 ledger.asks.answered_elsewhere(memory.ask, message.text)
             case Message(event="settled"):
                 ledger.asks.confirm(memory.ask)
+            case Message(event="failed"):
+                ledger.end_turn("failed", message.text)
+                failures.explain(ledger, message.failure, message.resets_at)
+                ledger.report("failed")
             case Message(event="answer"):
                 ledger.asks.abandon(memory.ask)
                 ledger.end_turn(message.outcome, message.text or None)

@@ -5,7 +5,7 @@ import contextlib
 import msgspec
 from msgspec import Struct, field
 
-from cooee.agents import delivery, outbox, screen_ask
+from cooee.agents import delivery, outbox, provider_errors, screen_ask
 from cooee.agents.adapter import Adapter, Launch, LaunchContext, Route
 from cooee.agents.outbox import Outbox
 from cooee.agents.pi import conversations, installing, resuming, shells
@@ -14,6 +14,7 @@ from cooee.core.actor import Actor
 from cooee.core.errors import CooeeError
 from cooee.core.model import Answer, Ask, Prompt, Question
 from cooee.core.records import Outcome, State
+from cooee.core.session import failures
 from cooee.core.session.ledger import check_prompt
 from cooee.core.signals import Order, Post, Quiet, Result, Signal, Status
 from cooee.core.terminal import osc7501
@@ -144,12 +145,17 @@ class Pi(Adapter[Memory]):
                 ledger.set_note(shells.NOT_OURS)
             case "tool":
                 ledger.report_doing(message.text)
+            case "retrying":
+                ledger.report_doing(f"Retrying: {message.text[:200]}")
             case "answer":
                 ledger.end_turn("completed", message.text)
             case "settled":
                 memory.running = False
                 if ledger.in_turn:
                     ledger.end_turn(message.outcome, message.text or None)
+                    told = message.text, message.status, message.headers, ledger.now
+                    if message.outcome == "failed":
+                        failures.explain(ledger, *provider_errors.read(*told))
                 ledger.report(_RESTS.get(message.outcome, "idle"))
             case "busy" if sent:
                 ledger.mark(sent, "queued")

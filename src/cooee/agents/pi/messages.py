@@ -12,6 +12,8 @@ class Message(Struct):
     id: str = ""
     text: str = ""
     outcome: Outcome = "unknown"
+    status: int | None = None  # of the provider's last reply
+    headers: dict[str, str] = {}
     kind: str = ""
     detail: str = ""
     options: list[str] = []

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Literal
 from urllib.parse import quote
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from cooee.core import records
 from cooee.core.text import one_line, visible
@@ -14,7 +14,8 @@ _FITS, _FITTING_LINES = 160, 4
 _BODY, _TITLE, _LABEL = 400, 60, 40
 _BUTTONS = 3
 _SAFE_NO = "Not now"
-_VERBS = {"permission": "needs permission", "screen": "waits at its terminal"}
+_VERBS = {"permission": "needs permission", "screen": "waits at its terminal", "failure": "failed"}
+_ANSWERED_TOGETHER = 20  # by one button, whose token has to name each
 
 
 class Button(Struct, frozen=True):
@@ -28,7 +29,8 @@ class Alert(Struct, frozen=True, kw_only=True):
     title: str
     body: str
     link: str  # a fragment of the page's address
-    ask: str = ""
+    ask: str = ""  # with commas between, if it stands for several
+    cause: str | None = None
     buttons: tuple[Button, ...] = ()
     paused: bool = False  # an answer is on its way
 
@@ -61,8 +63,23 @@ def of_ask(ask: records.Ask) -> Alert:
         body=_cut(body, _BODY),
         link=f"#ask={quote(ask['id'], safe='')}",
         ask=ask["id"],
+        cause=ask["cause"],
         buttons=tuple(Button(_cut(one_line(each), _LABEL), each) for each in _offered(ask, body)),
         paused=ask["state"] != "open",
+    )
+
+
+def together(alerts: Sequence[Alert]) -> Alert:
+    """One for all of these, which have the same cause."""
+    first, *others = alerts
+    if not others:
+        return first
+    fits = len(alerts) <= _ANSWERED_TOGETHER and all(it.buttons == first.buttons for it in others)
+    return structs.replace(
+        first,
+        title=f"{first.title}, and {len(others)} more",
+        ask=",".join(each.ask for each in alerts) if fits else first.ask,
+        buttons=first.buttons if fits else (),
     )
 
 

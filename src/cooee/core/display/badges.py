@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from cooee.core.display.failures import goes_on_at
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Literal
@@ -17,6 +19,8 @@ def condition(session: Session) -> Literal["asleep", "unreachable"] | None:
 
 def badges(session: Session) -> list[str]:
     found: list[str] = list(filter(None, [condition(session)]))
+    if (failure := session.get("failure")) and failure["retry_at"]:
+        found.append(goes_on_at(failure["retry_at"]))
     if tree := session["worktree"]:
         size = f" +{tree['added']} −{tree['removed']}" if tree["files"] else ""
         found.append(tree["branch"] + size)

@@ -16,7 +16,8 @@ _PLAIN = "plain"  # in place of an agent
 
 def describe(facts: RowFacts) -> Row:
     session, ask, waits = facts["session"], facts["ask"], facts["group"] == "needs_input"
-    starting = bool(session and not session["pid"] and facts["group"] == "working")
+    retry_at = session and session["failure"] and session["failure"]["retry_at"]
+    starting = bool(session and not (session["pid"] or retry_at) and facts["group"] == "working")
     on_screen = ask["kind"] == "screen" if ask else bool(session and session["agent"] == _PLAIN)
     return {
         **facts,
@@ -32,9 +33,12 @@ def describe(facts: RowFacts) -> Row:
     }
 
 
-def _label(facts: RowFacts) -> State | Literal["next step"]:
+def _label(facts: RowFacts) -> State | Literal["next step", "retrying"]:
     if facts["group"] == "needs_input" and facts["ask"]:
-        return "next step" if facts["ask"]["kind"] == "next_step" else "waiting"
+        kind = facts["ask"]["kind"]
+        return "next step" if kind == "next_step" else "failed" if kind == "failure" else "waiting"
+    if facts["group"] == "working" and facts["session"] and facts["session"]["failure"]:
+        return "retrying"
     return facts["session"]["state"] if facts["session"] else "unknown"
 
 
@@ -72,7 +76,7 @@ def _actions(session: Session, starting: bool) -> list[Action]:
         "command": takes_input and is_agent,
         "attach": takes_input,
         "keys": runs,
-        "interrupt": runs and is_agent,
+        "interrupt": (runs and is_agent) or bool(session["failure"]),
         "ctrl_c": runs and not is_agent,
         "stop": takes_input,
         "resume": not (runs or starting),

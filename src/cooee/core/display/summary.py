@@ -1,6 +1,7 @@
 """A session or an ask in one line."""
 
 from cooee.core import limits
+from cooee.core.display.failures import CAUSES
 from cooee.core.model import Ask
 from cooee.core.session.ledger import Ledger
 from cooee.core.text import one_line
@@ -11,6 +12,8 @@ def summary(ledger: Ledger) -> str:
     session = ledger.session
     if ask := next(iter(ledger.asks.blocking() or ledger.asks.live.values()), None):
         text = headline(ask)
+    elif session.failure and session.failure.decided:
+        text = CAUSES[session.failure.kind]
     elif session.state == "working":
         text = session.doing or (ledger.turn.prompt if ledger.turn and ledger.in_turn else "")
     elif session.state == "failed" and session.exit_code:
@@ -23,4 +26,6 @@ def summary(ledger: Ledger) -> str:
 def headline(ask: Ask) -> str:
     """An ask in brief. A command says more than the question about it."""
     question, command = ask.questions[0].question, ask.detail[: limits.QUESTION]
+    if ask.cause and ask.cause.startswith("other:") and command:
+        return f"{question}: {command}"
     return f"{question} {command}" if ask.detail_format == "command" else question

@@ -54,6 +54,8 @@ def _end_work(ledger: Ledger, on_purpose: bool) -> None:
     if ledger.in_turn:
         interrupted = on_purpose or ledger.session.pause == "cut_off"
         ledger.end_turn("interrupted" if interrupted else "failed")
+        if ledger.session.pause:  # it has a back-off of its own
+            ledger.session.failure = None
     for job in list(ledger.jobs.values()):
         if job.owner == "agent":
             ledger.end_job(job, "killed" if on_purpose else "lost")
@@ -93,8 +95,7 @@ def _drop_pending(ledger: Ledger) -> None:
 def _continue_first(ledger: Ledger) -> None:
     if not any(each.id.startswith(CONTINUE_ID) for each in ledger.prompts):
         prompt = Prompt(id=CONTINUE_ID + secrets.token_hex(8), text=CONTINUE, origin="agent")
-        ledger.prompts.insert(0, prompt)
-        ledger.changed_prompts[prompt.id] = prompt
+        ledger.put_first(prompt)
 
 
 def _rest_after_cut_off(ledger: Ledger) -> None:

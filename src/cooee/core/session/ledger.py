@@ -17,6 +17,7 @@ from cooee.core.clock import Clock
 from cooee.core.errors import TOO_LARGE, CooeeError
 from cooee.core.model import (
     Ask,
+    Failure,
     Job,
     Process,
     Prompt,
@@ -35,9 +36,12 @@ from cooee.core.text import first_control
 
 NOTICE_TIMER = "notice:"  # with a job's id, while its notice is on its way
 SLEEP_TIMER = "hibernate"
-CONTINUE_ID = "continue:"  # begins the id of the prompt that takes a turn up again after a crash
+CONTINUE_ID = (
+    "continue:"  # begins the id of the prompt that takes a crashed or failed turn up again
+)
 IRREVERSIBLE = "irreversible"  # the tag of a next step that only the person may answer
 MID_TURN = "it is in the middle of a turn"
+_AFTER_FAILURE = "the last turn failed, and has yet to be continued"
 _FOR_PERSON = "an [irreversible] question waits for the person"
 
 
@@ -54,6 +58,7 @@ class Facts(Struct, frozen=True):
     note: str | None
     attached: int
     obstacle: str | None
+    failure: Failure | None
 
 
 class Ledger(OrdersAndTimers, JobLedger):
@@ -189,6 +194,8 @@ class Ledger(OrdersAndTimers, JobLedger):
             turn.prose = turn.ask = None
             turn.outcome, turn.answer, turn.ended_at = outcome, answer, self.now
             self.changed_turns[turn.number] = turn
+        if turn and outcome == "failed" and self.session.resumable:  # see `failures.py`
+            self.session.failure = Failure(turn=turn.number, conversation=self.session.conversation)
         if outcome == "completed":
             self.session.saved = self.session.conversation
             lifecycle.finish_turn(self.session)
@@ -271,7 +278,7 @@ class Ledger(OrdersAndTimers, JobLedger):
                     self.mark(prompt, "failed", "it would have answered an [irreversible] question")
             self.session.awaits_person = False
         self.drop_next_step()
-        self._wake_for_prompts()
+        self.wake_for_prompts()
 
     @property
     def awaits_person(self) -> bool:
@@ -325,10 +332,15 @@ class Ledger(OrdersAndTimers, JobLedger):
             )
         self.prompts.append(prompt)
         self.changed_prompts[prompt.id] = prompt
-        if wake_after is not None and self._wake_for_prompts(wake_after):
+        if wake_after is not None and self.wake_for_prompts(wake_after):
             prompt.wakes = prompt.origin != "job"
 
-    def _wake_for_prompts(self, after: float = 0) -> bool:
+    def put_first(self, prompt: Prompt) -> None:
+        """One of cooee's own, for which even a full queue has room."""
+        self.prompts.insert(0, prompt)
+        self.changed_prompts[prompt.id] = prompt
+
+    def wake_for_prompts(self, after: float = 0) -> bool:
         """One that has crashed comes back by itself, and must keep to its back-off."""
         is_needed = self.session.asleep and self.session.pause != "crashed" and self.due_prompts
         return bool(is_needed) and lifecycle.wake(self.session, self.now + after)
@@ -339,16 +351,15 @@ class Ledger(OrdersAndTimers, JobLedger):
             self.enqueue(Prompt(id=f"job:{job_id}", text=notice, origin="job"), wake_after)
 
     def withheld(self) -> dict[str, str]:
-        """The queued prompts that must not go yet for being not the person's, each with the reason.
-        An agent's is kept out of a running turn, since that may end on an [irreversible] question
-        and the agent would then run the prompt by itself."""
-        others = [
-            each
-            for each in self.prompts
-            if each.origin != "person"
-            and each.state == "queued"
-            and not each.id.startswith(CONTINUE_ID)
+        """The queued prompts that must not go yet, each with the reason. After a failure, each
+        would only fail too. An agent's is kept out of a running turn, since that may end on an
+        [irreversible] question and the agent would then run the prompt by itself."""
+        queued = [
+            it for it in self.prompts if it.state == "queued" and not it.id.startswith(CONTINUE_ID)
         ]
+        if self.session.failure:
+            return {each.id: _AFTER_FAILURE for each in queued}
+        others = [each for each in queued if each.origin != "person"]
         if self.in_turn:
             return {each.id: MID_TURN for each in others if each.origin != "job"}
         if not (others and self.awaits_person):

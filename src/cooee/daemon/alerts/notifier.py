@@ -10,7 +10,7 @@ from collections.abc import Callable, Container, Iterable
 
 from msgspec import Struct
 
-from cooee.core.asks.alerts import Alert
+from cooee.core.asks.alerts import Alert, together
 from cooee.daemon.alerts.targets import Target, Targets
 from cooee.daemon.state.store import Store
 from cooee.daemon.state.stored_dict import StoredDict
@@ -86,14 +86,19 @@ class Notifier:
             self._standing[row] = standing
         else:
             self._standing.pop(row, None)
-        if due or told.due:  # once for all the rows that change together, since it looks at all
-            if self._timer:
-                self._timer.cancel()
-            self._timer = asyncio.get_running_loop().call_later(0, self._pump)
+        if due or told.due or (self._owing and told.known - standing.keys()):
+            self._pump_soon()
 
     def forget(self, row: str) -> None:
         self._set(row, Told())
-        self._standing.pop(row, None)
+        if self._standing.pop(row, None) and self._owing:
+            self._pump_soon()
+
+    def _pump_soon(self) -> None:
+        """Once for all the rows that change together, since it looks at all."""
+        if self._timer:
+            self._timer.cancel()
+        self._timer = asyncio.get_running_loop().call_later(0, self._pump)
 
     def _set(self, row: str, told: Told) -> None:
         if told.known:
@@ -127,10 +132,13 @@ class Notifier:
         batches: dict[str, list[tuple[str, Due]]] = {}
         waits = []
         owed = [(row, due) for row in self._owing for due in self._told[row].due]
+        told_of = {key: self._causes_told(key) for key in {due.target for _, due in owed}}
         for row, due in owed:
             if not (target := targets.get(due.target)):
                 self._change(row, due, None)
-            elif target.id not in self._busy and not self._standing[row][due.key].paused:
+            elif (alert := self._standing[row][due.key]).cause in told_of[target.id]:
+                continue  # held, and not dropped: that ask may be answered without this one
+            elif target.id not in self._busy and not alert.paused:
                 at = due.at if target.at_desk else max(due.at, away_at)
                 if (wait := max(at - now, self.targets.wait_for(target.id, now))) > 0:
                     waits.append(wait)
@@ -138,23 +146,46 @@ class Notifier:
                     batches.setdefault(target.id, []).append((row, due))
         for target_id, batch in batches.items():
             batch.sort(key=lambda each: each[1].at)
-            alerts = [self._standing[row][due.key] for row, due in batch]
+            groups: dict[object, list[tuple[str, Due]]] = {}
             for row, due in batch:  # noted first, so that a restart sends none twice
+                groups.setdefault(self._standing[row][due.key].cause or (row, due), []).append(
+                    (row, due)
+                )
                 self._change(row, due, None)
+            dues = list(groups.values())
+            alerts = [together([self._standing[row][due.key] for row, due in it]) for it in dues]
             self._busy.add(target_id)
             self._tasks.start(
-                self._send(targets[target_id], batch, alerts, settings.notify_show_text)
+                self._send(targets[target_id], dues, alerts, settings.notify_show_text)
             )
         return min(waits, default=None)
 
+    def _causes_told(self, target: str) -> set[str]:
+        """Those of the standing alerts that it has been sent."""
+        return {
+            alert.cause
+            for row, standing in self._standing.items()
+            for alert in standing.values()
+            if alert.cause
+            and not any((it.key, it.target) == (alert.key, target) for it in self._told[row].due)
+        }
+
     async def _send(
-        self, target: Target, batch: list[tuple[str, Due]], alerts: list[Alert], show_text: bool
+        self,
+        target: Target,
+        dues: list[list[tuple[str, Due]]],
+        alerts: list[Alert],
+        show_text: bool,
     ) -> None:
         waiting = sum(any(each.ask for each in row.values()) for row in self._standing.values())
         messages = [self.targets.message(target, each, show_text, waiting) for each in alerts]
         try:
             outcomes = await self.targets.send(target, messages)
-            for (row, due), outcome in zip(batch, outcomes, strict=True):
+            for row, due, outcome in (
+                (*it, outcome)
+                for group, outcome in zip(dues, outcomes, strict=True)
+                for it in group
+            ):
                 if outcome.error and not outcome.final and due.failures < len(_RETRIES):
                     log.warning("an alert to %s failed: %s", target.name, outcome.error)
                     at = self._clock() + _RETRIES[due.failures]

@@ -31,20 +31,25 @@ class Gateway:
 
     async def act(self, token: str) -> dict[str, object]:
         services = self._services
-        ask_id, option, target_id = buttons.read(services.store.secret, token)
+        ask_ids, option, target_id = buttons.read(services.store.secret, token)
         targets = services.notifier.targets
         target = targets.all(targets.settings()).get(target_id)
         if not (target and target.has_buttons):
             raise buttons.invalid()
-        caller = Caller(0, services.sessions)
+        via = "push" if target.device else "ntfy"
+        answers = (self._answer(each, option, via) for each in ask_ids.split(","))
+        outcomes = await asyncio.gather(*answers, return_exceptions=True)
+        first = next((it for it in outcomes if not isinstance(it, BaseException)), outcomes[0])
+        if isinstance(first, BaseException):
+            raise first
+        return first
+
+    async def _answer(self, ask_id: str, option: str, via: str) -> dict[str, object]:
+        caller = Caller(0, self._services.sessions)
         ask = await self._dispatcher.call("ask/get", {"ask": ask_id}, caller)
         if not (chosen := [each for each in ask["options"] if buttons.name_of(each) == option]):
             raise buttons.invalid()
-        answer = {
-            "ask": ask_id,
-            "answers": [chosen[:1]],
-            "via": "push" if target.device else "ntfy",
-        }
+        answer = {"ask": ask_id, "answers": [chosen[:1]], "via": via}
         ask = await self._dispatcher.call("ask/answer", answer, caller)
         return {"state": ask["state"], "answer": ask["answer"]}
 

@@ -12,8 +12,9 @@ from cooee.core.asks import answers
 from cooee.core.asks.ledger import too_late
 from cooee.core.errors import CooeeError
 from cooee.core.model import Answer, Ask, Prompt
+from cooee.core.session import failures
 from cooee.core.session.ledger import IRREVERSIBLE
-from cooee.daemon.sessions import sending
+from cooee.daemon.sessions import preconditions, sending
 from cooee.daemon.state.live import AskOwner, LiveSession
 
 _DELIVERY_WAIT = 20.0  # longer than any adapter waits for evidence
@@ -37,7 +38,8 @@ async def answer(actor: Actor, owner: AskOwner, ask: Ask, given: Given) -> Ask:
     accept(actor, owner, ask, given)
 
     def decided() -> bool:
-        prompt = live and live.ledger.prompt(given.key)
+        failure = live and live.session.failure
+        prompt = live and live.ledger.prompt(failure.prompt if failure else given.key)
         held_up = prompt and delivery.is_held_up(prompt, waking)
         return bool(held_up) or owner.current(ask).state != "delivering"
 
@@ -56,6 +58,8 @@ def accept(actor: Actor, owner: AskOwner, ask: Ask, given: Given) -> None:
         raise too_late(ask)
     if ask.kind == "permission":
         actor.require_person("answer a permission")
+    if ask.kind == "failure" and isinstance(owner, LiveSession):
+        preconditions.no_question_for_person(actor, owner)
     if ask.tag == IRREVERSIBLE:
         actor.require_person("answer an [irreversible] step")
     read = _read(ask, given)
@@ -78,10 +82,11 @@ def _read(ask: Ask, given: Given) -> Answer:
 
 
 def _hand_over(live: LiveSession, ask: Ask, answer: Answer) -> None:
-    """An adapter finds answers to its own asks in the ledger. One to a next step is a prompt."""
+    """An adapter finds answers to its own asks in the ledger. One to a next step is a prompt, and
+    so are one's own words to a failure."""
     if ask.blocking:
         live.adapter.check_answer(ask, answer)
-    else:
+    elif ask.kind != "failure" or not failures.choose(live.ledger, ask, answer):
         sending.add_prompt(live, Prompt(id=answer.attempt, text=answer.text, origin=answer.origin))
 
 
@@ -91,11 +96,16 @@ def _is_attempt(ask: Ask, given: Given) -> bool:
 
 def dismiss(actor: Actor, owner: AskOwner, ask: Ask) -> None:
     if ask.blocking:
-        raise CooeeError(f"only a next step can be dismissed, and this is a {ask.kind}; answer it")
+        raise CooeeError(
+            f"only a next step or a failure can be dismissed, and this is a {ask.kind}; answer it"
+        )
     if ask.state != "open":
         raise too_late(ask)
     if ask.tag == IRREVERSIBLE:  # or it could dismiss the step, and then send "Yes"
         actor.require_person("dismiss an [irreversible] step")
     assert isinstance(owner, LiveSession)
     with owner.change():
-        owner.ledger.dismiss_next_step()
+        if ask.kind == "failure":
+            failures.give_up(owner.ledger)
+        else:
+            owner.ledger.dismiss_next_step()

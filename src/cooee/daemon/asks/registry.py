@@ -19,10 +19,10 @@ class Asks:
         self._store, self._sessions = store, sessions
 
     def live(self) -> list[Ask]:
-        """Blocking ones first, oldest first."""
+        """Next steps last, and oldest first."""
         owners: list[AskOwner] = [self.of_scripts, *self._sessions.by_id.values()]
         asks = [ask for owner in owners for ask in owner.asks.live.values()]
-        return sorted(asks, key=lambda ask: (not ask.blocking, ask.created_at))
+        return sorted(asks, key=lambda ask: (ask.kind == "next_step", ask.created_at))
 
     def owner_of(self, ask: Ask) -> AskOwner:
         return self._sessions.by_id.get(ask.session or "", self.of_scripts)

@@ -22,7 +22,7 @@ def _check(*numbers: float | None, below: float = _LATEST) -> None:
 
 
 def _check_session(it: records.Session) -> None:
-    _check(it["created_at"], it["changed_at"])
+    _check(it["created_at"], it["changed_at"], it["failure"]["retry_at"] if it["failure"] else None)
     if not 0 < it["terminal"] < 1 << 32:
         raise ValueError("a terminal's number is out of range")
 

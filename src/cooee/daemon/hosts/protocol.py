@@ -47,7 +47,7 @@ class Relayed(Struct):
 # The methods that may be called for another machine's session, with what each returns.
 RELAYED: dict[str, Any] = {
     **dict.fromkeys(
-        (f"session/{verb}" for verb in "get wait interrupt stop resume rename pin".split()),
+        (f"session/{verb}" for verb in "get wait interrupt retry stop resume rename pin".split()),
         records.Session,
     ),
     "session/start": records.Started,

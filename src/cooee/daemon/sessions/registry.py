@@ -11,6 +11,7 @@ from functools import partial
 from cooee.core.clock import Clock
 from cooee.core.model import Session, Turn
 from cooee.core.session import endings, lifecycle, names
+from cooee.daemon import configuration
 from cooee.daemon.holders import spawning
 from cooee.daemon.holders.membership import Membership, holders_in
 from cooee.daemon.holders.supervisor import Supervisor
@@ -107,6 +108,7 @@ class Sessions:
         live = LiveSession(
             self._store, self._event_log, session_id, folder, self._other_names, self.clock
         )
+        live.retry_rules = lambda: configuration.of_user(self.paths).retry_rules()
         self.by_id[session_id] = live
         live.after_change.append(partial(self._changed, live))
         self._changed(live)

@@ -8,6 +8,7 @@ from cooee.core import records
 from cooee.core.actor import Actor
 from cooee.core.errors import TIMED_OUT, CooeeError
 from cooee.core.model import Prompt
+from cooee.core.session import failures
 from cooee.core.session.ledger import check_prompt
 from cooee.core.signals import Order
 from cooee.core.text import clean
@@ -62,10 +63,15 @@ def add_prompt(live: LiveSession, prompt: Prompt) -> None:
     live.adapter.check_prompt(prompt)
     if prompt.images:
         live.adapter.check_images()
+    failures.on_prompt(live.ledger, prompt)
     live.ledger.enqueue(prompt)
 
 
 async def interrupt(live: LiveSession) -> None:
+    if live.session.failure:
+        with live.change():
+            failures.give_up(live.ledger)
+        return
     preconditions.running(live)
     # A copy: a prompt that the agent had queued is that same turn, begun anew.
     turn = copy.copy(live.ledger.turn)

@@ -26,7 +26,11 @@ class Upkeep:
 
     def _tend(self, live: LiveSession) -> None:
         was_busy, session = bool(self._working), live.session
-        (self._working.add if session.state == "working" else self._working.discard)(live.id)
+        # A machine that slept through a short wait would not continue the turn.
+        waits = session.failure and session.failure.goes_on and not session.failure.ask
+        (self._working.add if session.state == "working" or waits else self._working.discard)(
+            live.id
+        )
         if bool(self._working) != was_busy:
             self._keep_awake()
         if not session.ended or live.removed:

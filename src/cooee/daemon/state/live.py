@@ -18,8 +18,8 @@ from cooee.agents.inert import Inert, Unloaded
 from cooee.core.asks.ledger import AskLedger
 from cooee.core.clock import Clock
 from cooee.core.errors import NOT_FOUND, CooeeError
-from cooee.core.model import Ask, Prompt, Session
-from cooee.core.session import lifecycle, names
+from cooee.core.model import Ask, Prompt, RetryRules, Session
+from cooee.core.session import failures, lifecycle, names
 from cooee.core.session.ledger import Ledger
 from cooee.daemon.state import salvage, show
 from cooee.daemon.state.command_history import CommandHistory
@@ -174,6 +174,7 @@ class LiveSession(AskOwner):
         self._copy = salvage.Writer(folder)
         self.folder, self._offset = folder, clock.time() - clock.monotonic()
         self._other_names = other_names
+        self.retry_rules: Callable[[], RetryRules] = RetryRules
         # A stop ends all that bears the session's tag, so no process may start until it is done.
         self.process_lock = asyncio.Lock()
         self._load()
@@ -256,6 +257,7 @@ class LiveSession(AskOwner):
 
     def _save(self, deliver: bool) -> list[events.Event]:
         ledger, session, shown = self.ledger, self.session, self._shown
+        failures.settle(ledger, self.retry_rules)
         if deliver and lifecycle.phase(session) in ("running", "aborting"):
             try:
                 self.adapter.advance()
@@ -263,6 +265,7 @@ class LiveSession(AskOwner):
                 raise
             except Exception as error:
                 raise AdapterError(f"the adapter for {session.agent} raised {error!r}") from error
+            failures.settle(ledger, self.retry_rules)  # it may have given up on a continuation
         ledger.fired_timer = None
         ledger.refresh()
         if session.name != shown["name"]:

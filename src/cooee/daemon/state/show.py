@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from cooee.core import limits, records
 from cooee.core.asks.ledger import AskLedger
 from cooee.core.display.summary import headline, summary
-from cooee.core.model import Ask, Question, Turn, Worktree
+from cooee.core.model import Ask, Failure, Question, Turn, Worktree
 from cooee.core.session.ledger import Ledger
 from cooee.core.text import shorten
 from cooee.wire import events
@@ -36,9 +36,14 @@ def session(ledger: Ledger) -> records.Session:
         "pinned": it.pinned,
         "repository": it.repository,
         "worktree": _worktree(it.worktree, it.diff_size) if it.worktree else None,
+        "failure": _failure(it.failure) if it.failure and it.failure.decided else None,
         "created_at": it.created_at,
         "changed_at": it.changed_at,
     }
+
+
+def _failure(it: Failure) -> records.Failure:
+    return {"kind": it.kind, "message": it.message, "retry_at": it.retry_at}
 
 
 def _worktree(it: Worktree, size: tuple[int, int, int] | None) -> records.Worktree:
@@ -101,6 +106,7 @@ def ask(it: Ask, session_name: str | None, now: float, whole: bool = False) -> r
         "state": it.state,
         "answer": it.answer,
         "answered_by": it.answered_by,
+        "cause": it.cause,
         "elapsed_seconds": _elapsed(it, now),
     }
 
@@ -112,6 +118,7 @@ def asked(it: Ask, now: float) -> events.Asked:
         suggestions=_question(it.questions[0], whole=False)["options"][: limits.OPTIONS],
         elapsed_seconds=_elapsed(it, now),
         ask_id=it.id,
+        cause=it.cause,
     )
 
 

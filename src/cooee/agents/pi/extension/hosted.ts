@@ -14,6 +14,7 @@ import { guard, inUse } from "./writer.ts";
 const TAKE_MS = 15_000;
 /** Only the latest tool in this time is told of, so that quick calls cost nothing. */
 const TOOL_NEWS_MS = 250;
+const LIMIT_HEADER = /^(anthropic-ratelimit-unified|x-codex-(primary|secondary))-/;
 
 /** Has the holder send whoever pressed the last key to the agent view. */
 function leave(why: "left" | "view"): boolean {
@@ -50,6 +51,7 @@ export function hosted(pi: ExtensionAPI, mailbox: Mailbox, instruction: string):
   let doing = "";
   let telling: NodeJS.Timeout | undefined;
   let last = { outcome: "unknown", text: "" };
+  let reply = {}; // of the provider, to the last request
   const sayHeld = (_file: string, pid: number) =>
     shared.current?.ctx.ui.notify(`That ${inUse(pid)}, so it was not opened`, "warning");
   guard(pi, sayHeld, false);
@@ -117,7 +119,17 @@ export function hosted(pi: ExtensionAPI, mailbox: Mailbox, instruction: string):
   );
   pi.on("model_select", tellModel);
   pi.on("thinking_level_select", tellModel);
-  pi.on("agent_start", () => mailbox.tell("working"));
+  pi.on("agent_start", () => {
+    mailbox.tell("working");
+    if (last.outcome === "failed") mailbox.tell("retrying", last); // which has no event of its own
+  });
+  pi.on("before_provider_request", () => {
+    reply = {};
+  });
+  pi.on("after_provider_response", ({ status, headers }) => {
+    const limits = Object.entries(headers).filter(([name]) => LIMIT_HEADER.test(name));
+    reply = { status, headers: Object.fromEntries(limits) };
+  });
   pi.on("message_start", ({ message }) => {
     if (message.role !== "user") return;
     mailbox.tell("prompt", {
@@ -146,6 +158,7 @@ export function hosted(pi: ExtensionAPI, mailbox: Mailbox, instruction: string):
   pi.on("agent_settled", ({ aborted }) => {
     clearTimeout(telling);
     telling = undefined;
-    mailbox.tell("settled", aborted ? { outcome: "interrupted" } : last);
+    mailbox.tell("settled", aborted ? { outcome: "interrupted" } : { ...last, ...reply });
+    if (last.outcome === "failed") last = { outcome: "unknown", text: "" };
   });
 }

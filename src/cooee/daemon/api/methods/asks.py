@@ -1,13 +1,10 @@
 """Methods about asks."""
 
 from itertools import chain
-from typing import Annotated
-
-from msgspec import Meta
 
 from cooee.core import records
 from cooee.core.model import Question
-from cooee.daemon.api.methods.table import Call, Params, Seconds, method
+from cooee.daemon.api.methods.table import Call, Params, Seconds, Via, method
 from cooee.daemon.asks import answering
 from cooee.daemon.tasks import paced
 
@@ -26,7 +23,7 @@ class List(Params):
 
 @method("ask/list")
 async def list_asks(call: Call, params: List) -> list[records.Ask]:
-    """Open asks: blocking ones first, oldest first. `all` adds the latest 1,000 settled ones."""
+    """Open asks: next steps last, and oldest first. `all` adds the latest 1,000 settled ones."""
     services = call.services
     settled = services.asks.settled(_LISTED_SETTLED) if params.all else ()
     asks = paced(chain(services.asks.live(), settled))
@@ -62,7 +59,7 @@ class AnswerParams(One):
     choices: list[int] | None = None
     answers: list[list[str]] | None = None
     reason: str | None = None
-    via: Annotated[str, Meta(pattern=r"^[a-z][a-z0-9-]{0,31}$")] = "api"
+    via: Via = "api"
 
 
 @method("ask/answer", changes=True)
@@ -85,7 +82,7 @@ async def answer(call: Call, params: AnswerParams) -> records.Ask:
 
 @method("ask/dismiss", changes=True)
 async def dismiss(call: Call, params: One) -> records.Ask:
-    """Drops a next step, and sends nothing."""
+    """Drops a next step or a failure, and sends nothing."""
     asks = call.services.asks
     ask = asks.find(params.ask)
     answering.dismiss(call.actor, asks.owner_of(ask), ask)

@@ -10,10 +10,10 @@ from msgspec import Meta
 from cooee.core import limits, records
 from cooee.core.errors import NOT_FOUND, CooeeError
 from cooee.core.session import names
-from cooee.daemon.api.methods.table import Call, One, Params, Seconds, method
+from cooee.daemon.api.methods.table import Call, One, Params, Seconds, Via, method
 from cooee.daemon.holders import spawning
-from cooee.daemon.rows import is_listed
-from cooee.daemon.sessions import resuming, sending, stopping, uploads, waiting
+from cooee.daemon.rows import counted_as, group, is_listed
+from cooee.daemon.sessions import resuming, retrying, sending, stopping, uploads, waiting
 from cooee.daemon.state import show
 
 _ORDER: tuple[records.State, ...] = (
@@ -171,8 +171,20 @@ async def peek(call: Call, params: Peek) -> records.Screen:
 
 @method("session/interrupt", changes=True)
 async def interrupt(call: Call, params: One) -> records.Session:
-    """Ends the running turn, if there is one. A plain program gets Ctrl-C."""
+    """Ends the running turn, if there is one, or the wait to continue a failed one. A plain program
+    gets Ctrl-C."""
     await sending.interrupt(live := call.session(params.session))
+    return show.session(live.ledger)
+
+
+class Retry(One):
+    via: Via = "api"
+
+
+@method("session/retry", changes=True)
+async def retry(call: Call, params: Retry) -> records.Session:
+    """Continues the session's failed turn now."""
+    await retrying.retry(call.actor, live := call.session(params.session), params.via)
     return show.session(live.ledger)
 
 
@@ -229,8 +241,13 @@ async def pin(call: Call, params: Pin) -> records.Session:
 
 @method("session/counts")
 async def counts(call: Call, params: Params) -> dict[str, int]:
-    """How many listed sessions are in each state. An ask from outside any counts as `waiting`."""
-    counted = Counter(each["state"] for each in await list_sessions(call, List()))
+    """How many listed sessions are in each state, as the agent view groups them: all that need
+    input are `waiting`, as is an ask from outside any, and one that waits to retry is `working`."""
+    sessions = filter(is_listed, call.services.sessions.by_id.values())
+    counted = Counter(counted_as(group(live), live.session.state) for live in sessions)
     counted["waiting"] += len(call.services.asks.outside_sessions())
-    counted["waiting"] += sum(not ask["session"] for it in call.mirrors for _, ask in it.asks())
+    for row in (mirror.row(entry) for mirror in call.mirrors for entry in mirror.listed()):
+        counted[
+            counted_as(row["group"], row["session"]["state"] if row["session"] else "waiting")
+        ] += 1
     return {state: counted[state] for state in _ORDER}

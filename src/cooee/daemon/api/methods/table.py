@@ -26,6 +26,7 @@ from cooee.system import inherited, login, processes
 from cooee.system.paths import Paths
 
 Seconds = Annotated[float, Meta(ge=0, le=10**9)]
+Via = Annotated[str, Meta(pattern=r"^[a-z][a-z0-9-]{0,31}$")]  # a caller's program
 
 
 class Inherited(TypedDict, total=False):

@@ -11,7 +11,7 @@
  * @property {boolean} shortcut
  * @property {"done" | "failed" | null} news
  * @property {string} name
- * @property {"working" | "waiting" | "done" | "idle" | "failed" | "stopped" | "unknown" | "next step"} label
+ * @property {"working" | "waiting" | "done" | "idle" | "failed" | "stopped" | "unknown" | "next step" | "retrying"} label
  * @property {"asleep" | "unreachable" | null} badge
  * @property {string} place
  * @property {string} summary
@@ -95,6 +95,7 @@
  * @property {boolean} pinned
  * @property {string | null} repository
  * @property {Worktree | null} worktree
+ * @property {Failure | null} failure
  * @property {number} created_at
  * @property {number} changed_at
  */
@@ -104,7 +105,7 @@
  * @property {string} id
  * @property {string | null} session
  * @property {string | null} session_name
- * @property {"permission" | "question" | "screen" | "next_step"} kind
+ * @property {"permission" | "question" | "screen" | "next_step" | "failure"} kind
  * @property {string} source
  * @property {string | null} tag
  * @property {string} question
@@ -116,6 +117,7 @@
  * @property {"open" | "delivering" | "answered" | "unconfirmed" | "withdrawn"} state
  * @property {string | null} answer
  * @property {string | null} answered_by
+ * @property {string | null} cause
  * @property {number} elapsed_seconds
  */
 
@@ -126,6 +128,13 @@
  * @property {number | null} files
  * @property {number | null} added
  * @property {number | null} removed
+ */
+
+/**
+ * @typedef {object} Failure
+ * @property {"usage_limit" | "rate_limit" | "outage" | "login" | "context" | "other"} kind
+ * @property {string} message
+ * @property {number | null} retry_at
  */
 
 /**
