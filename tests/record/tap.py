@@ -86,7 +86,7 @@ class Tap:
             if step:
                 self.write(live, **step, t=now)
 
-    def send(self, actor, live, text, raw, key):
+    def send(self, actor, live, text, raw, key, _images=()):
         self.write(live, do="send", text=text, raw=raw, by=actor.origin, key=key)
 
     def answer(self, actor, owner, ask, given):
