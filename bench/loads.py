@@ -49,15 +49,19 @@ def _queue(rig, size):
 
 
 def _history(rig):
-    """A session of 1,000 turns of 100 KiB and 1,000 ended jobs, put straight into the store."""
-    session, answer = rig.start("exec cat")["id"], _prose(100 * KIB)
+    """A session of 1,000 turns of 100 KiB and 1,000 ended jobs, put straight into the store.
+    A session keeps 50 ended jobs, so the rest are another's."""
+    session, other = (rig.start("exec cat")["id"] for _ in range(2))
+    answer = _prose(100 * KIB)
     with contextlib.closing(Store(rig.paths.store)) as store:
         for number in range(1, 1001):
             ended = {"started_at": 1, "ended_at": 2}
             turn = {"prompt": "Go on", "origin": "person", "outcome": "completed", **ended}
             job = {"command": "make", "owner": "cooee", "origin": "background", **ended}
             store.save_turn(session, Turn(number=number, answer=answer, **turn))
-            store.save_job(session, Job(id=f"{number:08}", state="exited", **job))
+            store.save_job(
+                session if number <= 50 else other, Job(id=f"{number:08}", state="exited", **job)
+            )
     return session
 
 
@@ -112,11 +116,12 @@ def _hook(rig, route, event, tool, tool_input):
 
 
 def _write(rig):
-    lines = [f"    value_{number} = compute({number})\n" for number in range(2000)]
+    """Each round has another text, since a diff is cached."""
+    lines = [f"    value_{number} = compute({time.time()})\n" for number in range(2000)]
     Path(path := f"{rig.folder}/written.py").write_text("".join(lines))
     content = "".join(line.upper() if at % 2 else line for at, line in enumerate(lines))
     tool_input = {"file_path": path, "content": content}
-    return partial(_hook, rig, "/permission", "PermissionRequest", "Write", tool_input)
+    return _hook(rig, "/permission", "PermissionRequest", "Write", tool_input)
 
 
 def _command(rig, command):
@@ -204,7 +209,7 @@ def loads(rig):
         yield row(
             "`process/tail` among 1,000 ended jobs", _repeat(rig, "process/tail", job="00000007")
         )
-        yield row("A permission to write 2,000 lines", _write(rig))
+        yield row("A permission to write 2,000 lines", partial(_write, rig))
         yield row("A shell command of 2 KB is judged", _command(rig, command))
         yield row("A batch of 100 calls", _batch(rig, calls, b'"result"'))
         yield row("100 frames at once", _frames(rig, pings, frames.encode(frames.Pong(99))))

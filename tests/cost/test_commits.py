@@ -141,3 +141,16 @@ def test_a_part_that_met_a_full_disk_is_written_with_the_next_commit(daemon, mon
         fill(live, 2, 10)
     live.insist()
     assert [pending(each) for each in daemon.lose_store()] == [pending(live)]
+
+
+def test_the_log_is_moved_into_the_store_by_another_thread(daemon):
+    live, store = daemon.add(), daemon.paths.store
+    for number in range(3):
+        assert os.path.getsize(store) < 1 << 20
+        with live.change(deliver=False):
+            live.ledger.enqueue(Prompt(id=str(number), text="x" * 800_000, origin="person"))
+    daemon.store._checkpoints.finish()
+    assert os.path.getsize(store) > 2 << 20
+    with live.change():
+        live.session.pinned = True
+    assert os.path.getsize(f"{store}-wal") == 2 << 20

@@ -1,6 +1,7 @@
 """What an adapter does to an agent's text is bounded, since the daemon waits for it."""
 
 import difflib
+import json
 import random
 import re
 import sys
@@ -10,8 +11,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cooee import CooeeError
-from cooee.agents.claude import line_diff
+from cooee.agents.claude import hooks, line_diff, requests
+from cooee.agents.claude.adapter import Claude
 from cooee.core.session import names
+from cooee.core.signals import Post
 from cooee.core.slow_commands import syntax
 from cooee.core.slow_commands.reader import never_ends, why_slow
 
@@ -114,3 +117,11 @@ def test_a_wrong_name_is_compared_with_few():
     known = {str(n): f"fix the flaky test {n}" for n in range(1500)}
     with pytest.raises(CooeeError, match="did you mean 'fix the flaky test 1499'"):
         within_steps(100_000, lambda: names.find("fix the flaky test 1499?", known))
+
+
+def test_a_large_write_is_compared_before_the_loop_gets_it(tmp_path):
+    (path := tmp_path / "file").write_text(text(range(2000)))
+    tool_input = {"file_path": str(path), "content": text(range(0, 4000, 2))}
+    body = json.dumps({"hook_event_name": "", "tool_name": "Write", "tool_input": tool_input})
+    Claude.warm_up(Post(route="/permission", body=body))
+    assert "-1999" in within_steps(200, lambda: requests.to_ask(hooks.parse(body))).detail

@@ -13,7 +13,7 @@ from cooee.core.model import Answer, Ask, Job, Prompt, Turn
 from cooee.core.session import endings
 from cooee.core.session.ledger import Ledger
 from cooee.core.settings import Settings
-from cooee.core.signals import Result, Signal
+from cooee.core.signals import Post, Result, Signal
 
 M = TypeVar("M")
 
@@ -108,6 +108,11 @@ class Adapter(ABC, Generic[M]):
     @abstractmethod
     def launch(self, context: LaunchContext) -> Launch:
         """A first prompt is already in the ledger's queue."""
+
+    @staticmethod
+    def warm_up(post: Post) -> None:
+        """Called in a thread before `on_signal` gets a large post, so that slow work on it can be
+        in a cache by then. It must change nothing else."""
 
     @abstractmethod
     def on_signal(self, signal: Signal) -> None: ...

@@ -11,7 +11,7 @@ from cooee.core.errors import CooeeError
 T = TypeVar("T")
 log = logging.getLogger(__name__)
 # Seconds of work, and then of rest. One turn of the loop would not do: a signal takes several.
-_STRETCH = _PAUSE = 0.001
+_STRETCH, _PAUSE = 0.0005, 0.001
 
 
 async def paced(items: Iterable[T]) -> AsyncIterator[T]:

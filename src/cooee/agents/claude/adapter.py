@@ -14,6 +14,7 @@ from cooee.agents.claude import (
     policy,
     prompts,
     registry,
+    requests,
     resuming,
     shells,
 )
@@ -116,6 +117,11 @@ class Claude(Adapter[Memory]):
 
     def _tools(self) -> mcp.Server:
         return mcp.Server(self.ledger, self.memory.tools, self.memory.folder, self.memory.registry)
+
+    @staticmethod
+    def warm_up(post: Post) -> None:
+        if post.route == "/permission" and (hook := hooks.parse(post.body)):
+            requests.to_ask(hook)
 
     def on_signal(self, signal: Signal) -> None:
         match signal:

@@ -1,5 +1,5 @@
 """A unified diff whose cost grows with the length of the texts. difflib's grows with its square or
-cube, and an adapter holds the daemon up for as long as it works.
+cube, and the person waits for it.
 
 It is a patience diff: lines that both texts have equally often are paired, the longest run of pairs
 that keeps its order is taken, and the gaps are treated in the same way. What is not paired is shown
@@ -9,12 +9,16 @@ as removed and added, so the diff is always whole, if not always the shortest.
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator
+from functools import lru_cache
+
+from cooee.system.threads import give_way
 
 _SEARCHED = 20_000  # lines, in all the gaps together
 
 Span = tuple[int, int, int, int]  # where it begins and ends in the old lines, and in the new
 
 
+@lru_cache(2)  # see `Adapter.warm_up`
 def unified(old: str, new: str, context: int | None = None) -> str:
     """With no `context`, the texts are excerpts: all of them is shown, with no line numbers."""
     before, after = (text.removesuffix("\n").split("\n") if text else [] for text in (old, new))
@@ -57,6 +61,7 @@ def _hunks(changes: Iterator[Span], context: int) -> list[list[Span]]:
 def _changes(before: list[str], after: list[str]) -> Iterator[Span]:
     gaps, budget = [(0, len(before), 0, len(after))], _SEARCHED
     while gaps:
+        give_way()
         start, end, new_start, new_end = gaps.pop()
         while start < end and new_start < new_end and before[start] == after[new_start]:
             start, new_start = start + 1, new_start + 1

@@ -31,6 +31,7 @@ T = TypeVar("T")
 log = logging.getLogger(__name__)
 _SIGNALS_AT_ONCE, _SIGNALS_PAUSE = 4, 0.001
 _SHORT_BACKLOG = 64
+_LARGE = 16 << 10  # bytes of one signal
 _REACH_AGAIN = 0.2
 _LONGEST_PAUSE = 60.0
 
@@ -131,7 +132,14 @@ class Supervisor:
 
     async def _receive_paced(self, lines: list[bytearray]) -> None:
         async for some in self._in_slices(lines):
-            self._receive([json.loads(line) for line in some])
+            messages = [json.loads(line) for line in some]
+            for line, message in zip(some, messages, strict=True):
+                if len(line) > _LARGE and isinstance(
+                    it := spawning.to_signal(message), signals.Post
+                ):
+                    with contextlib.suppress(Exception):  # `on_signal` meets the same, and logs it
+                        await asyncio.to_thread(self.live.adapter.warm_up, it)
+            self._receive(messages)
 
     async def _conclude(self) -> None:
         """The connection has ended. Either the holder has left word, or it died."""

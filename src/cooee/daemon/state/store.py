@@ -12,6 +12,7 @@ from msgspec import DecodeError, json, structs
 from cooee.core.errors import CooeeError
 from cooee.core.model import Ask, Job, Prompt, Session, Turn
 from cooee.core.records import Outcome
+from cooee.daemon.state import checkpoints
 from cooee.system.paths import private
 
 T = TypeVar("T")
@@ -68,7 +69,6 @@ KEPT_DURATIONS = 10_000
 KEPT_SETTLED = 10_000  # asks, and prompts
 KEPT_TURNS = 1000  # of each session
 _NO_RELEASE = 1 << 16  # a version from here on is damage, not a later cooee
-_LOG_BYTES = 8 << 20
 
 
 def is_damage(error: Exception) -> bool:
@@ -98,6 +98,7 @@ class Store:
                 raise sqlite3.DatabaseError("its header names an unknown file format")
         self.on_damage: Callable[[], object] = lambda: None
         self._db = sqlite3.connect(path, isolation_level=None)
+        self._checkpoints = checkpoints.Checkpoints(path)
         self._db.text_factory = lambda data: data.decode(errors="replace")
         try:
             self._open(path)
@@ -126,7 +127,7 @@ class Store:
         self._check_tables(version)
         self._db.executescript(
             "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL; PRAGMA foreign_keys=ON; "
-            f"PRAGMA journal_size_limit={_LOG_BYTES}"
+            + checkpoints.PRAGMAS
         )
         for number, script in enumerate(MIGRATIONS[version:], version + 1):
             self._db.executescript(f"BEGIN; {script}; PRAGMA user_version={number}; COMMIT")
@@ -166,6 +167,7 @@ class Store:
             self._db.backup(copy)
 
     def close(self) -> None:
+        self._checkpoints.finish()
         self._db.close()
 
     @contextmanager
@@ -178,6 +180,7 @@ class Store:
             if is_damage(error):
                 self.on_damage()
             raise
+        self._checkpoints.after_write()
 
     def _one(self, query: str, *values: object) -> Any:
         row = self._db.execute(query, values).fetchone()
@@ -216,6 +219,7 @@ class Store:
                 self._db.execute(
                     f"DELETE FROM {table} WHERE rowid = ? AND session = ?", (row, session_id)
                 )
+                self._checkpoints.after_write()
                 yield
 
     def remove_session(self, session_id: str) -> None:
