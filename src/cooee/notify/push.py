@@ -80,7 +80,9 @@ def _refusal(service: str, batch: Batch, response: requests.Response) -> Outcome
     if reason := _reason(response, batch):
         reason = f" ({reason})"
     if status in (404, 410):
-        return Outcome(f"its subscription has ended{reason}; open the page to renew it", True)
+        return Outcome(
+            f"its subscription has ended{reason}; turn notifications on in the page", True
+        )
     wait = _retry_after(response.headers.get("Retry-After", "").strip())
     asked = f", and asks to wait {age(wait)}" if wait else ""
     return Outcome(f"{service} refused it with status {status}{reason}{asked}", retry_after=wait)
