@@ -3,50 +3,20 @@
 import contextlib
 import os
 import tempfile
-import threading
 import time
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import psutil
 
 from bench.report import Row, interleaved
-from cooee.agents.adapter import LaunchContext
-from cooee.agents.claude import hooks
-from cooee.agents.claude.policy import Access
-from cooee.core.settings import Settings
+from cooee.agents.claude import mod
 from cooee.system import job_files
-from cooee.system.paths import write_private
 from tests.real.claude import Claude
 from tests.real.pi import Pi, shell
 from tests.support.home import Home
 from tests.support.model import Model, bash
 
 CALLS, ROUNDS, PROMPT = 100, 7, "make the calls"
-
-
-class _DoesNothing(BaseHTTPRequestHandler):
-    def log_message(self, *_):
-        pass
-
-    def do_POST(self):
-        self.rfile.read(int(self.headers["content-length"]))
-        self.wfile.write(b"HTTP/1.1 200 OK\r\nConnection: close\r\nContent-Length: 2\r\n\r\n{}")
-
-
-@contextlib.contextmanager
-def _idle_hooks(folder):
-    """The flag that loads cooee's own hooks, answered by a receiver that does nothing."""
-    with ThreadingHTTPServer(("127.0.0.1", 0), _DoesNothing) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        context = LaunchContext(
-            [], folder, {}, Settings(), f"http://127.0.0.1:{server.server_port}", "token"
-        )
-        for name, text in hooks.plugin_files(context, context.instruction, Access()).items():
-            if not name.endswith(".mcp.json"):
-                write_private(os.path.join(folder, name), text.encode())
-        yield f"--plugin-dir={folder}/{hooks.PLUGIN}"
-        server.shutdown()
 
 
 def _turn(kind, host):
@@ -59,12 +29,13 @@ def _turn(kind, host):
         home = stack.enter_context(contextlib.closing(Home(Path(folder))))
         agent = kind(home, model)
         model.on(PROMPT, *[(shell if kind is Pi else bash)("true")] * CALLS)
-        flags = [stack.enter_context(_idle_hooks(folder))] if host == "hooks" else []
-        arguments = [PROMPT, *agent.arguments, *flags]
-        if host == "cooee":
-            home.terminal(agent.name, *arguments)
-        else:
+        arguments = [PROMPT, *agent.arguments]
+        if host == "hooks":
+            home.env[mod.SWITCH] = "1"
+        if host == "bare":
             home.terminal(*arguments, program=agent.name)
+        else:
+            home.terminal(agent.name, *arguments)
         model.wait(lambda: True)
         began = time.perf_counter()
         model.wait(lambda: len(model.requests) > CALLS, timeout=150)
@@ -78,10 +49,10 @@ def pi_calls(_rig):
 
 def claude_calls(_rig):
     turns = (lambda host=host: _turn(Claude, host) for host in ("cooee", "hooks", "bare"))
-    ours, idle, bare = interleaved(ROUNDS, *turns)
+    ours, hooks, bare = interleaved(ROUNDS, *turns)
     what = "A Claude Code turn of 100 quick shell calls"
-    yield Row(what, ours, "the same hooks, doing nothing", idle, "s", 1.1)
-    yield Row(what, ours, "bare Claude Code", bare, "s", None)
+    yield Row(what, ours, "bare Claude Code", bare, "s", 1.08)
+    yield Row(f"{what}, where mods cannot run", hooks, "bare Claude Code", bare, "s", None)
 
 
 def flood(rig):

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from cooee import agents
+from cooee.agents.claude import mod
 from tests.real.conftest import claude, codex, model, pi  # noqa: F401
 from tests.record import tap
 from tests.replay import recording
@@ -21,6 +22,7 @@ CHECKOUT = Path(__file__).parents[2]
 def tapped(request, cooee):
     """The agent's name. It is set up first, since pi's set-up has to precede the daemon."""
     agent = request.getfixturevalue(request.path.stem.removesuffix("_scenarios"))
+    cooee.env[mod.SWITCH] = "1"  # so that each hook has a line of its own, for a test to edit
     path = f"{Path(__file__).parent / 'site'}:{CHECKOUT}"
     cooee("daemon", "start", env={"PYTHONPATH": path, tap.VARIABLE: str(cooee.folder / "tap")})
     return agent.name

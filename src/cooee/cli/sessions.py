@@ -6,7 +6,7 @@ import sys
 import time
 
 from cooee import agents
-from cooee.cli import output
+from cooee.cli import output, steps
 from cooee.cli.output import BOLD, CYAN, DIM, GREEN, RED, YELLOW, print_json, style, warn
 from cooee.cli.parsing import Arguments, Parser, positive, text_or_stdin
 from cooee.client.api import Client
@@ -114,10 +114,13 @@ def peek(parser: Parser) -> Action:
 def log(parser: Parser) -> Action:
     parser.session()
     parser.add_argument("--last", action="store_true", help="only the latest turn")
+    parser.add_argument(
+        "--steps", action="store_true", help="with what it said and each call that it made"
+    )
     parser.json()
 
     def action(args: Arguments) -> None:
-        turns = Client().each_turn(args.session, last=1 if args.last else None)
+        turns = Client().each_turn(args.session, last=1 if args.last else None, steps=args.steps)
         if args.json:
             output.print_json_list(turns)
         else:
@@ -145,6 +148,7 @@ def _turn(turn: Turn) -> str:
         style(" · ".join(facts), DIM),
         style(output.indent(visible(turn["prompt"]), "> "), BOLD),
     ]
+    lines += steps.lines(turn["steps"] or [], is_running=turn["outcome"] == "running")
     if turn["answer"]:
         lines.append(visible(turn["answer"]))
     return "\n".join([*lines, *(style(each, DIM) for each in turn["afterwards"])])

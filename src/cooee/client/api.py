@@ -88,19 +88,22 @@ class Client:
         """Wait for one of `states`, with no sent prompt outstanding; with `jobs`, no job either."""
         return self._on_session("wait", session, states=states, jobs=jobs, timeout=timeout)
 
-    def turns(self, session: str, *, last: int | None = None) -> list[Turn]:
-        """The session's turns, oldest first."""
-        return list(self.each_turn(session, last=last))
+    def turns(self, session: str, *, last: int | None = None, steps: bool = False) -> list[Turn]:
+        """The session's turns, oldest first; with `steps`, each with those."""
+        return list(self.each_turn(session, last=last, steps=steps))
 
-    def each_turn(self, session: str, *, last: int | None = None) -> Iterator[Turn]:
+    def each_turn(
+        self, session: str, *, last: int | None = None, steps: bool = False
+    ) -> Iterator[Turn]:
         """The same, fetched as they are wanted, so that a long log need not fit in memory."""
-        page, left = self.call("session/turns", session=session, last=last), last
+        more = {"steps": True} if steps else {}  # an earlier version refuses the word
+        page, left = self.call("session/turns", session=session, last=last, **more), last
         while True:
             yield from page["turns"][:left]
             left = None if left is None else left - len(page["turns"])
             if page["after"] is None or (left is not None and left <= 0):
                 return
-            page = self.call("session/turns", session=page["session"], after=page["after"])
+            page = self.call("session/turns", session=page["session"], after=page["after"], **more)
 
     def peek(self, session: str, *, lines: int | None = None) -> str:
         """The screen as text."""

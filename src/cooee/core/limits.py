@@ -32,6 +32,8 @@ HOSTS = 32
 JOB_COMMAND = 100 * KIB
 # A longer command, diff or plan is listed shortened; `ask/get` has all of it.
 LISTED_DETAIL = 16 * KIB
+KEPT_STEPS = 1000  # of each session
+STEP_TEXT, STEP_LINE, STEP_RESULT = 2000, 300, 600  # interim text; a call; what it gave
 SHOWN_TURN = 256 * KIB  # of a prompt or an answer in the agent view; `cooee log` has all of it
 
 

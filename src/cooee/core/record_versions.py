@@ -36,6 +36,9 @@ CHOICES: dict[object, Choices] = {
     records.JobState: Choices("lost", "running exited killed lost"),
     records.Outcome: Choices("unknown", "running completed joined interrupted failed unknown"),
     records.SendStatus: Choices("queued", "submitted queued"),
+    # The first release has no field of these types, and so takes any value.
+    records.StepKind: Choices("notice", "text tool subagent notice"),
+    records.StepState: Choices("unknown", "running done failed stopped unknown"),
     records.Group: Choices("working", "needs_input working done"),
     records.FailureKind: Choices("other", "usage_limit rate_limit outage login context other"),
     records.Unseen: Choices(None, "done failed"),

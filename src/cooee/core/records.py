@@ -18,6 +18,8 @@ Outcome = Literal["running", "completed", "joined", "interrupted", "failed", "un
 FailureKind = Literal["usage_limit", "rate_limit", "outage", "login", "context", "other"]
 JobOwner = Literal["agent", "cooee"]
 SendStatus = Literal["submitted", "queued"]
+StepKind = Literal["text", "tool", "subagent", "notice"]
+StepState = Literal["running", "done", "failed", "stopped", "unknown"]
 Group = Literal["needs_input", "working", "done"]
 Unseen = Literal["done", "failed"]
 # "command": a prompt that begins with ! or / is the agent's own command. "keys": raw keys.
@@ -41,6 +43,11 @@ class Failure(TypedDict):
     retry_at: float | None
 
 
+class Stall(TypedDict):
+    since: float  # the last step, or the job's last output
+    job: str | None  # its command. Null for the turn
+
+
 class Session(TypedDict):
     id: str
     name: str
@@ -61,6 +68,7 @@ class Session(TypedDict):
     note: str | None
     queued: int
     jobs: int
+    stalls: list[Stall]
     pinned: bool
     repository: str | None
     worktree: Worktree | None
@@ -100,6 +108,26 @@ class Ask(TypedDict):
     elapsed_seconds: int
 
 
+class Step(TypedDict):
+    number: int
+    kind: StepKind
+    text: str
+    state: StepState
+    result: str | None
+    nested: bool  # a subagent took it
+    started_at: float
+    ended_at: float | None
+
+
+class Steps(TypedDict):
+    turn: int
+    steps: list[Step]
+    cursor: int
+    fresh: bool
+    more: bool
+    thinking_since: float | None
+
+
 class Turn(TypedDict):
     prompt: str
     images: int
@@ -110,6 +138,7 @@ class Turn(TypedDict):
     outcome: Outcome
     started_at: float
     ended_at: float | None
+    steps: list[Step] | None  # null unless they were asked for
     afterwards: list[str]  # each ! or / command that was sent next, and each switch of conversation
 
 
@@ -208,7 +237,7 @@ class Row(RowFacts):
 
     name: str
     label: State | Literal["next step", "retrying"]
-    badge: Literal["asleep", "unreachable"] | None
+    badge: Literal["asleep", "unreachable", "stalled", "silent job"] | None
     place: str  # its agent and its folder
     summary: str
     since: float  # when it began to wait, or last changed

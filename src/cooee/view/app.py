@@ -42,6 +42,7 @@ _KEYS = {
     "d": "dismiss_step",
     "n": "new",
     "b": "jobs",
+    "t": "unfold",
     "slash": "filter",
     "g": "group",
     "r": "rename",
@@ -145,6 +146,9 @@ class AgentView(App[None]):
     def action_jobs(self) -> None:
         if session := self._session():
             self.push_screen(Jobs(session["id"], self.home.requests, self.options.look))
+
+    def action_unfold(self) -> None:
+        self.home.peek.steps.toggle()
 
     def action_help(self) -> None:
         self.push_screen(Help(self.options.look))

@@ -206,7 +206,7 @@ class Help(Dialog[None]):
             ("Backspace", "A form's previous question"),
             ("Ctrl+J", "New line in a box"),
             ("n", "New session"),
-            ("b", "Its background jobs"),
+            ("b  t", "Its background jobs; unfold its steps"),
             ("/  g", "Filter; group by repository"),
             ("r  p", "Rename; pin"),
             ("i  s  u  x", "Interrupt; stop; resume; remove"),

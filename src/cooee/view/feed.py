@@ -9,7 +9,7 @@ from typing import Any, Protocol
 from cooee.client.alerts import Alerts
 from cooee.client.events import greeting
 from cooee.core.errors import NOT_FOUND, TIMED_OUT, CooeeError
-from cooee.core.records import Detail, Row
+from cooee.core.records import Detail, Row, Steps
 from cooee.system.paths import Paths
 from cooee.view.requests import Requests
 from cooee.wire import events, frames
@@ -23,6 +23,7 @@ _FRAME = 0.25  # between pictures of a screen that is changing
 class Display(Protocol):
     def show_rows(self) -> None: ...
     def show_detail(self, detail: Detail) -> None: ...
+    def show_steps(self, steps: Steps) -> None: ...
     def show_screen(self, text: str) -> None: ...
     def show_trouble(self, trouble: str) -> None: ...
     def write_to_terminal(self, text: str) -> None: ...
@@ -43,14 +44,16 @@ class Feed:
         self._fetches: set[asyncio.Task[Any]] = set()
         self._stale: set[int | str] = set()  # terminals, and the names of hosts
         self._rows_due, self._detail_due, self._screen_due = (asyncio.Event() for _ in range(3))
+        self._steps_due, self._steps_cursor = asyncio.Event(), 0
 
     def watch(self, session: str | None) -> None:
         """The session whose turns and screen are wanted."""
         if session != self._watched:
-            self._watched = session
+            self._watched, self._steps_cursor = session, 0
             for fetch in self._fetches:  # a host that is silent must not hold up the next pane
                 fetch.cancel()
             self._detail_due.set()
+            self._steps_due.set()
             self._screen_due.set()
 
     async def run(self) -> None:
@@ -85,9 +88,15 @@ class Feed:
             self._display.show_trouble("")
             self._display.show_rows()
             self._detail_due.set()
+            self._steps_due.set()
             self._screen_due.set()
             async with asyncio.TaskGroup() as fetchers:
-                for fetcher in (self._fetch_rows, self._fetch_detail, self._fetch_screen):
+                for fetcher in (
+                    self._fetch_rows,
+                    self._fetch_detail,
+                    self._fetch_steps,
+                    self._fetch_screen,
+                ):
                     fetchers.create_task(fetcher())
                 decoder = frames.Decoder()
                 while data := await reader.read(1 << 16):
@@ -103,7 +112,10 @@ class Feed:
         source = frame.terminal.host if isinstance(frame.terminal, Remote) else frame.terminal
         watched = self.rows.get(self._watched or "")
         is_watched = watched and _source(watched) == source
-        if frame.seq:
+        is_news = frame.seq or isinstance(frame.event, events.Stepped)
+        if is_watched and is_news:
+            self._steps_due.set()
+        if is_news:
             self._stale.update([source] if source else [])
             self._rows_due.set()
         if is_watched and frame.seq:
@@ -132,6 +144,18 @@ class Feed:
             self._detail_due.clear()
             await self._fetch_watched("view/detail", self._display.show_detail)
 
+    async def _fetch_steps(self) -> None:
+        def show(page: Steps) -> None:
+            self._steps_cursor = page["cursor"]
+            self._display.show_steps(page)
+            if page["more"]:
+                self._steps_due.set()
+
+        while await self._steps_due.wait():
+            self._steps_due.clear()
+            await self._fetch_watched("session/steps", show, after=self._steps_cursor)
+            await asyncio.sleep(_GATHER)
+
     async def _fetch_screen(self) -> None:
         while await self._screen_due.wait():
             self._screen_due.clear()
@@ -146,11 +170,11 @@ class Feed:
                             await self._screen_due.wait()
                     self._screen_due.clear()
 
-    async def _fetch_watched(self, method: str, show: Callable[[Any], None]) -> Any:
+    async def _fetch_watched(self, method: str, show: Callable[[Any], None], **more: int) -> Any:
         if (session := self._watched) is None:
             return None
         self._fetches.add(
-            fetch := asyncio.create_task(self._requests.fetch(method, session=session))
+            fetch := asyncio.create_task(self._requests.fetch(method, session=session, **more))
         )
         try:
             await asyncio.wait([fetch])

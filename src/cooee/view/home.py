@@ -12,7 +12,7 @@ from textual.timer import Timer
 from textual.widgets import Input, Static
 
 from cooee import agents
-from cooee.core.records import Detail, Row
+from cooee.core.records import Detail, Row, Steps
 from cooee.core.text import one_line
 from cooee.view import rows
 from cooee.view.dialogs import Gone, Line, hints
@@ -111,6 +111,9 @@ class Home(Screen[None]):
 
     def show_detail(self, detail: Detail) -> None:
         self.peek.show_detail(detail)
+
+    def show_steps(self, steps: Steps) -> None:
+        self.peek.steps.take(steps)
 
     def show_screen(self, text: str) -> None:
         self.peek.live.show(text)

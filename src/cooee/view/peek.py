@@ -20,6 +20,7 @@ from cooee.view.answering import REACTION, Answering
 from cooee.view.boxes import Box
 from cooee.view.look import Look
 from cooee.view.requests import Requests
+from cooee.view.steps import StepList
 
 _HEADING_AND_BOX = 5  # lines
 
@@ -75,6 +76,7 @@ class Peek(Vertical, can_focus=True):
             Static(id="turns"),
             Static(id="card"),
         )
+        self.steps, self._answer = StepList(look, self._on_steps_resized), Static(id="answer")
         self._look, self._requests = look, requests
         self._detail: Detail | None = None
         self._drawn: object = None
@@ -87,6 +89,8 @@ class Peek(Vertical, can_focus=True):
         yield self._heading
         with self.story:
             yield self._turns
+            yield self.steps
+            yield self._answer
             yield self._card
         yield self.live
         yield self.box
@@ -101,6 +105,7 @@ class Peek(Vertical, can_focus=True):
             self._detail, self._was_empty = None, not text
             self.box.set_text(text)
             self.live.show("")
+            self.steps.take(None)
         self.row = row
         self.form.show(self._ask(), by_person)
         self.redraw()
@@ -125,9 +130,11 @@ class Peek(Vertical, can_focus=True):
             ask and ask["id"],
         )
         if drawn != self._drawn:
-            self._drawn, self._moved_at, parts = drawn, self._clock(), self._story()
-            self._turns.display = bool(parts)
-            self._turns.update(cards.spaced(parts))
+            self._drawn, self._moved_at = drawn, self._clock()
+            for widget, parts in zip((self._turns, self._answer), self._story(), strict=True):
+                widget.display = bool(parts)
+                widget.update(cards.spaced(parts))
+            self.steps.show_live(self._is_running())
             self.call_after_refresh(self._scroll_to_what_matters)
         buttons = not self._requests.read_only
         self._card.display = ask is not None
@@ -147,6 +154,18 @@ class Peek(Vertical, can_focus=True):
         """The turn and its ask come first. The live screen gets what is left."""
         self.story.styles.max_height = max(3, self.size.height - _HEADING_AND_BOX)
 
+    def _is_running(self) -> bool:
+        turns = self._detail["turns"] if self._detail else []
+        return bool(turns) and turns[-1]["outcome"] == "running"
+
+    def _on_steps_resized(self) -> None:
+        """An ask below them has moved, and otherwise the newest is to stay in sight."""
+        self._moved_at = self._clock()
+        if self.form.ask and not self.steps.is_unfolded:
+            self.call_after_refresh(self._scroll_to_what_matters)
+        elif self._is_running() and not self.steps.is_unfolded:
+            self.story.scroll_end(animate=False)
+
     def _scroll_to_what_matters(self) -> None:
         """An ask from its first line, and otherwise the top."""
         self.story.scroll_to(y=self._card.virtual_region.y if self.form.ask else 0, animate=False)
@@ -162,13 +181,14 @@ class Peek(Vertical, can_focus=True):
         title = Text.assemble(rows.glyph(state, look), " ", (row["name"], "bold"))
         return title.append("  " + " · ".join(facts), look.muted)
 
-    def _story(self) -> list[RenderableType]:
+    def _story(self) -> tuple[list[RenderableType], list[RenderableType]]:
+        """What comes before the turn's steps, and what comes after them."""
         look, detail = self._look, self._detail
         parts: list[RenderableType] = []
         if self.row and self.row["session"] and (note := self.row["session"]["note"]):
             parts.append(Text(one_line(note), look.attention))
         if not detail:
-            return parts
+            return parts, []
         if detail["recap"]:
             parts.append(
                 Text.assemble(
@@ -176,8 +196,10 @@ class Peek(Vertical, can_focus=True):
                     (" · ".join(detail["recap"]), look.good),
                 )
             )
+        split = len(parts)
         for turn in detail["turns"]:
             if turn is detail["turns"][-1]:
+                split = len(parts) + 1
                 parts += cards.turn(turn, look)
             if (card := turn["card"]) and card["state"] == "answered":
                 parts.append(cards.folded(card, look))
@@ -185,7 +207,7 @@ class Peek(Vertical, can_focus=True):
             detail["turns"][-1]["afterwards"] if detail["turns"] else detail["before_turns"]
         ):
             parts.append(Text("\n".join(lines[-3:]), look.muted))
-        return parts
+        return parts[:split], parts[split:]
 
     def _takes_prompts(self) -> bool:
         return bool(self.row and "prompt" in self.row["actions"])

@@ -44,7 +44,9 @@ def _tail(row: Row, session: Session, room: int, look: Look) -> Text:
     if session["failure"] and (retry_at := session["failure"]["retry_at"]):
         tail.append(f" {goes_on_at(retry_at)}", look.working)
     if badge := row["badge"]:
-        tail.append(f" {badge}", look.bad if badge == "unreachable" else look.muted)
+        tail.append(
+            f" {badge}", {"unreachable": look.bad, "asleep": look.muted}.get(badge, look.attention)
+        )
     if tree := session["worktree"]:
         size = Text.assemble((f" +{tree['added']}", look.good), (f" −{tree['removed']}", look.bad))
         size = size if tree["files"] else Text()

@@ -175,6 +175,14 @@ class HostChanged(Event):
     state: str
 
 
+class Stepped(Event):
+    """It has no number, so that a busy agent cannot push an ask's events out of the journal."""
+
+    TAG, NAME = 0xC6, "stepped"
+    FIELDS = {1: ("session", TEXT)}
+    session: str
+
+
 _KNOWN: tuple[type[Event], ...] = (
     *(CommandStarted, CommandFinished, Title, Bell, Spawned, Closed, Dirty, Idle, Control),
     *(
@@ -186,6 +194,7 @@ _KNOWN: tuple[type[Event], ...] = (
         AskChanged,
         Notification,
         HostChanged,
+        Stepped,
     ),
 )
 BY_TAG = {event.TAG: event for event in _KNOWN}

@@ -10,6 +10,7 @@ from cooee.agents.claude import (
     guards,
     hooks,
     mcp,
+    mod,
     notices,
     policy,
     prompts,
@@ -17,6 +18,7 @@ from cooee.agents.claude import (
     requests,
     resuming,
     shells,
+    steps,
 )
 from cooee.agents.claude.dialogs import Dialogs
 from cooee.agents.claude.hooks import Hook
@@ -45,6 +47,7 @@ class Claude(Adapter[Memory]):
         self._shells = shells.Shells(ledger, memory.foreground)
         self._failures = failures.Failures(ledger, memory.failure, memory.process)
         self._turns = Turns(ledger, memory, self._dialogs, self._shells, self._failures)
+        self._steps = steps.Steps(ledger, memory.story)
         self._keyboard = Keyboard(ledger, memory, self._turns)
 
     def launch(self, context: LaunchContext) -> Launch:
@@ -56,7 +59,13 @@ class Claude(Adapter[Memory]):
         config = os.path.dirname(self.memory.registry)
         access = policy.access(context.command, config, self.ledger.facts.cwd, context.env)
         # With "=", since the flag would take the words after it as more folders.
-        argv = [program, f"--plugin-dir={context.folder}/{hooks.PLUGIN}", *arguments]
+        files = hooks.plugin_files(context, context.instruction, access)
+        triggers, plugins = slow_shells.triggers(self.ledger), [hooks.PLUGIN]
+        is_wanted = not (context.env.get(mod.SWITCH) or self.memory.story.mod_failed)
+        if is_wanted and access.http_hooks and access.http_tools:
+            plugins.insert(0, mod.FOLDER)  # a mod has a say only in the plugins that follow it
+            files |= mod.files(context, triggers)
+        argv = [program, *(f"--plugin-dir={context.folder}/{it}" for it in plugins), *arguments]
         if not access.plugin:
             argv, self.memory.silent = [program, *arguments], True
             self.ledger.set_note(policy.NO_PLUGIN)
@@ -72,15 +81,15 @@ class Claude(Adapter[Memory]):
         env = {"CLAUDE_CODE_DISABLE_AGENT_VIEW": "1", **access.env}
         if wait := self.ledger.facts.shells.wait:
             env[shells.VARIABLE] = str(round(wait * 1000))
-        routes = hooks.bash_route(slow_shells.triggers(self.ledger))
-        return Launch(argv, env, hooks.plugin_files(context, context.instruction, access), routes)
+        return Launch(argv, env, files, hooks.bash_route(triggers))
 
     def resumed(self, command: list[str], conversation: str | None) -> list[str] | None:
         return resuming.command(command, conversation, self.memory)
 
     def next_memory(self) -> Memory:
         process = self.memory.process.for_next_process()
-        return Memory(mode=resuming.last_mode(self.memory), process=process)
+        story = steps.Memory(mod_failed=self.memory.story.mod_failed)
+        return Memory(mode=resuming.last_mode(self.memory), process=process, story=story)
 
     def keeps_awake(self) -> bool:
         failure, process = self.ledger.facts.failure, self.memory.process
@@ -127,10 +136,12 @@ class Claude(Adapter[Memory]):
         match signal:
             case Post(route="/mcp"):
                 self._reply(signal, self._tools().respond(signal.body))
+            case Post(route=mod.ROUTE):
+                for each in mod.parse(signal.body):
+                    mod.leave_out_wait(each, self.memory.answered_at)
+                    self._on_hook(each, signal)
             case Post() if hook := hooks.parse(signal.body):
-                self._turns.on_hook(hook, signal.seq)
-                if hook.hook_event_name == "PreToolUse":
-                    self._decide(hook, signal)
+                self._on_hook(hook, signal)
             case Post(route="/permission"):  # unreadable, so leave it to Claude's own dialog
                 self._reply(signal, "{}")
             case Status() if report := osc7501.parse(signal.body):
@@ -146,6 +157,13 @@ class Claude(Adapter[Memory]):
                 self._turns.on_quiet(signal)
                 self._failures.on_quiet()
         self._turns.update_activity()
+
+    def _on_hook(self, hook: Hook, post: Post) -> None:
+        self._turns.on_hook(hook, post.seq)
+        self._steps.on_hook(hook)
+        if hook.hook_event_name == "PreToolUse":
+            hook.permission_mode = hook.permission_mode or self.memory.mode  # the mod has none
+            self._decide(hook, post)
 
     def _reply(self, post: Post, body: str) -> None:
         if post.held:
@@ -163,6 +181,7 @@ class Claude(Adapter[Memory]):
                 self.ledger.set_timer(name, _NOTICE_WAIT)
             elif notice := notices.take_back(self.memory.folder, job):
                 self.ledger.enqueue_notice(job, notice)
+        self._steps.read(name)
         for part in (self._turns, self._keyboard, self._dialogs, self._failures):
             part.on_timer(name)
         self._shells.on_timer(name, self._in_dialog())
@@ -172,6 +191,7 @@ class Claude(Adapter[Memory]):
         kind, _, ask = purpose.partition(":")
         if kind == "answer":
             self._dialogs.on_result(ask, result)
+            self.memory.answered_at = self.ledger.now
         elif kind in (failures.CLOSE_MENU, failures.END_WAIT):
             self._failures.on_result(kind, result)
         elif kind == "move":

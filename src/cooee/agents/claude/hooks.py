@@ -29,6 +29,7 @@ _AWAY = {
 ROUTES = {
     "/hook": Route(),
     "/permission": Route(hold=HOLD_SECONDS),
+    "/calls": Route(),  # from the mod
     "/bash": Route(hold=2, brief=True),
     "/tool": Route(hold=5, default=json.dumps(_ASK)),
     "/mcp": Route(hold=20, default=json.dumps(_AWAY)),
@@ -37,7 +38,7 @@ DECIDING = "/bash", "/tool"  # PreToolUse hooks that wait for a reply
 _EVENTS = (
     *("UserPromptSubmit", "PostToolUse", "PostToolUseFailure"),
     *("Stop", "StopFailure", "Interrupt", "SubagentStop"),
-    *("PostModelSwitch", "DirectoryAdded"),
+    *("PostModelSwitch", "DirectoryAdded", "PreCompact", "PostCompact"),
 )
 _TIMEOUT = 10
 
@@ -109,6 +110,8 @@ class Hook(Struct):
     requested_model: str | None = None
     effort: Any = None
     error: Any = None
+    at: float | None = None  # when it happened, if the mod has sent it later
+    asked: bool = False  # the mod's `duration_ms` includes the wait for a permission
 
     def call(self) -> str:
         """Names a tool call. A permission request has no id for it."""

@@ -6,6 +6,7 @@ from cooee.agents.claude import (
     failures,
     mcp,
     shells,
+    steps,
 )
 from cooee.agents.claude.dialogs import Stack
 from cooee.agents.claude.process_state import ProcessState
@@ -21,6 +22,7 @@ class Memory(Struct):
     stack: Stack = field(default_factory=Stack)
     process: ProcessState = field(default_factory=ProcessState)
     failure: failures.Memory = field(default_factory=failures.Memory)
+    story: steps.Memory = field(default_factory=steps.Memory, name="steps")
     heard: bool = False  # any hook at all
     mode: str | None = None  # the permission mode
     mode_in_doubt: bool = False  # no hook tells of Shift+Tab
@@ -33,6 +35,7 @@ class Memory(Struct):
     worked: bool = False  # since the prompt was typed
     heard_since: bool = False  # any hook since then
     calls: dict[str, str] = {}  # running tool calls by id
+    answered_at: float = 0  # when a dialog was last answered, on either side
     menu: str | None = None
     interrupting: bool = False
     own_interrupt: bool = False  # the last one was ours, and nobody has typed since

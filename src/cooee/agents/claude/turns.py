@@ -26,7 +26,8 @@ _OUTCOMES: dict[State, Outcome] = {"done": "completed", "failed": "failed", "idl
 # A dialog follows its PreToolUse hook within this, and would take a paste as its answer.
 _DIALOG_WAIT = 1.0
 _SAME_MOMENT = 1.0  # a report and a hook about one event are no further apart, in either order
-_OF_COMMANDS = "PostModelSwitch", "DirectoryAdded"  # they have a `prompt_id`, but no turn
+# These may have a `prompt_id`, but no turn.
+_OF_COMMANDS = "PostModelSwitch", "DirectoryAdded", "PreCompact", "PostCompact"
 
 
 class Turns:
@@ -59,6 +60,10 @@ class Turns:
             memory.prompt_id, memory.presumed = hook.prompt_id, False
             if not ledger.in_turn and hook.hook_event_name != "UserPromptSubmit":
                 self._on_unannounced_turn()
+        # The mod is not given the id. With a prompt queued, a call can only be of its turn.
+        is_unnamed = hook.hook_event_name == "PreToolUse" and not (hook.prompt_id or hook.agent_id)
+        if is_unnamed and not ledger.in_turn and (memory.joined or memory.queued_notice):
+            self._on_unannounced_turn()
         match hook.hook_event_name:
             case "SessionStart" if hook.source != "compact":
                 if hook.source == "clear":
@@ -166,6 +171,7 @@ class Turns:
         state = report.state
         if memory.reported == "waiting" and state == "working":
             self._shells.on_dialog_closed()
+            memory.answered_at = ledger.now
         if state == "working" and re.fullmatch(r"\d+ shells? still running", report.message):
             state = memory.rest if memory.heard else "done"
         if state in _RESTS.values() and memory.reported in (None, "idle"):

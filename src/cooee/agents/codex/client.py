@@ -3,7 +3,16 @@
 import msgspec
 from msgspec import Struct, field
 
-from cooee.agents.codex import dialogs, failures, prompts, protocol, terminals, threads, turns
+from cooee.agents.codex import (
+    dialogs,
+    failures,
+    prompts,
+    protocol,
+    steps,
+    terminals,
+    threads,
+    turns,
+)
 from cooee.agents.codex.protocol import Item, Message, Notification, Settings, Thread, Turn
 from cooee.agents.outbox import Outbox
 from cooee.core.session.ledger import Ledger
@@ -16,6 +25,7 @@ class Memory(Struct):
     dialog: dialogs.Memory = field(default_factory=dialogs.Memory)
     queue: prompts.Memory = field(default_factory=prompts.Memory)
     limits: failures.Memory = field(default_factory=failures.Memory)
+    step: steps.Memory = field(default_factory=steps.Memory)
     spool: str = ""
     for_new_threads: dict[str, object] = {}  # settings, where an older launcher has no proxy
     commands: dict[str, terminals.Command] = {}  # running, by item
@@ -31,6 +41,7 @@ class Client:
         )
         self.queue = prompts.Queue(ledger, memory.outbox, memory.queue)
         self._turns = turns.Turns(ledger, memory.turn)
+        self._steps = steps.Steps(ledger, memory.step)
 
     @property
     def busy(self) -> bool:
@@ -138,15 +149,20 @@ class Client:
         self.terminals.on_item_started(thread, item)
         if self._is_current(thread) and self._memory.turn.running:
             self._turns.on_item_started(item)
+        if self._is_current(thread) or self._steps.is_subagent(thread):
+            self._steps.on_started(item, nested=not self._is_current(thread))
 
     def _on_item(self, thread: str, item: Item) -> None:
         self.dialogs.on_item(item)
         self.terminals.on_item(item)
         if self._is_current(thread) and not dialogs.is_reason(item):
             self._turns.on_item(item)
+        if self._is_current(thread) or self._steps.is_subagent(thread):
+            self._steps.on_completed(item, nested=not self._is_current(thread))
 
     def _on_turn_completed(self, thread: str, turn: Turn) -> None:
         self.dialogs.on_turn_completed(turn)
+        self._steps.on_turn_completed(thread, turn, self._is_current(thread))
         self.terminals.on_model_went_on(thread)
         if self._is_current(thread):
             self._turns.on_completed(turn)

@@ -47,6 +47,13 @@ class Item(Record):
     aggregated_output: str | None = None
     changes: list[Change] = []
     tool: str = ""
+    phase: str | None = None
+    query: Any = None
+    path: Any = None
+    task: Any = field(default=None, name="prompt")  # of a subagent
+    receiver_thread_ids: list[str] = []
+    result: Any = None
+    error: Any = None
 
     def prompt(self) -> str:
         return "\n".join(part["text"] for part in self.content if part["type"] == "text")

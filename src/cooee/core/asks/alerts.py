@@ -25,7 +25,7 @@ class Button(Struct, frozen=True):
 
 class Alert(Struct, frozen=True, kw_only=True):
     key: str  # an ask's id, or else "kind:time"
-    kind: Literal["ask", "failed", "done"]
+    kind: Literal["ask", "failed", "done", "stalled"]
     title: str
     body: str
     link: str  # a fragment of the page's address
@@ -38,6 +38,8 @@ class Alert(Struct, frozen=True, kw_only=True):
 def standing(row: records.RowFacts, asks: Sequence[records.Ask]) -> Iterator[Alert]:
     """All that is worth an alert in this row now."""
     yield from map(of_ask, asks)
+    if session := row["session"]:
+        yield from (_of_stall(session, each) for each in session["stalls"])
     if (session := row["session"]) and (news := row["news"]):
         told = session["note"] if news == "failed" and not session["summary"] else None
         yield Alert(
@@ -47,6 +49,17 @@ def standing(row: records.RowFacts, asks: Sequence[records.Ask]) -> Iterator[Ale
             body=_cut(visible(told or session["summary"]), _BODY),
             link=f"#session={quote(session['id'], safe='')}",
         )
+
+
+def _of_stall(session: records.Session, stall: records.Stall) -> Alert:
+    what = "has stalled" if stall["job"] is None else "has a silent job"
+    return Alert(
+        key=f"stalled:{stall['since']}",
+        kind="stalled",
+        title=f"{_cut(session['name'], _TITLE)} {what}",
+        body=_cut(visible(stall["job"] or session["summary"]), _BODY),
+        link=f"#session={quote(session['id'], safe='')}",
+    )
 
 
 def _cut(text: str, length: int) -> str:

@@ -11,9 +11,11 @@ if TYPE_CHECKING:
     from cooee.core.records import Session
 
 
-def condition(session: Session) -> Literal["asleep", "unreachable"] | None:
+def condition(session: Session) -> Literal["asleep", "unreachable", "stalled", "silent job"] | None:
     if not session["reachable"]:
         return "unreachable"
+    if stalls := session["stalls"]:
+        return "stalled" if stalls[0]["job"] is None else "silent job"
     return "asleep" if session["hibernated"] else None
 
 

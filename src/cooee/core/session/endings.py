@@ -56,6 +56,7 @@ def _end_work(ledger: Ledger, on_purpose: bool) -> None:
         ledger.end_turn("interrupted" if interrupted else "failed")
         if ledger.session.pause:  # it has a back-off of its own
             ledger.session.failure = None
+    ledger.steps.close("interrupted", everything=True)
     for job in list(ledger.jobs.values()):
         if job.owner == "agent":
             ledger.end_job(job, "killed" if on_purpose else "lost")

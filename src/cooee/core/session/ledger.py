@@ -32,6 +32,7 @@ from cooee.core.records import Origin, Outcome, State
 from cooee.core.session import between_turns, lifecycle, names
 from cooee.core.session.job_ledger import JobLedger
 from cooee.core.session.orders import OrdersAndTimers
+from cooee.core.session.step_ledger import StepLedger
 from cooee.core.text import first_control
 
 NOTICE_TIMER = "notice:"  # with a job's id, while its notice is on its way
@@ -81,6 +82,7 @@ class Ledger(OrdersAndTimers, JobLedger):
         self.turn = turn  # the latest
         # Not yet submitted: oldest first, after any that continues a turn.
         self.prompts = sorted(prompts, key=lambda each: not each.id.startswith(CONTINUE_ID))
+        self.steps = StepLedger(lambda: self.now, lambda: self.turn)
         self.changed_turns: dict[int, Turn] = {}
         self.changed_prompts: dict[str, Prompt] = {}
         self._note_irreversible_step()  # the first release stored the step without that
@@ -92,6 +94,16 @@ class Ledger(OrdersAndTimers, JobLedger):
     @property
     def in_turn(self) -> bool:
         return self.turn is not None and self.turn.outcome == "running"
+
+    @property
+    def quiet_since(self) -> float | None:
+        """Since when its turn has taken no step. None if none is to be expected: it waits for the
+        person, or is a program that tells of none, or its channel is silent."""
+        it = self.session
+        tells = it.agent != "plain" and (it.doing or not it.note)
+        if self.turn and self.in_turn and tells and it.state == "working":
+            return max(self.turn.started_at, it.changed_at)
+        return None
 
     # State
 
@@ -196,6 +208,8 @@ class Ledger(OrdersAndTimers, JobLedger):
             self.changed_turns[turn.number] = turn
         if turn and outcome == "failed" and self.session.resumable:  # see `failures.py`
             self.session.failure = Failure(turn=turn.number, conversation=self.session.conversation)
+        if outcome not in ("joined", "running"):
+            self.steps.close(outcome)
         if outcome == "completed":
             self.session.saved = self.session.conversation
             lifecycle.finish_turn(self.session)

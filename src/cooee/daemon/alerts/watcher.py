@@ -10,6 +10,7 @@ from cooee.daemon import rows
 from cooee.daemon.alerts.notifier import Notifier
 from cooee.daemon.asks.registry import Asks
 from cooee.daemon.sessions.registry import Sessions
+from cooee.daemon.state import show
 from cooee.daemon.state.live import LiveSession
 
 log = logging.getLogger(__name__)
@@ -76,5 +77,6 @@ class AlertWatcher:
             now[ask.id] = known
         if now:
             self._of_sessions[live.id] = now
-        ends = alerts.standing(rows.of_session(self._asks, live), []) if rows.news(live) else ()
+        has_more = rows.news(live) or show.stalls(live.ledger)
+        ends = alerts.standing(rows.of_session(self._asks, live), []) if has_more else ()
         return [*(alert for _, _, alert in now.values()), *ends]

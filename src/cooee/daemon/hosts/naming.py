@@ -23,6 +23,7 @@ def _check(*numbers: float | None, below: float = _LATEST) -> None:
 
 def _check_session(it: records.Session) -> None:
     _check(it["created_at"], it["changed_at"], it["failure"]["retry_at"] if it["failure"] else None)
+    _check(*(each["since"] for each in it["stalls"]))
     if not 0 < it["terminal"] < 1 << 32:
         raise ValueError("a terminal's number is out of range")
 
@@ -31,6 +32,11 @@ def _check_ask(it: records.Ask) -> None:
     _check(it["elapsed_seconds"])
     if not it["questions"] or any(len(q["options"]) != len(q["hints"]) for q in it["questions"]):
         raise ValueError("an ask's questions do not fit together")
+
+
+def _check_steps(steps: list[records.Step]) -> None:
+    for each in steps:
+        _check(each["started_at"], each["ended_at"])
 
 
 def check_stored(key: str, it: Entry) -> None:
@@ -86,6 +92,7 @@ class Naming:
 
     def turn(self, it: records.Turn) -> records.Turn:
         _check(it["started_at"], it["ended_at"])
+        _check_steps(it["steps"] or [])
         return {**it, "card": it["card"] and self.ask(it["card"])}
 
     def entry(self, it: Entry, now: float) -> Entry:
@@ -111,7 +118,7 @@ class Naming:
                 return structs.replace(it, ask_id=self.id(it.ask_id))
             case events.SessionChanged():
                 return structs.replace(it, session=self.id(it.session), name=self.name(it.name))
-            case events.SessionRemoved():
+            case events.SessionRemoved() | events.Stepped():
                 return structs.replace(it, session=self.id(it.session))
         return it
 
@@ -128,6 +135,9 @@ class Naming:
             case records.Turns:
                 turns = list(map(self.turn, it["turns"]))
                 return {**it, "session": self.id(it["session"]), "turns": turns}
+            case records.Steps:
+                _check(it["thinking_since"])
+                _check_steps(it["steps"])
             case records.Output:
                 return {**it, "text": visible(it["text"])}
             case records.Picture:  # colours, and no other sequence

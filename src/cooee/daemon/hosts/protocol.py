@@ -25,6 +25,7 @@ class Cursor(Struct, frozen=True):
     seq: Count = 0
     moment: Count = 0  # the last of the events that are not kept
     inputs: Count = 0  # how often the person has been seen at a terminal
+    steps: Count = 1 << 61  # as `EventLog` counts. An earlier version gives none, and is sent none
 
 
 class Update(Struct, kw_only=True):
@@ -59,6 +60,7 @@ RELAYED: dict[str, Any] = {
     "session/upload": records.Uploaded,
     "session/log": list[records.Turn],
     "session/turns": records.Turns,
+    "session/steps": records.Steps,
     "session/peek": records.Screen,
     "session/remove": records.Removed,
     "ask/list": list[records.Ask],

@@ -176,15 +176,21 @@ class Jobs:
         assert job
         return among[session_id], job
 
-    def show(self, live: LiveSession, job: Job) -> records.Job:
-        now, quiet = job.ended_at or live.clock.time(), None
+    def printed_at(self, live: LiveSession, job: Job) -> float | None:
+        """When it last printed, or else began. None if its output cannot be seen."""
         output = (
             job.output
             if job.owner == "agent"
             else job_files.newest_piece(self.folder(live, job.id))
         )
         with contextlib.suppress(OSError):
-            quiet = max(0, int(now - max(job.started_at, os.path.getmtime(output or ""))))
+            if output != os.devnull:
+                return max(job.started_at, os.path.getmtime(output or ""))
+        return None
+
+    def show(self, live: LiveSession, job: Job) -> records.Job:
+        now, printed = job.ended_at or live.clock.time(), self.printed_at(live, job)
+        quiet = None if printed is None else max(0, int(now - printed))
         return {
             "id": job.id,
             "session": live.id,

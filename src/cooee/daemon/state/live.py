@@ -8,6 +8,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Container, Iterator
 from contextlib import contextmanager
 from copy import copy
+from functools import partial
 from typing import Any
 
 from msgspec import DecodeError, Raw, json, structs
@@ -72,6 +73,7 @@ class AskOwner(ABC):
         self._owed.clear()
         self._note_commit()
         self._event_log.publish(frames)
+        self._tell_of_steps()
         for react in self.after_change:
             react()
         self.watch.notify()
@@ -111,6 +113,9 @@ class AskOwner(ABC):
                 await asyncio.sleep(STORE_RETRY)
 
     def _follow_clock(self) -> None:  # noqa: B027 (only a session has timers)
+        pass
+
+    def _tell_of_steps(self) -> None:  # noqa: B027 (or steps)
         pass
 
     def _save_asks(self) -> list[events.Event]:
@@ -193,6 +198,10 @@ class LiveSession(AskOwner):
             timers.update({name: at + jump for name, at in timers.items()})
         self._offset = offset
 
+    def _tell_of_steps(self) -> None:
+        if self._has_stepped:
+            self._event_log.flash(self.session.terminal, events.Stepped(self.id))
+
     def revive(self) -> None:
         """Call inside a change. What the adapter remembers was about the last process."""
         lifecycle.launch(self.session)
@@ -219,6 +228,7 @@ class LiveSession(AskOwner):
         self._jobs.take(ledger.changed_jobs.values())
         self._turn = copy(ledger.turn)
         ledger.changed_turns.clear()
+        ledger.steps.changed.clear()
         ledger.changed_jobs.clear()
         ledger.changed_prompts.clear()
 
@@ -249,6 +259,9 @@ class LiveSession(AskOwner):
             self.clock,
         )
         self.ledger.history = self._history
+        self.ledger.steps.stored = partial(store.steps.find, self.id)
+        self.ledger.steps.stored_running = partial(store.steps.running, self.id)
+        self._has_stepped = False
         self.adapter = _adapter(self.ledger, memory)
         self.ledger.keeps_awake = lambda: self.adapter.keeps_awake()  # `revive` replaces it
         self._stored = json.encode((session, self.adapter.memory))
@@ -280,8 +293,14 @@ class LiveSession(AskOwner):
         for job in ledger.changed_jobs.values():
             self._store.save_job(self.id, job)
             self._history.note_job(session.shells, job, self.folder, ledger.now)
+        self._store.steps.save(self.id, ledger.steps.changed.values())
         news = self._save_asks()
         self._shown = show.session(ledger)
+        # The summary of one that works changes with each call, too often for the journal.
+        has_new_summary = session.state == "working" and shown["summary"] != self._shown["summary"]
+        self._has_stepped = has_new_summary or bool(ledger.steps.changed)
+        if has_new_summary:
+            shown = {**shown, "summary": self._shown["summary"]}
         # That a failure or a result has been seen changes no field of the record. It needs an event
         # all the same, or another machine would send an alert that it was holding back.
         noticed = session.seen and not self._seen and session.state in ("done", "failed")

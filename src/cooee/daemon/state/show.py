@@ -8,6 +8,7 @@ from cooee.core.display.summary import headline, summary
 from cooee.core.model import Ask, Failure, Question, Turn, Worktree
 from cooee.core.session.ledger import Ledger
 from cooee.core.text import shorten
+from cooee.daemon.state.step_table import Stored
 from cooee.wire import events
 
 
@@ -33,6 +34,7 @@ def session(ledger: Ledger) -> records.Session:
         "note": it.protocol_mismatch or ledger.unsupported or it.note,
         "queued": len(ledger.prompts),
         "jobs": len(ledger.jobs),
+        "stalls": stalls(ledger),
         "pinned": it.pinned,
         "repository": it.repository,
         "worktree": _worktree(it.worktree, it.diff_size) if it.worktree else None,
@@ -44,6 +46,10 @@ def session(ledger: Ledger) -> records.Session:
 
 def _failure(it: Failure) -> records.Failure:
     return {"kind": it.kind, "message": it.message, "retry_at": it.retry_at}
+
+
+def stalls(ledger: Ledger) -> list[records.Stall]:
+    return []
 
 
 def _worktree(it: Worktree, size: tuple[int, int, int] | None) -> records.Worktree:
@@ -69,6 +75,21 @@ def turn(it: Turn, card: records.Ask | None) -> records.Turn:
         "prose": it.prose if card else it.answer,
         "card": card,
         "outcome": it.outcome,
+        "started_at": it.started_at,
+        "ended_at": it.ended_at,
+        "steps": None,
+    }
+
+
+def step(stored: Stored) -> records.Step:
+    it = stored.step
+    return {
+        "number": stored.number,
+        "kind": it.kind,
+        "text": it.text,
+        "state": it.state,
+        "result": it.result,
+        "nested": it.nested,
         "started_at": it.started_at,
         "ended_at": it.ended_at,
     }

@@ -13,6 +13,7 @@ from cooee.core.errors import CooeeError
 from cooee.core.model import Ask, Job, Prompt, Session, Turn
 from cooee.core.records import Outcome
 from cooee.daemon.state import checkpoints
+from cooee.daemon.state.step_table import StepTable
 from cooee.system.paths import private
 
 T = TypeVar("T")
@@ -58,6 +59,16 @@ MIGRATIONS = [
         shelf TEXT NOT NULL, key TEXT NOT NULL, data TEXT NOT NULL, UNIQUE (shelf, key)
     );
     """,
+    """
+    CREATE TABLE steps (
+        session TEXT NOT NULL REFERENCES sessions (id) ON DELETE CASCADE,
+        number INTEGER NOT NULL, version INTEGER NOT NULL, key TEXT NOT NULL,
+        turn INTEGER NOT NULL, running INTEGER NOT NULL, data TEXT NOT NULL,
+        UNIQUE (session, number), UNIQUE (session, version), UNIQUE (session, key)
+    );
+    CREATE INDEX steps_of_turn ON steps (session, turn, version);
+    CREATE INDEX running_steps ON steps (session, running) WHERE running = 1;
+    """,
 ]
 _OUTCOME, _ENDED_AT = "json_extract(data, '$.outcome')", "json_extract(data, '$.ended_at')"
 # No migration, since a version that does not know an index keeps it up all the same.
@@ -99,6 +110,7 @@ class Store:
         self.on_damage: Callable[[], object] = lambda: None
         self._db = sqlite3.connect(path, isolation_level=None)
         self._checkpoints = checkpoints.Checkpoints(path)
+        self.steps = StepTable(self._db)
         self._db.text_factory = lambda data: data.decode(errors="replace")
         try:
             self._open(path)
@@ -152,7 +164,7 @@ class Store:
 
     def _check_records(self) -> None:
         """SQLite's own check cannot see into one. Those that a start needs are decoded too."""
-        for table in ("sessions", "turns", "prompts", "asks", "jobs", "shelves"):
+        for table in ("sessions", "turns", "prompts", "asks", "jobs", "shelves", "steps"):
             if self._one(f"SELECT 1 FROM {table} WHERE NOT json_valid(data)"):
                 raise sqlite3.DatabaseError(f"a record of {table} is not JSON")
         for session in self._records(Session, "SELECT data FROM sessions"):
@@ -211,7 +223,8 @@ class Store:
         )
 
     def shed_history(self, session_id: str) -> Iterator[None]:
-        """Deletes its settled asks and all but its last turn, one at each step."""
+        """Deletes its steps, its settled asks and all but its last turn, a little at a time."""
+        yield from self.steps.shed(session_id)
         last = self.turn_before_last(session_id, 0)
         for table, wanted in (("turns", f"number < {last}"), ("asks", "live = 0")):
             query = f"SELECT rowid FROM {table} WHERE session = ? AND {wanted}"

@@ -12,6 +12,7 @@ from cooee.daemon.api.methods import (  # noqa: F401 (each registers its methods
     notify,
     sessions,
     starting,
+    steps,
     view,
     web,
 )
@@ -21,7 +22,7 @@ from cooee.daemon.api.methods.table import METHODS
 VIEWING = frozenset(
     """session/list session/get session/log session/peek session/wait session/counts ask/list
     ask/get process/list process/tail view/rows view/detail view/screen view/markdown device/get
-    device/subscribe device/forget session/turns view/changes""".split()
+    device/subscribe device/forget session/turns view/changes session/steps""".split()
 )
 
 __all__ = ["METHODS", "VIEWING"]

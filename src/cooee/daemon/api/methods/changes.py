@@ -26,6 +26,7 @@ class Cursor(Struct):
     run: str
     seq: int
     time: float
+    steps: int = 0
 
 
 class Since(Params):
@@ -45,10 +46,12 @@ class Changes(TypedDict):
 @method("view/changes", public=False)
 async def changes(call: Call, params: Since) -> Changes:
     services, since = call.services, params.cursor
-    now = Cursor(_run(), services.store.last_event(), services.sessions.clock.time())
+    time, event_log = services.sessions.clock.time(), services.event_log
+    now = Cursor(_run(), services.store.last_event(), time, event_log.steps)
     sources = None
     if since and since.run == now.run and 0 <= now.seq - since.seq <= _MOST_EVENTS:
         sources = {str(terminal or 0) for terminal, _ in services.store.events_after(since.seq)}
+        sources.update(map(str, event_log.stepped_after(since.steps)))
 
     def is_due(source: str, listed_until: float | None = None) -> bool:
         if since is None or sources is None:

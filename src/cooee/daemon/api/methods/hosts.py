@@ -3,7 +3,7 @@
 import asyncio
 from typing import Annotated, Any
 
-from msgspec import Meta
+from msgspec import Meta, structs
 
 from cooee.core import record_versions, records
 from cooee.core.errors import CooeeError
@@ -81,18 +81,19 @@ async def follow(call: Call, params: Follow) -> object:
     event_log, identity = services.event_log, services.store.identity.hex()
 
     def now() -> Cursor:
-        return Cursor(
-            identity, services.store.last_event(), event_log.moment, services.notifier.inputs
-        )
+        seq, inputs = services.store.last_event(), services.notifier.inputs
+        return Cursor(identity, seq, event_log.moment, inputs, event_log.steps)
 
     if not params.whole:
-        await event_log.watch.until(lambda: now() != since)
+        # Not by `steps`, which an earlier version drops, and which also counts those of our hosts.
+        await event_log.watch.until(lambda: structs.replace(now(), steps=since.steps) != since)
     cursor, first = now(), services.store.event_range()[0]
     follows_on = since.identity == identity and first - 1 <= since.seq <= cursor.seq
     missed = services.store.events_after(since.seq) if follows_on else []
     own = [(terminal, frame) for terminal, frame in missed if not isinstance(terminal, str)]
     changed, whole = {terminal for terminal, _ in own}, params.whole or not follows_on
-    among = (it for it in services.sessions.by_id.values() if whole or it.terminal in changed)
+    due = changed | event_log.stepped_after(since.steps)
+    among = (it for it in services.sessions.by_id.values() if whole or it.terminal in due)
     scripts = (Entry(row, [ask]) for row in rows.of_scripts(services.asks) if (ask := row["ask"]))
     update = Update(
         cursor=cursor,

@@ -109,20 +109,21 @@ async def wait(call: Call, params: Wait) -> records.Session:
 
 class Log(One):
     last: Count | None = None
+    steps: bool = False
 
 
 @method("session/log")
 async def turns(call: Call, params: Log) -> Iterator[records.Turn]:
     """The session's turns, oldest first; with `last`, only so many. `card` is the turn's next
-    step, and `prose` its answer without that."""
+    step, and `prose` its answer without that. With `steps`, each has those that are kept."""
     session = call.session(params.session).id
     first = call.services.store.turn_before_last(session, params.last) if params.last else 0
-    return islice(_each_turn(call, session, first), params.last)
+    return islice(_each_turn(call, session, first, params.steps), params.last)
 
 
-def _each_turn(call: Call, session: str, after: int | None) -> Iterator[records.Turn]:
+def _each_turn(call: Call, session: str, after: int | None, steps: bool) -> Iterator[records.Turn]:
     while after is not None:
-        page = _page(call, session, after)
+        page = _page(call, session, after, steps)
         yield from page["turns"]
         after = page["after"]
 
@@ -137,16 +138,20 @@ async def page_of_turns(call: Call, params: Page) -> records.Turns:
     session, after = call.session(params.session).id, params.after
     if after is None and params.last:
         after = call.services.store.turn_before_last(session, params.last)
-    return _page(call, session, after or 0)
+    return _page(call, session, after or 0, params.steps)
 
 
-def _page(call: Call, session: str, after: int) -> records.Turns:
+def _page(call: Call, session: str, after: int, steps: bool) -> records.Turns:
     store = call.services.store
     found = store.turns_after(session, after, _PAGE_TURNS, _PAGE_SIZE)
     goes_on = found and found[-1].number < store.turn_before_last(session, 0)
+    shown = list(map(call.services.asks.show_turn, found))
+    for turn, record in zip(found, shown, strict=True):
+        if steps:
+            record["steps"] = list(map(show.step, store.steps.of_turn(session, turn.number)))
     return {
         "session": session,
-        "turns": list(map(call.services.asks.show_turn, found)),
+        "turns": shown,
         "after": found[-1].number if goes_on else None,
     }
 

@@ -12,7 +12,7 @@
  * @property {"done" | "failed" | null} news
  * @property {string} name
  * @property {"working" | "waiting" | "done" | "idle" | "failed" | "stopped" | "unknown" | "next step" | "retrying"} label
- * @property {"asleep" | "unreachable" | null} badge
+ * @property {"asleep" | "unreachable" | "stalled" | "silent job" | null} badge
  * @property {string} place
  * @property {string} summary
  * @property {number} since
@@ -32,6 +32,7 @@
  * @property {"running" | "completed" | "joined" | "interrupted" | "failed" | "unknown"} outcome
  * @property {number} started_at
  * @property {number | null} ended_at
+ * @property {Step[] | null} steps
  * @property {string[]} afterwards
  */
 
@@ -92,6 +93,7 @@
  * @property {string | null} note
  * @property {number} queued
  * @property {number} jobs
+ * @property {Stall[]} stalls
  * @property {boolean} pinned
  * @property {string | null} repository
  * @property {Worktree | null} worktree
@@ -119,6 +121,24 @@
  * @property {string | null} answered_by
  * @property {string | null} cause
  * @property {number} elapsed_seconds
+ */
+
+/**
+ * @typedef {object} Step
+ * @property {number} number
+ * @property {"text" | "tool" | "subagent" | "notice"} kind
+ * @property {string} text
+ * @property {"running" | "done" | "failed" | "stopped" | "unknown"} state
+ * @property {string | null} result
+ * @property {boolean} nested
+ * @property {number} started_at
+ * @property {number | null} ended_at
+ */
+
+/**
+ * @typedef {object} Stall
+ * @property {number} since
+ * @property {string | null} job
  */
 
 /**

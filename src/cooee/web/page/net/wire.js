@@ -14,7 +14,7 @@ const UTF8 = new TextDecoder("utf-8", { fatal: true, ignoreBOM: true });
  */
 
 /** @type {Record<number, string>} */
-const EVENTS = { 6: "dirty", 7: "idle", 9: "asked", 11: "gap" };
+const EVENTS = { 6: "dirty", 7: "idle", 9: "asked", 11: "gap", 198: "stepped" };
 
 class Reader {
   at = 0;

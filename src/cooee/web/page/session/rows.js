@@ -13,7 +13,8 @@ const FILTER_FROM = 2; // sessions
 
 /** @param {Row} row */
 export function iconOf({ label, badge, group }) {
-  return icon((group !== "needs_input" && badge) || label.replace(" ", "_"));
+  const shape = badge === "silent job" ? "stalled" : badge;
+  return icon((group !== "needs_input" && shape) || label.replace(" ", "_"));
 }
 
 /** @param {Session} session */

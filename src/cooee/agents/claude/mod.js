@@ -1,0 +1,163 @@
+// A mod for Claude Code that stands in for cooee's hooks on tool calls. Claude waits for each hook,
+// which slows quick calls by a third. This sends the same messages in batches, and holds a call up
+// only if it may be a slow command. It takes those hooks out of cooee's plugin once it has reached
+// the mailbox, so where mods cannot run, or cannot post, the hooks stay.
+import { HEADERS, MAILBOX, OWN_TOOLS, PLUGIN, TRIGGERS } from "./config.js";
+
+const GATHER_MS = 250;
+const BATCH_CHARACTERS = 500_000;
+const KEPT_CHARACTERS = 2000; // at each end of a long text in a result
+const DECISION_MS = 3000;
+// Each event that a mod hears costs Claude about 3% of a quick call. So the end of these is read
+// from their result, and only other tools are heard of a second time.
+const QUICK_TOOLS = ["Bash", "Read", "Grep", "Glob"];
+const OTHER_TOOLS = /^(?!(Bash|Read|Grep|Glob)$)/;
+// The daemon must know of these before their dialog opens, which would take a prompt as its answer.
+const QUESTIONS = ["AskUserQuestion", "ExitPlanMode"];
+
+/** @type {string[]} */
+let waiting = [];
+let size = 0;
+let gathering = false;
+let sending = Promise.resolve();
+/** The hook of each call that is running, by its id. */
+const running = new Map();
+/** The working folder of the main conversation, and of each subagent. */
+const folders = new Map();
+
+async function post($, route, body, timeoutMs) {
+  const init = { method: "POST", headers: HEADERS, body, timeoutMs };
+  return await $.http.fetch(MAILBOX + route, init);
+}
+
+/** Resolves when the mailbox has all that has happened so far. */
+function flush($) {
+  if (waiting.length) {
+    const body = `[${waiting.join(",")}]`;
+    waiting = [];
+    size = 0;
+    sending = sending.then(() => post($, "/calls", body).catch(() => {}));
+  }
+  return sending;
+}
+
+/** The first after a pause goes at once, and those that follow it closely go together. */
+function tell($, hook) {
+  const text = JSON.stringify({ ...hook, at: Date.now() / 1000 });
+  waiting.push(text);
+  size += text.length;
+  if (!gathering || size > BATCH_CHARACTERS) gather($);
+}
+
+function gather($) {
+  const isQuiet = !waiting.length;
+  flush($);
+  if (isQuiet || gathering) return;
+  gathering = true;
+  $.clock.after(GATHER_MS, () => {
+    gathering = false;
+    gather($);
+  });
+}
+
+function shortened(value) {
+  if (typeof value === "string" && value.length > 2 * KEPT_CHARACTERS) {
+    return `${value.slice(0, KEPT_CHARACTERS)}…${value.slice(-KEPT_CHARACTERS)}`;
+  }
+  if (Array.isArray(value)) return value.slice(0, 20).map(shortened);
+  if (!value || typeof value !== "object") return value;
+  return Object.fromEntries(Object.entries(value).map(([key, each]) => [key, shortened(each)]));
+}
+
+/** The daemon's word on a command that may be slow. With none, it runs. */
+async function decide($, hook) {
+  try {
+    await flush($);
+    const body = JSON.stringify({ ...hook, cwd: await $.session.cwd() });
+    return JSON.parse((await post($, "/bash", body, DECISION_MS)).text).hookSpecificOutput ?? {};
+  } catch {
+    return {};
+  }
+}
+
+async function onCall($, e, next) {
+  const { tool, tool_use_id, agentId, requestMeta: _, ...input } = e;
+  if (!folders.has(agentId)) folders.set(agentId, await $.session.cwd());
+  const call = { tool_name: tool, tool_input: input, tool_use_id, agent_id: agentId };
+  const hook = { ...call, hook_event_name: "PreToolUse", cwd: folders.get(agentId) };
+  if (tool.startsWith(OWN_TOOLS)) {
+    await flush($); // these keep their hook, and may ask about a job that has just begun
+  } else if (tool === "Bash" && TRIGGERS.some((word) => String(input.command).includes(word))) {
+    const decision = await decide($, hook);
+    if (decision.permissionDecision === "deny") return { deny: decision.permissionDecisionReason };
+    call.tool_input = decision.updatedInput ?? input;
+  } else {
+    tell($, hook);
+    if (QUESTIONS.includes(tool)) await flush($);
+  }
+  const given = call.tool_input === input ? e : { ...e, ...call.tool_input };
+  return QUICK_TOOLS.includes(tool) ? run($, call, () => next(given)) : next(given);
+}
+
+/** One that fails has an event of its own, and one that is refused has none. */
+async function run($, call, proceed) {
+  const began = Date.now();
+  running.set(call.tool_use_id, call);
+  const outcome = await proceed().finally(() => running.delete(call.tool_use_id));
+  if (outcome.isError || outcome.deny !== undefined) return outcome;
+  const duration_ms = Date.now() - began;
+  if (/\b(cd|pushd|popd)\b/.test(call.tool_input.command ?? "")) {
+    folders.set(call.agent_id, await $.session.cwd());
+  }
+  const ended = { hook_event_name: "PostToolUse", cwd: folders.get(call.agent_id), duration_ms };
+  tell($, { ...call, ...ended, tool_response: shortened(outcome.result) });
+  if (call.asked) await flush($); // it is evidence for an answer
+  return outcome;
+}
+
+/** The request has no id, and a hook of the user's may have rewritten its input. The daemon pairs
+ * it with the call's end by that input. */
+async function onRequest($, e, next) {
+  const isLike = (call) => call.tool_name === e.tool_name && call.agent_id === e.agent_id;
+  const alike = [...running.values()].filter((call) => isLike(call) && !call.asked);
+  const input = JSON.stringify(e.tool_input);
+  const call = alike.find((each) => JSON.stringify(each.tool_input) === input) ?? alike.at(-1);
+  if (call) Object.assign(call, { tool_input: e.tool_input, asked: true });
+  await flush($);
+  return next(e);
+}
+
+function onEnd($, e, next) {
+  folders.set(e.agent_id, e.cwd);
+  tell($, { ...e, tool_response: shortened(e.tool_response), error: shortened(e.error) });
+  return next(e);
+}
+
+/** The hooks that stay must not overtake the calls that came before them. */
+async function inOrder($, e, next) {
+  folders.delete(e.agent_id);
+  await flush($);
+  return next(e);
+}
+
+async function takeOver($, e, next) {
+  if (e.provenance !== PLUGIN || !(await post($, "/calls", "[]", DECISION_MS)).ok) return next(e);
+  const isReplaced = ({ event, url }) =>
+    /^(Pre|Post)ToolUse/.test(event) && [`${MAILBOX}/hook`, `${MAILBOX}/bash`].includes(url);
+  const hooks = e.provides.hooks.filter((each) => !isReplaced(each));
+  return next({ ...e, provides: { ...e.provides, hooks } });
+}
+
+export function register(on) {
+  on("plugin.register", takeOver);
+  on("tool.call", onCall);
+  on("classic.PostToolUse", { tool_name: OTHER_TOOLS }, onEnd);
+  on("classic.PostToolUseFailure", onEnd);
+  on("classic.PermissionRequest", onRequest);
+  on("classic.UserPromptSubmit", inOrder);
+  on("classic.Stop", inOrder);
+  on("classic.StopFailure", inOrder);
+  on("classic.Interrupt", inOrder);
+  on("classic.SubagentStop", inOrder);
+  on("session.end", inOrder);
+}
