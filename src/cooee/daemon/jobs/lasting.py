@@ -50,7 +50,7 @@ class Lasting:
             now, own = live.clock.time(), live.ledger.jobs.values()
             ages = {each.id: now - each.started_at for each in own if each.owner == "agent"}
             return job.id in await asyncio.to_thread(_by_age, live.session.process, ages)
-        found = await asyncio.to_thread(self._jobs._processes, live, job, set(), set())
+        found = await self._jobs.processes_of(live, job)
         return await asyncio.to_thread(any, map(listening.listens, found))
 
 

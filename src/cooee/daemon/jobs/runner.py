@@ -105,6 +105,9 @@ class Jobs:
 
         await processes.end_all(find)
 
+    async def processes_of(self, live: LiveSession, job: Job) -> list[Process]:
+        return await asyncio.to_thread(self._processes, live, job, set(), self._ours())
+
     def _processes(
         self, live: LiveSession, job: Job, shells: set[int], ours: set[int]
     ) -> list[Process]:
