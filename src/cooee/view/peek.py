@@ -125,7 +125,7 @@ class Peek(Vertical, can_focus=True):
         row, ask, look = self.row, self.form.ask, self._look
         self._heading.update(self._title(row) if row else "", layout=False)
         drawn = (
-            self._detail and (self._detail["recap"], self._detail["turns"]),
+            self._detail and {**self._detail, "ask": None},
             row and row["session"] and row["session"]["note"],
             ask and ask["id"],
         )

@@ -267,6 +267,7 @@ class LiveSession(AskOwner):
         self._stored = json.encode((session, self.adapter.memory))
         self._shown = show.session(self.ledger)
         self._running, self._seen = not session.ended, session.seen
+        self._before_turns = session.before_turns
 
     def _save(self, deliver: bool) -> list[events.Event]:
         ledger, session, shown = self.ledger, self.session, self._shown
@@ -304,8 +305,10 @@ class LiveSession(AskOwner):
         # That a failure or a result has been seen changes no field of the record. It needs an event
         # all the same, or another machine would send an alert that it was holding back.
         noticed = session.seen and not self._seen and session.state in ("done", "failed")
-        self._seen = session.seen
-        if self._shown != shown or noticed or ledger.changed_turns or ledger.changed_jobs:
+        has_line = self._before_turns != session.before_turns
+        self._seen, self._before_turns = session.seen, session.before_turns
+        is_news = noticed or has_line or ledger.changed_turns or ledger.changed_jobs
+        if self._shown != shown or is_news:
             news.append(events.SessionChanged(self.id, session.name, session.state))
         if session.ended and self._running:
             news.append(events.Closed(session.exit_code))
