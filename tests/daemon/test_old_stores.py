@@ -23,6 +23,8 @@ def test_version_2_with_a_sleeper_a_worktree_a_device_and_a_host(cooee):
     assert [(each["name"], each["subscribed"]) for each in cooee.json("web", "devices")] == [
         ("iPhone", True)
     ]
+    assert [each["steps"] for each in cooee.json("log", "notes", "--steps")] == [[]]
+    assert cooee.client.call("session/steps", session="notes")["steps"] == []
     cooee("host", "rm", "box")
 
 

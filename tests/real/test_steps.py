@@ -91,3 +91,18 @@ def test_claudes_subagent_refusal_and_compaction(cooee, claude, model):
     compacted = ("notice", "Compacting the conversation", "done")
     cooee.until(lambda: steps(cooee, chat, "kind", "text", "state")[1:] == [compacted])
     assert len(chat.turns("prompt")) == 3
+
+
+def test_codexs_subagent_and_compaction(cooee, codex, model):
+    go_on = call("exec_command", cmd="echo errand")
+    go_on.gate = Event()
+    model.on("hand it over", call("multi_agent_v1.spawn_agent", message="the errand"), say("Sent."))
+    model.on("the errand", go_on, say("Errand done."))
+    chat = codex.chat("hand it over", "--sandbox", "danger-full-access")
+    chat.done()
+    assert steps(cooee, chat, "kind", "text", "state") == [("subagent", "the errand", "running")]
+    go_on.gate.set()
+    ended = [("done", "Errand done.", False), ("done", "errand", True)]
+    cooee.until(lambda: steps(cooee, chat, "state", "result", "nested") == ended)
+    cooee("send", "--raw", chat.id, "/compact")
+    cooee.until(lambda: steps(cooee, chat, "kind", "state")[2:] == [("notice", "done")])

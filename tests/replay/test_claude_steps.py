@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 import pytest
 
 from cooee.agents.claude import mod, steps
-from cooee.core.signals import Post
+from cooee.core.signals import Post, Status
 from tests.replay.recording import SESSION
 
 
@@ -154,3 +154,33 @@ def test_a_call_with_no_end_is_not_said_to_have_succeeded(replay, end, state):
     turn.hook("PreToolUse", tool_name="Bash", tool_use_id="one")
     turn.hook(end)
     assert turn.steps("state")[0] == (state,)
+
+
+def test_text_and_a_refusal_that_are_written_late_show_with_no_further_hook(replay):
+    turn = Turn(replay)
+    said = turn.line("assistant", text("Slow disk"), calls=True) + turn.line(
+        "assistant", use("one")
+    )
+    turn.hook("PreToolUse", tool_name="Bash", tool_use_id="one", tool_input={"command": "one"})
+    turn.played.signal(Status("state=blocked:kind=permission"))
+    turn.played.wait(1)
+    turn.append(said)
+    assert turn.steps("text", "state") == [("Slow disk", "done"), ("Bash one", "running")]
+    assert not turn.played.live.ledger.timers_named("transcript")
+    turn.write("user", {"type": "tool_result", "tool_use_id": "one", "is_error": True})
+    turn.played.signal(Status("state=working"))
+    assert turn.steps("state")[1] == ("failed",)
+
+
+def test_the_wait_for_a_permission_is_no_part_of_a_calls_time(replay):
+    turn, given = Turn(replay), {"tool_name": "Bash", "tool_use_id": "one"}
+    turn.hook("PreToolUse", **given)
+    turn.played.signal(Status("state=blocked:kind=permission"))
+    turn.played.wait(600)
+    turn.played.signal(Status("state=working"))
+    turn.played.wait(2)
+    ended = {"at": turn.played.clock.now, "duration_ms": 602_000, "asked": True, **given}
+    body = json.dumps([{"hook_event_name": "PostToolUse", **ended}])
+    turn.played.signal(Post(mod.ROUTE, body, held=False))
+    [(began, end)] = turn.steps("started_at", "ended_at")
+    assert end - began == pytest.approx(2)

@@ -145,6 +145,8 @@ class Claude(Adapter[Memory]):
             case Post(route="/permission"):  # unreadable, so leave it to Claude's own dialog
                 self._reply(signal, "{}")
             case Status() if report := osc7501.parse(signal.body):
+                if self.memory.reported == "waiting":
+                    self._steps.read_soon()
                 self._turns.on_report(self._failures.read(report))
             case Dropped():
                 self._dialogs.on_dropped(signal.request)

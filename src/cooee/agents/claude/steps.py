@@ -32,6 +32,8 @@ class Memory(Struct):
     compaction: str | None = None  # its step
     # Text that may turn out to be the answer: its message, key, text and time.
     held: tuple[str, str, str, float | None] | None = None
+    awaited: str = ""  # the latest call, until the transcript has it, and so the text before it
+    lag: float = 0  # how long that has been waited for
     mod_failed: bool = False  # calls ran that nothing told of
     # Since the last comparison of the two sources:
     hooked: bool = False  # a hook has told of a call
@@ -83,6 +85,8 @@ class Steps:
         match hook.hook_event_name:
             case "PreToolUse":
                 memory.hooked = True
+                if not (hook.agent_id or self._steps.get(hook.tool_use_id)):
+                    memory.awaited, memory.lag = hook.tool_use_id, _LAG
                 self._begin(hook, at)
             case "PostToolUse" | "PostToolUseFailure":
                 self._on_ran(hook)
@@ -97,8 +101,15 @@ class Steps:
                 ledger.cancel_timer(_LAST_READ)
                 ledger.set_timer(_LAST_READ, _LONGEST_LAG)
             case "SessionStart" | "UserPromptSubmit":
+                if memory.compaction:  # one that was called off has no hook at its end
+                    self._steps.end(memory.compaction, "unknown")
                 return
-        ledger.set_timer(_READ, _LAG)
+        self.read_soon()
+
+    def read_soon(self) -> None:
+        """Also when a dialog has closed, since only the transcript tells of a refusal."""
+        if self._memory.position.path:
+            self._ledger.set_timer(_READ, _LAG)
 
     def _begin(self, call: Hook, at: float | None, late: bool = False) -> None:
         given, nested = call.tool_input, bool(call.agent_id)
@@ -154,6 +165,9 @@ class Steps:
             self._ledger.set_timer(timer, _READ_ON)
         elif timer == _LAST_READ:
             self._compare_sources()
+        elif self._memory.awaited and self._memory.lag < _LONGEST_LAG:
+            self._memory.lag *= 2
+            self._ledger.set_timer(_READ, self._memory.lag)
         return records
 
     def _compare_sources(self) -> None:
@@ -195,7 +209,7 @@ class Steps:
         elif block.type == "tool_use":
             if memory.held and memory.held[0] == message.id:
                 self._steps.say(*memory.held[1:3], at=memory.held[3], late=True)
-            memory.held = None
+            memory.held, memory.awaited = None, "" if block.id == memory.awaited else memory.awaited
             call = Hook("PreToolUse", tool_name=block.name, tool_input=block.input)
             call.tool_use_id = block.id
             self._begin(call, at, late=True)

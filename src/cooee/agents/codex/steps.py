@@ -26,7 +26,9 @@ class Steps:
         return thread in self._memory.subagents
 
     def on_started(self, item: Item, nested: bool) -> None:
-        if not (described := _describe(item)) or not (nested or self._ledger.in_turn):
+        if not (described := _describe(item)):
+            return
+        if described[0] == "tool" and not (nested or self._ledger.in_turn):  # the person's own `!`
             return
         if (held := self._memory.held) and not nested:
             self._steps.say(held[0], held[1], at=held[2])

@@ -60,12 +60,15 @@ async def forward(call: Call, host: Host, method: str, params: dict[str, Any]) -
 
 
 async def _turns(call: Call, host: Host, params: dict[str, Any]) -> Any:
-    """The first release has no pages, so its whole log is one."""
+    """The first release has no pages, so its whole log is one. Those up to 0.2.0 have no steps."""
     try:
         return await host.call("session/turns", params, call.caller.origin)
     except CooeeError as error:
+        if "`steps`" in str(error) and params.pop("steps", None) is not None:
+            return await _turns(call, host, params)
         if not str(error).endswith("session/turns cannot be called from another machine"):
             raise
+    params.pop("steps", None)
     turns = await host.call("session/log", params, call.caller.origin)
     return {"session": f"{host.name}/{params['session']}", "turns": turns, "after": None}
 
