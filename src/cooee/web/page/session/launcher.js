@@ -5,7 +5,7 @@ import { call, mayHaveRun, requestId, writeOnce } from "../net/api.js";
 import { onChange, rowOf } from "../net/store.js";
 import { fill, form, h, say } from "../ui/dom.js";
 import { sheet, switchRow, toast } from "../ui/notices.js";
-import { sessionUrl } from "../ui/route.js";
+import { sessionUrl, trackSheets } from "../ui/route.js";
 import { oneLine, reason } from "../ui/text.js";
 import { fit, textbox } from "../ui/textbox.js";
 import { outboxOf } from "./outbox.js";
@@ -106,7 +106,9 @@ export function openLauncher() {
       const session = await startOnce({ ...wish(), task: typed });
       if (!dialog.open) return toast(`Started ${oneLine(session.name)}.`);
       dialog.close();
-      location.replace(sessionUrl(session.id)); // in place of the sheet's entry
+      // Replacing the sheet's entry would not do: WebKit keeps its state, and we would step back.
+      await trackSheets();
+      location.hash = sessionUrl(session.id);
     } catch (failure) {
       const doubt = draftOf(DRAFT).sent && mayHaveRun(failure) ? ` ${UNCONFIRMED}` : "";
       if (dialog.open) say(error, reason(failure) + doubt);
