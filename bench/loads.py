@@ -5,10 +5,13 @@ import http.client
 import json
 import os
 import subprocess
+import sys
 import time
 from functools import partial
 from pathlib import Path
 from urllib.parse import urlsplit
+
+from PIL import Image
 
 from bench.bystanders import Bystanders, just
 from bench.report import Row
@@ -46,6 +49,20 @@ def _queue(rig, size):
         text = _prose(size)
         rig.client.wait(session, "waiting")
         yield load
+
+
+@contextlib.contextmanager
+def _upload(rig):
+    """Noise, which does not compress, as a PNG of nearly 32 MiB."""
+    if not (file := Path(rig.folder, "noise.png")).exists():
+        Image.frombytes("RGB", (3800, 2900), os.urandom(3800 * 2900 * 3)).save(
+            file, compress_level=0
+        )
+    demo = [sys.executable, "-P", "-m", "cooee.agents.demo.program", "", "0"]
+    session = rig.client.start(demo, agent="demo", cwd=rig.folder, env=rig.env)["id"]
+    rig.client.wait(session, "idle")
+    yield lambda: rig.client.send(session, "Look", images=[file])
+    rig.client.remove(session)
 
 
 def _history(rig):
@@ -222,6 +239,7 @@ def loads(rig):
         yield row("`rm` of 200 processes and 10,000 files", partial(_removal, rig), 3)
         yield row("`rm` of the session of 1,000 turns", just(partial(rig.client.remove, talked)), 1)
         yield row("At the limit: 100 prompts of 1 MiB", partial(_queue, rig, MIB), 1)
+        yield row("At the limit: an image of 32 MiB", partial(_upload, rig), 3)
         yield row(
             "Past it: a 4 MB batch `[1,1,…]`",
             _batch(rig, b"[" + b"1," * 2_000_000 + b"1]", b'"code":5'),

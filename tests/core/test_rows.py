@@ -44,11 +44,11 @@ def test_a_summary_drops_an_answers_marks_and_keeps_a_commands():
 @pytest.mark.parametrize(
     ("group", "session", "actions"),
     [
-        ("done", RUNS, "prompt command attach keys interrupt stop remove"),
+        ("done", RUNS, "prompt command images attach keys interrupt stop remove"),
         ("done", RUNS | {"agent": "plain"}, "prompt attach keys ctrl_c stop remove"),
-        ("working", {"state": "unknown"}, "prompt command attach stop remove"),
-        ("done", {"hibernated": True}, "prompt command attach stop resume remove"),
-        ("done", {"state": "stopped"}, "resume remove"),
+        ("working", {"state": "unknown"}, "prompt command images attach stop remove"),
+        ("done", {"hibernated": True}, "prompt command images attach stop resume remove"),
+        ("done", {"state": "stopped"}, "images resume remove"),
         ("done", {"state": "unknown", "agent": "plain"}, "resume remove"),  # after a reboot
     ],
 )

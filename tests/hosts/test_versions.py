@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support import releases
+from tests.support import pictures, releases
 from tests.support.home import kill
 
 ASKING = r"printf '\033]2;phux-ask:Go on?\007'; read a; echo got $a; cat"
@@ -47,12 +47,23 @@ def test_the_first_release_and_todays_code_serve_each_other(cooee, box, older):
     assert older == "here" or (row["label"], row["place"]) == ("waiting", "project")
     assert here("answer", row["ask"]["id"], "yes") == "answered: yes"
     assert here("send", "box/far", "more") == "submitted"
+    if older == "there":
+        images_are_refused_rather_than_dropped(cooee)
     assert [turn["prompt"] for turn in here.json("log", "box/far")] == ["more"]
     assert "got yes" in here("peek", "box/far")
     here("rm", "box/far")
     assert here.json("ls") == there.json("ls") == []
     if older == "here":
         end_first_release(here)
+
+
+def images_are_refused_rather_than_dropped(cooee):
+    (cooee.project / "shot.png").write_bytes(pictures.screenshot("red"))
+    told = "box has an older cooee, which takes no images"
+    assert told in cooee.fails("send", "box/far", "look", "--image", "shot.png")
+    send = '{"session": "box/far", "text": "%s", "images": %s}'
+    assert told in cooee.fails("api", "session/send", send % ("look", '["x"]'))
+    assert "the prompt is empty" in cooee.fails("api", "session/send", send % ("", "[]"))
 
 
 @pytest.mark.parametrize("caller", ["first release", "today"])

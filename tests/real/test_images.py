@@ -24,7 +24,7 @@ def test_images_reach_the_model(cooee, agent, model):
         (cooee.project / f"{colour}.png").write_bytes(pictures.screenshot(colour))
     chat = agent.chat()
     cooee("pin", chat.id)  # so that it stays awake
-    text = "What is wrong here?\nIt looks like old.png"
+    text = "What is wrong here?\n```\nIt looks like old.png"
     assert cooee.json("send", chat.id, text, "--image", "a photo.jpg", "--image", "green.png") == {
         "status": "submitted",
         "note": None,

@@ -3,7 +3,7 @@
 import pytest
 
 from cooee import __version__
-from tests.support import releases
+from tests.support import pictures, releases
 from tests.support.model import say
 
 
@@ -27,6 +27,10 @@ def test_a_session_is_answered_attached_to_and_resumed(cooee, model, request, na
     (terminal := cooee.terminal("attach", session)).shows("Taken after.")
     terminal.type("\x1c")
     assert terminal.exit_status() == 0
+
+    if name == "pi":  # whose old extension would send the text alone
+        (cooee.project / "shot.png").write_bytes(pictures.screenshot("red"))
+        assert "stop and resume it" in cooee.fails("send", session, "look", "--image", "shot.png")
 
     conversation = cooee.client.stop(session)["conversation"]
     cooee.client.resume(session)

@@ -2,10 +2,12 @@
 
 import io
 import random
+import sys
 
 import pillow_heif
 from PIL import ExifTags, Image
 
+DEMO = sys.executable, "-P", "-m", "cooee.agents.demo.program", "", 0  # an agent that takes them
 COLOURS = {"red": (255, 0, 0), "green": (0, 255, 0), "blue": (0, 0, 255)}
 
 

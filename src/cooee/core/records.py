@@ -25,7 +25,16 @@ Unseen = Literal["done", "failed"]
 # "command": a prompt that begins with ! or / is the agent's own command. "keys": raw keys.
 # "ctrl_c" is the interrupt of a program that has no turns.
 Action = Literal[
-    "prompt", "command", "attach", "keys", "interrupt", "ctrl_c", "stop", "resume", "remove"
+    "prompt",
+    "command",
+    "images",
+    "attach",
+    "keys",
+    "interrupt",
+    "ctrl_c",
+    "stop",
+    "resume",
+    "remove",
 ]
 
 

@@ -35,7 +35,7 @@ _TYPES = {
     ".png": "image/png",
     ".webmanifest": "application/manifest+json",
 }
-_OWN = "script", "style", "img", "manifest", "worker"
+_OWN = "script", "style", "manifest", "worker"
 _NONE = "default-src", "base-uri", "form-action", "frame-ancestors"
 _STATUS = {errors.SETTLED: 409, errors.TOO_LARGE: 413, errors.NOT_FOUND: 404, errors.LOCKED: 429}
 
@@ -94,6 +94,7 @@ class Server:
             [
                 *(f"{each} 'none'" for each in _NONE),
                 *(f"{each}-src 'self'" for each in _OWN),
+                "img-src 'self' data:",  # a draft keeps a small picture of each of its images
                 f"connect-src 'self' {sockets}",  # older Safari leaves WebSockets out of 'self'
             ]
         )

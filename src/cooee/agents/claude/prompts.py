@@ -16,8 +16,12 @@ _ARGUMENT = 100_000  # Linux takes 128 KiB in one
 _COMMAND = re.compile(r"\s*(/[\w:.-]*(?!\S)|(?:exit|quit|:q!?|:wq!?)\s*\Z)")
 
 
+def _as_command(prompt: Prompt) -> re.Match[str] | None:
+    return _COMMAND.match(without_invisibles(prompt.text[:1000]))
+
+
 def check(prompt: Prompt) -> None:
-    if not prompt.raw and (found := _COMMAND.match(without_invisibles(prompt.text[:1000]))):
+    if not (prompt.raw or prompt.images) and (found := _as_command(prompt)):
         raise CooeeError(
             f"Claude Code would run {found[1].strip()[:40]!r} as a command; add --raw if you "
             "mean that, or begin with another word"
@@ -36,9 +40,10 @@ def check_folder(folder: str) -> None:
 def with_images(prompt: Prompt) -> str:
     """Claude attaches each file that is mentioned. A path that is pasted alone would be attached
     too late for the Enter. They go last, since a conversation is titled by its first words, unless
-    the text opens a mention that they would close."""
+    the text would be run as a command, or opens a mention that they would close."""
     mentions = [f'@"{path}"' for path in prompt.images]
-    words = [*mentions, prompt.text] if '@"' in prompt.text else [prompt.text, *mentions]
+    go_first = mentions and ('@"' in prompt.text or _as_command(prompt))
+    words = [*mentions, prompt.text] if go_first else [prompt.text, *mentions]
     return " ".join(filter(None, words))
 
 

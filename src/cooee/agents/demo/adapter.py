@@ -92,7 +92,12 @@ class Demo(Adapter[Memory]):
             starting=None if memory.started else delivery.STARTING,
             busy=delivery.MID_TURN if ledger.in_turn else None,
         )
-        delivery.advance(ledger, hold, patience=lambda _: None)  # it takes every prompt
+        delivery.advance(
+            ledger,
+            hold,
+            pastes=lambda prompt: [prompt.text or "(an image)"],
+            patience=lambda _: None,  # it takes every prompt
+        )
 
     def on_result(self, purpose: str, result: Result) -> None:
         if purpose == delivery.PURPOSE:

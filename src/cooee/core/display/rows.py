@@ -74,6 +74,7 @@ def _actions(session: Session, starting: bool) -> list[Action]:
     allowed: dict[Action, bool] = {
         "prompt": takes_input,
         "command": takes_input and is_agent,
+        "images": is_agent,
         "attach": takes_input,
         "keys": runs,
         "interrupt": (runs and is_agent) or bool(session["failure"]),

@@ -18,7 +18,7 @@
  * @property {number} since
  * @property {boolean} starting
  * @property {"conversation" | "screen"} opens_on
- * @property {("prompt" | "command" | "attach" | "keys" | "interrupt" | "ctrl_c" | "stop" | "resume" | "remove")[]} actions
+ * @property {("prompt" | "command" | "images" | "attach" | "keys" | "interrupt" | "ctrl_c" | "stop" | "resume" | "remove")[]} actions
  */
 
 /**

@@ -10,18 +10,19 @@ import { arrange, button, h, redraw, say } from "../ui/dom.js";
 import { icon } from "../ui/icons.js";
 import { markdown } from "../ui/markdown.js";
 import { Place } from "../ui/place.js";
-import { dotted, oneLine } from "../ui/text.js";
+import { count, dotted, oneLine } from "../ui/text.js";
 import { History, keyOf } from "./history.js";
 
 const LONG_PROMPT = 600; // characters
 
 /** @param {Turn} turn */
-function prompt({ origin, prompt }) {
+function prompt({ origin, prompt, images }) {
   if (origin === "job") return h("p", "event", "A background task ended");
-  if (!prompt.trim()) return null;
+  if (!prompt.trim() && !images) return null;
   const from = origin === "agent" && h("small", "", "From an agent");
-  if (prompt.length <= LONG_PROMPT) return h("div", "prompt", from, prompt.trim());
-  const start = h("summary", "", from, h("span", "", oneLine(prompt, LONG_PROMPT / 3)));
+  const attached = images > 0 && h("small", "attached", icon("image"), count(images, "image"));
+  if (prompt.length <= LONG_PROMPT) return h("div", "prompt", from, attached, prompt.trim());
+  const start = h("summary", "", from, attached, h("span", "", oneLine(prompt, LONG_PROMPT / 3)));
   return h("details", "prompt", start, prompt.trim());
 }
 

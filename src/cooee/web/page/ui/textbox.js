@@ -33,9 +33,9 @@ export function setText(box, text) {
 
 /**
  * Enter submits its form, except on a touch keyboard, which has no other way to end a line.
- * @param {string} label
+ * @param {string} label @param {() => boolean} mayBeEmpty
  */
-export function textbox(label) {
+export function textbox(label, mayBeEmpty = () => false) {
   const box = h("textarea", { rows: 1, "aria-label": label, placeholder: `${label}…` });
   box.addEventListener("input", () => fit(box));
   box.addEventListener("keydown", (event) => {
@@ -44,7 +44,7 @@ export function textbox(label) {
     const sends = isSendKey(event) || (typed && !matchMedia("(pointer: coarse)").matches);
     if (!sends) return;
     event.preventDefault();
-    if (!event.repeat && box.value.trim()) box.form?.requestSubmit();
+    if (!event.repeat && (box.value.trim() || mayBeEmpty())) box.form?.requestSubmit();
   });
   return box;
 }
