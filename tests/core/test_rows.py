@@ -48,7 +48,7 @@ def test_a_summary_drops_an_answers_marks_and_keeps_a_commands():
         ("done", RUNS | {"agent": "plain"}, "prompt attach keys ctrl_c stop remove"),
         ("working", {"state": "unknown"}, "prompt command images attach stop remove"),
         ("done", {"hibernated": True}, "prompt command images attach stop resume remove"),
-        ("done", {"state": "stopped"}, "images resume remove"),
+        ("done", {"state": "stopped"}, "command images resume remove"),
         ("done", {"state": "unknown", "agent": "plain"}, "resume remove"),  # after a reboot
     ],
 )

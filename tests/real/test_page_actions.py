@@ -100,6 +100,8 @@ def test_a_prompt_offers_to_resume_and_removing_tells_of_the_worktree(cooee, web
     cooee.client.stop(clean["id"])
     pane = open_pane(page := web.open(), "clean")
     sheet = page.get_by_role("dialog")
+    pane.get_by_role("textbox").fill("!ls")
+    expect(pane).to_contain_text("Sent as a shell command")
     pane.get_by_role("textbox").fill("Go on")
     button(pane, "Send").click()
     button(sheet, "Cancel").click()

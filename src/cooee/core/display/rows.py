@@ -73,7 +73,7 @@ def _actions(session: Session, starting: bool) -> list[Action]:
     takes_input = runs or starting or session["hibernated"]
     allowed: dict[Action, bool] = {
         "prompt": takes_input,
-        "command": takes_input and is_agent,
+        "command": is_agent,  # the page offers to resume one that has ended, and then sends it
         "images": is_agent,
         "attach": takes_input,
         "keys": runs,
