@@ -4,7 +4,7 @@ BIN := .venv/bin
 # Tests start Python thousands of times, and without its cache each start compiles the source.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run tools agents quick test record stutter lint bench drill docs picture
+.PHONY: run tools agents quick test record stutter lint wheels bench drill docs picture
 
 run: .venv/.installed
 	@$(BIN)/cooee demo
@@ -33,11 +33,15 @@ lint: tools
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
+	$(BIN)/mypy --platform darwin --cache-dir .mypy_cache/darwin src/cooee/system
 	$(BIN)/lint-imports
 	.agents/node_modules/.bin/tsc --project tests/real/tsconfig.json
 	.agents/node_modules/.bin/tsc --project tests/real/tsconfig.page.json
 	.agents/node_modules/.bin/tsc --project tests/real/tsconfig.worker.json
 	.agents/node_modules/.bin/biome ci --colors=off
+
+wheels: .venv/.tools
+	$(BIN)/python -m scripts.wheels $(ARGS)
 
 bench: tools
 	scripts/isolate $(BIN)/python -m bench $(ARGS)
