@@ -12,7 +12,7 @@ def keep(ledger: Ledger, question: str | None, source: str = "screen") -> None:
     if standing and standing.questions[0].question == question:
         return
     if standing:
-        ledger.asks.withdraw(standing.id)
+        ledger.asks.withdraw(standing.id, "closed")
     if question is None:
         ledger.cancel_timer(_TIMER)
     elif ledger.fired_timer == _TIMER:

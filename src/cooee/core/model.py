@@ -20,6 +20,8 @@ from cooee.core.signals import Order
 
 # "typing": ordered from the holder. "typed": written, and not yet confirmed by the agent.
 PromptState = Literal["queued", "typing", "typed", "submitted", "failed"]
+# The person dismissed a next step; a screen was closed at the terminal.
+Withdrawal = Literal["dismissed", "closed"]
 # Why a session has no process and yet is not over.
 Pause = Literal["hibernated", "crashed", "cut_off"]
 
@@ -37,6 +39,7 @@ class Question(Struct):
     options: list[str] = []
     hints: list[str] = []  # one for each option, or none at all
     multiple: bool = False
+    only_options: bool = False  # it takes no text
 
 
 class Answer(Struct):
@@ -46,6 +49,7 @@ class Answer(Struct):
     picks: list[list[str]]  # for each question, its labels or free text
     reason: str = ""  # why a permission is denied
     by: str = ""
+    device: str | None = None  # the name of the paired device that gave it
     origin: Origin = "person"
     attempt: str = ""  # the request that gave it, so that a retry is known as one
 
@@ -65,6 +69,7 @@ class Ask(Struct, kw_only=True):
     given: Answer | None = None
     answer: str | None = None
     answered_by: str | None = None
+    withdrawal: Withdrawal | None = None
     failure: str | None = None  # why the last answer did not get through
     asker: Process | None = None  # a `cooee ask` that waits for it
     deadline: float | None = None

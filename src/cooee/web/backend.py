@@ -10,8 +10,8 @@ class Backend(Protocol):
     def identify(self, token: str) -> str | None:
         """The id of the paired device that has this token."""
 
-    def pair(self, code: str, name: str) -> str:
-        """A new device's token."""
+    def pair(self, code: str, name: str, attempt: str | None, keep_rights_of: str | None) -> str:
+        """A new device's token. A repeat with the same `attempt` gets the same one."""
 
     async def respond(self, message: bytes, device: str) -> bytes | None:
         """JSON-RPC."""

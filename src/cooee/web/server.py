@@ -7,7 +7,7 @@ import socket
 import ssl
 from collections.abc import Awaitable, Callable
 from pathlib import Path
-from typing import TypeVar
+from typing import Annotated, TypeVar
 
 import msgspec
 from aiohttp import web
@@ -53,6 +53,9 @@ class _Refusal(Exception):
 class _Pairing(msgspec.Struct):
     code: str
     name: str = ""
+    # The token is made from it, so it has to be too long to guess.
+    attempt: Annotated[str, msgspec.Meta(min_length=32)] | None = None
+    keep_rights_of: str | None = None
 
 
 class _Button(msgspec.Struct):
@@ -225,7 +228,8 @@ class Server:
 
     async def _pair(self, request: web.Request) -> web.Response:
         given = await _record(request, _Pairing)
-        return web.json_response({"token": self._backend.pair(given.code, given.name)})
+        token = self._backend.pair(given.code, given.name, given.attempt, given.keep_rights_of)
+        return web.json_response({"token": token})
 
     async def _act(self, request: web.Request) -> web.Response:
         return web.json_response(await self._backend.act((await _record(request, _Button)).token))

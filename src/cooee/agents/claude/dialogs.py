@@ -7,7 +7,7 @@ and from the hooks that follow it.
 
 from typing import Any
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from cooee.agents.claude import requests
 from cooee.agents.claude.hooks import Hook
@@ -171,6 +171,7 @@ class Dialogs:
             self._left(dialog)
         elif kind == "reveal" and self._is_hidden(dialog):
             self._release(dialog)
+            self._offer_only_keys(self._asks.live[ask])
             self._ledger.set_timer(f"released:{ask}", _SETTLE)
             self._note_stacked()
 
@@ -294,6 +295,18 @@ class Dialogs:
         if dialog.held:
             dialog.held = False
             self._ledger.order("release", Order(request=dialog.request, body="{}"))
+
+    def _offer_only_keys(self, ask: Ask) -> None:
+        """See `check_answer`. No option is dropped, since an answer may name one by its number."""
+        self._asks.touch(ask)
+        first, *rest = ask.questions
+        hints = [
+            "Only at the terminal, where this dialog now is"
+            if option == requests.ALLOW_SESSION
+            else hint
+            for option, hint in zip(first.options, first.hints, strict=False)
+        ]
+        ask.questions = [structs.replace(first, hints=hints, only_options=True), *rest]
 
     def _close(self, dialog: Dialog) -> None:
         self._release(dialog)

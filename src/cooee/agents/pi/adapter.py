@@ -169,7 +169,9 @@ class Pi(Adapter[Memory]):
                 ask = Ask(
                     kind="permission" if message.kind == "confirm" else "question",
                     source="extension",
-                    questions=[Question(message.text, list(options))],
+                    questions=[
+                        Question(message.text, list(options), only_options=message.kind == "select")
+                    ],
                     detail=message.detail,
                 )
                 memory.dialogs[message.id] = Dialog(
@@ -276,7 +278,7 @@ class Pi(Adapter[Memory]):
         if answer.reason:
             check_prompt(answer.reason)
         elif (options := ask.questions[0].options) and answer.text not in options:
-            raise CooeeError("this dialog takes one of its options, and no text; use --choice")
+            raise CooeeError("this dialog takes one of its options, and no text")
 
 
 def _is_command(prompt: Prompt) -> bool:

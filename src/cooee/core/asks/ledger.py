@@ -4,11 +4,12 @@ import secrets
 from collections.abc import Callable, Iterable
 
 from cooee.core.errors import SETTLED, CooeeError
-from cooee.core.model import Answer, Ask
+from cooee.core.model import Answer, Ask, Withdrawal
 from cooee.core.records import AskState
 from cooee.core.text import one_line
 
 TERMINAL = "terminal"  # `answered_by` for the agent's own dialog or prompt
+_WITHDRAWALS = {None: "withdrawn", "dismissed": "dismissed", "closed": "settled at the terminal"}
 
 
 class AskLedger:
@@ -73,11 +74,12 @@ class AskLedger:
             self._settle(ask, "answered")
             ask.given, ask.answer, ask.answered_by = None, answer, by
 
-    def withdraw(self, ask_id: str) -> None:
+    def withdraw(self, ask_id: str, how: Withdrawal | None = None) -> None:
         """The ask is gone, and no answer reached it."""
         if ask := self.live.get(ask_id):
             self._settle(ask, "withdrawn")
             ask.given = ask.answer = ask.answered_by = None
+            ask.withdrawal = how
 
     def abandon(self, ask_id: str) -> None:
         """No more will be learned of this ask. An answer on its way may or may not have landed."""
@@ -93,6 +95,8 @@ class AskLedger:
 
 def too_late(ask: Ask) -> CooeeError:
     if ask.state == "withdrawn":
-        return CooeeError(f"ask {ask.id} was withdrawn; `cooee asks` lists the open ones", SETTLED)
+        how = _WITHDRAWALS[ask.withdrawal]
+        return CooeeError(f"ask {ask.id} was {how}; `cooee asks` lists the open ones", SETTLED)
+    on = f" on {ask.given.device}" if ask.given and ask.given.device else ""
     what = f": {one_line(ask.answer)[:200]}" if ask.answer else ""
-    return CooeeError(f"ask {ask.id} was already answered by {ask.answered_by}{what}", SETTLED)
+    return CooeeError(f"ask {ask.id} was already answered by {ask.answered_by}{on}{what}", SETTLED)

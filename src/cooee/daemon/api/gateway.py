@@ -21,8 +21,8 @@ class Gateway:
             self._services.devices.saw(device)
         return device.id
 
-    def pair(self, code: str, name: str) -> str:
-        return self._services.devices.pair(code, name)
+    def pair(self, code: str, name: str, attempt: str | None, keep_rights_of: str | None) -> str:
+        return self._services.devices.pair(code, name, attempt, keep_rights_of)
 
     async def respond(self, message: bytes, device: str) -> bytes | None:
         caller = Caller(0, self._services.sessions, self._services.devices.all[device])

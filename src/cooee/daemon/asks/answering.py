@@ -25,6 +25,7 @@ class Given(Struct, kw_only=True):
 
     key: str  # the same for a repeat, which is not a second answer
     via: str = "api"  # the program that the person used
+    device: str | None = None  # its name, if it is a paired one
     text: str | None = None
     choices: Sequence[int] | None = None
     answers: Sequence[Sequence[str]] | None = None
@@ -63,7 +64,7 @@ def accept(actor: Actor, owner: AskOwner, ask: Ask, given: Given) -> None:
     if ask.tag == IRREVERSIBLE:
         actor.require_person("answer an [irreversible] step")
     read = _read(ask, given)
-    read.attempt, read.origin = given.key, actor.origin
+    read.attempt, read.origin, read.device = given.key, actor.origin, given.device
     read.by = given.via if actor.origin == "person" else actor.origin
     if not _is_attempt(ask, given):
         with owner.change():
@@ -109,3 +110,4 @@ def dismiss(actor: Actor, owner: AskOwner, ask: Ask) -> None:
             failures.give_up(owner.ledger)
         else:
             owner.ledger.dismiss_next_step()
+        ask.withdrawal = "dismissed"

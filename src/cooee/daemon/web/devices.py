@@ -9,7 +9,7 @@ from collections.abc import Callable
 from msgspec import Struct, structs
 
 from cooee.core import limits
-from cooee.core.errors import LOCKED, NOT_FOUND, TOO_LARGE, CooeeError
+from cooee.core.errors import LOCKED, NOT_FOUND, SETTLED, TOO_LARGE, CooeeError
 from cooee.core.text import one_line
 from cooee.daemon.state.store import Store
 from cooee.daemon.state.stored_dict import StoredDict
@@ -77,8 +77,18 @@ class Devices:
         for key in list(self._pairings):
             self._pairings.drop(key)
 
-    def pair(self, given: str, name: str) -> str:
-        """Each wrong try counts against every open pairing, so a code cannot be guessed."""
+    def pair(
+        self, given: str, name: str, attempt: str | None = None, keep_rights_of: str | None = None
+    ) -> str:
+        """Each wrong try counts against every open pairing, so a code cannot be guessed.
+
+        `attempt` is a secret of the caller's. The token follows from it, so a repeat whose first
+        reply was lost gets the same one, though none is stored. `keep_rights_of` is the token that
+        the caller has now: if the new one could do less, nothing is spent."""
+        token = _digest(f"{attempt} {_as_code(given)}") if attempt else secrets.token_urlsafe(32)
+        if self.identify(token):
+            return token
+        former = self.identify(keep_rights_of) if keep_rights_of else None
         now, digests = self._clock(), {_digest(given), _digest(_as_code(given))}
         unexpired = {key: each for key, each in self._pairings.items() if each.expires_at > now}
         usable = {key: each for key, each in unexpired.items() if each.wrong_tries < WRONG_TRIES}
@@ -86,8 +96,9 @@ class Devices:
             raise CooeeError("there were too many wrong tries; run `cooee web pair` again", LOCKED)
         for key, pairing in usable.items():
             if digests.intersection(pairing.digests):
+                if pairing.view_only and former and not former.view_only:
+                    raise CooeeError("that code would make this device view-only", SETTLED)
                 self._pairings.drop(key)
-                token = secrets.token_urlsafe(32)
                 device = Device(
                     id=secrets.token_hex(4),
                     name=one_line(name)[:40] or "a device",

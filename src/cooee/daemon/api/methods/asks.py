@@ -72,6 +72,7 @@ async def answer(call: Call, params: AnswerParams) -> records.Ask:
     given = answering.Given(
         key=call.key,
         via=params.via,
+        device=call.caller.device.name if call.caller.device else None,
         text=params.text,
         choices=params.choices,
         answers=params.answers,
