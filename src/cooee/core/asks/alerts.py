@@ -7,6 +7,7 @@ from urllib.parse import quote
 from msgspec import Struct, structs
 
 from cooee.core import records
+from cooee.core.asks import groups
 from cooee.core.text import one_line, visible
 
 # What a lock screen shows whole. Nobody may approve what they could not read.
@@ -20,7 +21,8 @@ _ANSWERED_TOGETHER = 20  # by one button, whose token has to name each
 
 class Button(Struct, frozen=True):
     label: str
-    option: str  # whole
+    option: str  # whole, or `by_effect`
+    effect: str | None = None
 
 
 class Alert(Struct, frozen=True, kw_only=True):
@@ -31,6 +33,7 @@ class Alert(Struct, frozen=True, kw_only=True):
     link: str  # a fragment of the page's address
     ask: str = ""  # with commas between, if it stands for several
     cause: str | None = None
+    who: str = ""
     buttons: tuple[Button, ...] = ()
     paused: bool = False  # an answer is on its way
 
@@ -69,6 +72,7 @@ def _cut(text: str, length: int) -> str:
 def of_ask(ask: records.Ask) -> Alert:
     body = visible("\n".join(filter(None, (ask["question"], ask["detail"])))[: 4 * _BODY])
     who = _cut(ask["session_name"] or "A script", _TITLE)
+    effects = {option: effect for effect, option in groups.effects_of(ask).items()}
     return Alert(
         key=ask["id"],
         kind="ask",
@@ -77,7 +81,11 @@ def of_ask(ask: records.Ask) -> Alert:
         link=f"#ask={quote(ask['id'], safe='')}",
         ask=ask["id"],
         cause=ask["cause"],
-        buttons=tuple(Button(_cut(one_line(each), _LABEL), each) for each in _offered(ask, body)),
+        who=who,
+        buttons=tuple(
+            Button(_cut(one_line(each), _LABEL), each, effects.get(each))
+            for each in _offered(ask, body)
+        ),
         paused=ask["state"] != "open",
     )
 
@@ -87,13 +95,30 @@ def together(alerts: Sequence[Alert]) -> Alert:
     first, *others = alerts
     if not others:
         return first
-    fits = len(alerts) <= _ANSWERED_TOGETHER and all(it.buttons == first.buttons for it in others)
+    fits = len(alerts) <= _ANSWERED_TOGETHER
     return structs.replace(
         first,
         title=f"{first.title}, and {len(others)} more",
+        body=f"{first.body}\nAlso: {_cut(', '.join(each.who for each in others), _BODY)}",
         ask=",".join(each.ask for each in alerts) if fits else first.ask,
-        buttons=first.buttons if fits else (),
+        buttons=tuple(_shared(alerts)) if fits else (),
     )
+
+
+def _shared(alerts: Sequence[Alert]) -> Iterator[Button]:
+    """The buttons that each of them would have had alone."""
+    for button in alerts[0].buttons:
+        if all(button in each.buttons for each in alerts):
+            yield button
+        elif (effect := button.effect) and all(
+            any(it.effect == effect for it in each.buttons) for each in alerts
+        ):
+            yield Button(groups.EFFECTS[effect], by_effect(effect), effect)
+
+
+def by_effect(effect: str) -> str:
+    """Stands for each ask's own option with this effect."""
+    return f"\0{effect}"
 
 
 def _offered(ask: records.Ask, body: str) -> list[str]:

@@ -46,6 +46,7 @@ class Notifier:
         self._told = StoredDict(store, "alerts", Told)
         self._moments = StoredDict(store, "moments", float)
         self._standing: dict[str, dict[str, Alert]] = {}
+        self._waiting: set[str] = set()  # the rows under Needs input
         self._owing: set[str] = set()  # the rows that have something due
         self._busy: set[str] = set()  # targets
         self._timer: asyncio.TimerHandle | None = None
@@ -62,10 +63,17 @@ class Notifier:
         return list(self._told)
 
     def update(
-        self, row: str, alerts: Iterable[Alert], served: Container[str] = (), is_old: bool = False
+        self,
+        row: str,
+        alerts: Iterable[Alert],
+        served: Container[str] = (),
+        is_old: bool = False,
+        *,
+        waits: bool,
     ) -> None:
         """All that stands in a row now. `served` are places that its own machine sends to. Of a
         row that `is_old`, only asks are news."""
+        self.count(row, waits)
         standing, told = {each.key: each for each in alerts}, self._told.get(row, Told())
         due = {each for each in told.due if each.key in standing}
         if fresh := [
@@ -89,7 +97,12 @@ class Notifier:
         if due or told.due or (self._owing and told.known - standing.keys()):
             self._pump_soon()
 
+    def count(self, row: str, waits: bool) -> None:
+        """For the number on the page's icon. A row can have an ask and not need input."""
+        (self._waiting.add if waits else self._waiting.discard)(row)
+
     def forget(self, row: str) -> None:
+        self._waiting.discard(row)
         self._set(row, Told())
         if self._standing.pop(row, None) and self._owing:
             self._pump_soon()
@@ -177,7 +190,7 @@ class Notifier:
         alerts: list[Alert],
         show_text: bool,
     ) -> None:
-        waiting = sum(any(each.ask for each in row.values()) for row in self._standing.values())
+        waiting = len(self._waiting)
         messages = [self.targets.message(target, each, show_text, waiting) for each in alerts]
         try:
             outcomes = await self.targets.send(target, messages)

@@ -49,7 +49,8 @@ class AlertWatcher:
                     self._notifier.forget(live.id)
                     self._of_sessions.pop(live.id, None)
                 else:
-                    self._notifier.update(live.id, self._standing(live))
+                    waits = rows.group(live) == "needs_input"
+                    self._notifier.update(live.id, self._standing(live), waits=waits)
                 self._changed.remove(live)
             self._look_at_scripts()
         except sqlite3.Error as error:
@@ -62,8 +63,13 @@ class AlertWatcher:
             self._notifier.forget(f"ask:{ask_id}")
             del self._scripts[ask_id]
         changed = [ask for ask in asks.values() if self._scripts.get(ask.id) is not ask]
+        for ask in changed[_AT_ONCE:]:
+            self._notifier.count(f"ask:{ask.id}", waits=True)
+            self._scripts.setdefault(ask.id, None)
         for ask in changed[:_AT_ONCE]:
-            self._notifier.update(f"ask:{ask.id}", [alerts.of_ask(self._asks.show(ask))])
+            self._notifier.update(
+                f"ask:{ask.id}", [alerts.of_ask(self._asks.show(ask))], waits=True
+            )
             self._scripts[ask.id] = ask
         if changed[_AT_ONCE:]:
             self._look_soon(0.001)

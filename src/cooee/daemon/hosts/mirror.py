@@ -172,7 +172,10 @@ class Mirror:
 
     def _alert(self, key: str, served: Sequence[str], is_old: bool = False) -> None:
         entry = self.entries[key]
-        self._notifier.update(key, alerts.standing(entry.row, entry.asks), served, is_old)
+        waits = entry.row["group"] == "needs_input"
+        self._notifier.update(
+            key, alerts.standing(entry.row, entry.asks), served, is_old, waits=waits
+        )
 
 
 def _read(kind: type[T], key: str, data: str) -> T | None:
@@ -205,4 +208,5 @@ def asked(ask: records.Ask) -> events.Asked:
         ask["options"][: limits.OPTIONS],
         age,
         ask["id"],
+        cause=ask["cause"],
     )
