@@ -11,7 +11,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cooee import CooeeError
-from cooee.agents.claude import hooks, line_diff, requests
+from cooee.agents import edits, line_diff
+from cooee.agents.claude import hooks, requests
 from cooee.agents.claude.adapter import Claude
 from cooee.core.session import names
 from cooee.core.signals import Post
@@ -124,4 +125,34 @@ def test_a_large_write_is_compared_before_the_loop_gets_it(tmp_path):
     tool_input = {"file_path": str(path), "content": text(range(0, 4000, 2))}
     body = json.dumps({"hook_event_name": "", "tool_name": "Write", "tool_input": tool_input})
     Claude.warm_up(Post(route="/permission", body=body))
-    assert "-1999" in within_steps(200, lambda: requests.to_ask(hooks.parse(body))).detail
+    assert "-1999" in within_steps(200, lambda: requests.to_ask(hooks.parse(body), "/")).detail
+
+
+@given(LINES, st.integers(0, 30), LINES, st.integers(1, 2))
+def test_an_edit_is_shown_as_hunks_of_its_file(tmp_path_factory, lines, at, new, times):
+    before = [*lines[:at], "OLD", *lines[at:]] * times
+    (path := tmp_path_factory.getbasetemp() / "edited").write_text(text(before))
+    diff = edits.of_replacements(str(path), [("OLD\n", text(new))], everywhere=times > 1)
+    assert diff.startswith("@@")
+    assert text(patched(before, diff)) == text(before).replace("OLD\n", text(new))
+
+
+def test_an_edit_costs_its_own_size_and_is_shown_whole_wherever_it_is(tmp_path):
+    (path := tmp_path / "file").write_text(text(f"line {number}." for number in range(20_000)))
+
+    def shown(*pairs):
+        return within_steps(2000, lambda: edits.of_replacements(str(path), pairs)).split("\n")
+
+    assert shown(("line 9009.", "b"), ("line 9007.", "a")) == [
+        "@@ -9005,9 +9005,9 @@",
+        *(f" line {number}." for number in (9004, 9005, 9006)),
+        *("-line 9007.", "+a", " line 9008.", "-line 9009.", "+b"),
+        *(f" line {number}." for number in (9010, 9011, 9012)),
+    ]
+    assert shown(("19999.\n", "19999."))[-3:] == [
+        "-line 19999.",
+        "+line 19999.",
+        r"\ No newline at end of file",
+    ]
+    for unplaced in ("line", "absent"):
+        assert shown((unplaced, "new")) == [f"-{unplaced}", "+new"]

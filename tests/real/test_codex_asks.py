@@ -46,7 +46,8 @@ def a_file_approval_shows_its_diff(cooee, codex, model, session):
     assert ask["detail_format"] == "diff"
     assert ask["options"] == ["Allow once", "Allow for this session", "Deny"]
     lines = set(ask["detail"].splitlines())
-    assert {"+fresh", "-before", "+after", f"+++ {cooee.project}/new.txt"} <= lines
+    assert {"+fresh", "-before", "+after", "+++ new.txt"} <= lines
+    assert ask["question"].startswith("Edit new.txt, old.txt?")
     assert cooee("answer", ask["id"], "yes") == "answered: Allow once"
     cooee.wait(session, "done")
     assert (cooee.project / "old.txt").read_text() == "after\n"

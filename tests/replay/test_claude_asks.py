@@ -12,11 +12,11 @@ def test_a_write_and_an_edit_show_their_diffs(replay):
     path = played.project / "notes.txt"
     for verb, diff, written in [
         ("Create", "@@ -0,0 +1,2 @@\n+one\n+two", "one\ntwo\n"),
-        ("Edit", " one\n-two\n+2", "one\n2\n"),
+        ("Edit", "@@ -1,2 +1,2 @@\n one\n-two\n+2", "one\n2\n"),
         ("Overwrite", "@@ -1,2 +1,2 @@\n one\n-2\n+three", "one\nthree\n"),
     ]:
         [ask] = played.play_to(ANSWER).open_asks
-        assert (ask["question"], ask["detail"]) == (f"{verb} {path}?", diff)
+        assert (ask["question"], ask["detail"]) == (f"{verb} notes.txt?", diff)
         path.write_text(written)
         played.play_through(ANSWER)
     assert [ask["state"] for ask in played.play().asks] == ["answered"] * 3

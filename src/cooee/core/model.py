@@ -8,6 +8,7 @@ from cooee.core.records import (
     AskKind,
     AskState,
     DetailFormat,
+    Effect,
     FailureKind,
     JobOrigin,
     JobOwner,
@@ -54,12 +55,24 @@ class Answer(Struct):
     attempt: str = ""  # the request that gave it, so that a retry is known as one
 
 
+class Subject(Struct, kw_only=True):
+    """What a permission is about. Paths are absolute."""
+
+    tool: Literal["command", "edit", "other"]
+    command: str = ""  # whole
+    paths: list[str] = []
+    folder: str  # where it would run
+    sandbox: Literal["none", "inside", "leaves"] = "none"
+
+
 class Ask(Struct, kw_only=True):
     kind: AskKind
     source: str
     questions: list[Question]
     detail: str = ""
     detail_format: DetailFormat = "text"
+    subject: Subject | None = None
+    effects: list[Effect | None] = []  # of its options. Read them through `asks/subjects.py`
     tag: str | None = None  # of a next step
     cause: str | None = None  # asks that have the same one are shown, and answered, together
     id: str = ""

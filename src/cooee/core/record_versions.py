@@ -17,6 +17,7 @@ import msgspec
 from msgspec import Struct
 
 from cooee.core import records
+from cooee.core.asks.subjects import usual_effects
 
 
 class Choices(Struct, frozen=True):
@@ -41,11 +42,17 @@ CHOICES: dict[object, Choices] = {
     records.StepState: Choices("unknown", "running done failed stopped unknown"),
     records.Group: Choices("working", "needs_input working done"),
     records.FailureKind: Choices("other", "usage_limit rate_limit outage login context other"),
+    records.Effect: Choices(None, "allow_once allow_lasting deny"),
     records.Unseen: Choices(None, "done failed"),
 }
 # Fields that have to agree with others, so an empty value will not do.
 _DERIVED: dict[tuple[object, str], Callable[[dict[str, Any]], object]] = {
     (records.Ask, "questions"): lambda ask: [ask],  # it has its first question's fields
+    (records.Ask, "effects"): lambda ask: (
+        usual_effects(len(_list(ask.get("options"))))
+        if ask.get("kind") == "permission"
+        else [None] * len(_list(ask.get("options")))
+    ),
     (records.Question, "hints"): lambda it: [""] * len(_list(it.get("options"))),
     (records.Session, "reachable"): lambda _: True,
 }

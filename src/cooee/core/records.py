@@ -10,6 +10,7 @@ from typing import Literal, TypedDict
 State = Literal["working", "waiting", "done", "idle", "failed", "stopped", "unknown"]
 AskKind = Literal["permission", "question", "screen", "next_step", "failure"]
 AskState = Literal["open", "delivering", "answered", "unconfirmed", "withdrawn"]
+Effect = Literal["allow_once", "allow_lasting", "deny"]
 DetailFormat = Literal["text", "command", "diff", "markdown"]
 Origin = Literal["person", "agent", "job"]
 JobOrigin = Literal["background", "user_backgrounded", "auto_backgrounded"]
@@ -109,6 +110,7 @@ class Ask(TypedDict):
     detail_format: DetailFormat
     shortened: bool
     options: list[str]
+    effects: list[Effect | None]
     questions: list[Question]
     state: AskState
     answer: str | None

@@ -130,7 +130,7 @@ class Claude(Adapter[Memory]):
     @staticmethod
     def warm_up(post: Post) -> None:
         if post.route == "/permission" and (hook := hooks.parse(post.body)):
-            requests.to_ask(hook)
+            requests.to_ask(hook, hook.cwd or "/")
 
     def on_signal(self, signal: Signal) -> None:
         match signal:

@@ -5,13 +5,15 @@ silence. So the end of a dialog is read from OSC 7501, which names the one on to
 and from the hooks that follow it.
 """
 
+from functools import partial
 from typing import Any
 
 from msgspec import Struct, structs
 
-from cooee.agents.claude import requests
+from cooee.agents.claude import guards, requests
 from cooee.agents.claude.hooks import Hook
 from cooee.agents.claude.process_state import ProcessState
+from cooee.core.asks.subjects import option_with
 from cooee.core.errors import CooeeError
 from cooee.core.model import Answer, Ask
 from cooee.core.session.ledger import Ledger
@@ -62,8 +64,11 @@ class Dialogs:
 
     # What Claude says
 
-    def on_request(self, hook: Hook, request: int) -> None:
-        ask = self._asks.open(requests.to_ask(hook))
+    def on_request(self, hook: Hook, request: int, config: str) -> None:
+        """`config` is the folder of Claude's settings."""
+        facts = self._ledger.facts
+        in_sandbox = partial(guards.has_sandbox, facts.command, config, [facts.cwd])
+        ask = self._asks.open(requests.to_ask(hook, facts.cwd, in_sandbox))
         subjects = [each.question for each in ask.questions if ask.kind == "question"]
         dialog = Dialog(
             ask=ask.id,
@@ -284,7 +289,7 @@ class Dialogs:
 
     def _declined(self, dialog: Dialog) -> None:
         if ask := self._asks.get(dialog.ask):
-            label = ask.questions[0].options[-1] if ask.kind == "permission" else "No answer"
+            label = option_with(ask, "deny") or "No answer"
             self._asks.answered_elsewhere(ask.id, label)
 
     def _give_up(self, dialog: Dialog) -> None:

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -24,15 +24,21 @@ def in_flags(arguments: list[str]) -> bool:
 
 def exist(command: list[str], config: str, folders: list[str]) -> bool:
     """When in doubt, they do."""
-    if in_flags(command):
-        return True
+    return in_flags(command) or _in_settings(_guards, config, folders)
+
+
+def has_sandbox(command: list[str], config: str, folders: list[str]) -> bool:
+    """When in doubt it has, since a rule that is made there then covers less."""
+    by_flag = any(word.partition("=")[0] == "--settings" for word in command)
+    return by_flag or _in_settings(_sandbox, config, folders)
+
+
+def _in_settings(holds: Callable[[dict[str, Any]], bool], config: str, folders: list[str]) -> bool:
     try:
         if managed_preferences.files(policy.MAC_DOMAIN):
             return True
         for path in _files(Path(config), folders):
-            if path.exists() and (
-                not path.is_file() or _guards(json.loads(clean(path.read_text())))
-            ):
+            if path.exists() and (not path.is_file() or holds(json.loads(clean(path.read_text())))):
                 return True
     except (OSError, ValueError, AttributeError, TypeError, re.error):
         return True
@@ -51,6 +57,10 @@ def _files(config: Path, folders: list[str]) -> Iterator[Path]:
         yield from (folder / ".claude" / name for name in ("settings.json", "settings.local.json"))
 
 
+def _sandbox(settings: dict[str, Any]) -> bool:
+    return bool(settings.get("sandbox", {}).get("enabled"))
+
+
 def _guards(settings: dict[str, Any]) -> bool:
     permissions, hooks = settings.get("permissions", {}), settings.get("hooks", {})
     matchers = (
@@ -63,7 +73,7 @@ def _guards(settings: dict[str, Any]) -> bool:
         or any(
             matcher == "*" or re.search(matcher.replace(",", "|"), "Bash") for matcher in matchers
         )
-        or bool(settings.get("sandbox", {}).get("enabled"))
+        or _sandbox(settings)
         or any(settings.get("enabledPlugins", {}).values())
         or "agent" in settings
         or wraps_commands(settings.get("env", {}))

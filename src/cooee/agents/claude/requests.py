@@ -2,20 +2,22 @@
 
 import json
 import os
+from collections.abc import Callable
 from typing import Any
 
 import msgspec
 from msgspec import Struct
 
-from cooee.agents.claude import line_diff
+from cooee.agents import edits
 from cooee.agents.claude.hooks import START_TOOL, Hook
-from cooee.core.model import Answer, Ask, Question
-from cooee.core.records import DetailFormat
+from cooee.core.asks.subjects import effect_of, relative
+from cooee.core.model import Answer, Ask, Question, Subject
+from cooee.core.records import DetailFormat, Effect
 
 QUESTION_TOOL = "AskUserQuestion"
 PLAN_TOOL = "ExitPlanMode"
 ALLOW_ONCE, ALLOW_SESSION, DENY = "Allow once", "Allow for this session", "Deny"
-_COMPARED_BYTES = 1 << 20
+_SOURCE = "hook"
 _SUBJECTS = ("command", "file_path", "notebook_path", "url", "pattern", "query", "path")
 
 
@@ -58,22 +60,23 @@ def _describe_grant(grant: dict[str, Any]) -> str | None:
     return None
 
 
-def to_ask(hook: Hook) -> Ask:
+def to_ask(hook: Hook, folder: str, in_sandbox: Callable[[], bool] = lambda: False) -> Ask:
+    """`folder` is the session's."""
     if hook.tool_name == QUESTION_TOOL and (questions := _questions(hook.tool_input)):
-        return Ask(kind="question", source="hook", questions=questions)
-    options, hints = [ALLOW_ONCE, DENY], []
+        return Ask(kind="question", source=_SOURCE, questions=questions)
+    offered: dict[str, Effect] = {ALLOW_ONCE: "allow_once", DENY: "deny"}
+    hints = []
     if hook.tool_name == PLAN_TOOL:
-        options = ["Approve", "Keep planning"]
+        offered = {"Approve": "allow_once", "Keep planning": "deny"}
     elif granted := grants(hook):
-        options = [ALLOW_ONCE, ALLOW_SESSION, DENY]
+        offered = {ALLOW_ONCE: "allow_once", ALLOW_SESSION: "allow_lasting", DENY: "deny"}
         hints = ["", "; ".join(_describe_grant(each) or "" for each in granted), ""]
-    question, detail, form = _describe(hook.tool_name, hook.tool_input)
+    ask = _describe(hook, folder, in_sandbox)
+    question = ask.questions[0].question
     if hook.agent_id:
         question = f"Subagent {hook.agent_type or hook.agent_id}: {question}"
-    questions = [Question(question, options, hints)]
-    return Ask(
-        kind="permission", source="hook", questions=questions, detail=detail, detail_format=form
-    )
+    ask.questions, ask.effects = [Question(question, list(offered), hints)], list(offered.values())
+    return ask
 
 
 def _questions(tool_input: dict[str, Any]) -> list[Question]:
@@ -92,42 +95,47 @@ def _questions(tool_input: dict[str, Any]) -> list[Question]:
     ]
 
 
-def _describe(tool: str, tool_input: dict[str, Any]) -> tuple[str, str, DetailFormat]:
-    match tool, tool_input:
+def _describe(hook: Hook, folder: str, in_sandbox: Callable[[], bool]) -> Ask:
+    tool, here = hook.tool_name, hook.cwd or folder
+    about = Subject(tool="other", folder=here)
+
+    def ask(question: str, detail: str = "", form: DetailFormat = "text") -> Ask:
+        made = Ask(kind="permission", source=_SOURCE, questions=[Question(question)], subject=about)
+        made.detail, made.detail_format = detail, form
+        return made
+
+    match tool, hook.tool_input:
         case "Bash", {"command": str(command)}:
-            where = " outside the sandbox" if tool_input.get("dangerouslyDisableSandbox") else ""
-            return f"Run this command{where}?", command, "command"
-        case _, {"command": str(command)} if tool == START_TOOL:
-            return "Run this command as a background job?", command, "command"
+            leaves = hook.tool_input.get("dangerouslyDisableSandbox")
+            about.tool, about.command = "command", command
+            about.sandbox = "leaves" if leaves else "inside" if in_sandbox() else "none"
+            where = "" if here == folder else f" in {relative(here, folder)}"
+            where += " outside the sandbox" if leaves else ""
+            return ask(f"Run this command{where}?", command, "command")
+        case _, {"command": str(command)} if tool == START_TOOL:  # which no sandbox holds
+            about.tool, about.command = "command", command
+            about.sandbox = "leaves" if in_sandbox() else "none"
+            return ask("Run this command as a background job?", command, "command")
         case "Edit", {"file_path": str(path), "old_string": str(old), "new_string": str(new)}:
-            where = ", wherever this occurs" if tool_input.get("replace_all") else ""
-            return f"Edit {path}{where}?", line_diff.unified(old, new), "diff"
+            path, everywhere = os.path.join(here, path), bool(hook.tool_input.get("replace_all"))
+            diff = edits.of_replacements(path, [(old, new)], everywhere)
+            edit = edits.permission(_SOURCE, "Edit", [path], folder, diff)
+            if everywhere:
+                edit.questions = [Question(f"Edit {relative(path, folder)}, wherever this occurs?")]
+            return edit
         case "Write", {"file_path": str(path), "content": str(content)}:
-            present = _present_content(path)
-            verb = "Create" if present is None else "Overwrite"
-            return f"{verb} {path}?", line_diff.unified(present or "", content, 3), "diff"
+            verb, diff = edits.of_write(path := os.path.join(here, path), content)
+            return edits.permission(_SOURCE, verb, [path], folder, diff)
         case "Read", {"file_path": str(path)}:
-            return f"Read {path}?", "", "text"
+            about.paths = [os.path.join(here, path)]
+            return ask(f"Read {relative(path, folder)}?")
         case "ExitPlanMode", {"plan": str(plan)}:
-            return "Go ahead with this plan?", plan, "markdown"
-    return f"Use {tool}?", json.dumps(tool_input, indent=2, ensure_ascii=False), "text"
-
-
-def _present_content(path: str) -> str | None:
-    """Empty for what is too large to compare, or is no ordinary file and might block."""
-    if not os.path.lexists(path):
-        return None
-    try:
-        if not os.path.isfile(path) or os.path.getsize(path) > _COMPARED_BYTES:
-            return ""
-        with open(path, errors="replace") as file:
-            return file.read()
-    except OSError:
-        return ""
+            return ask("Go ahead with this plan?", plan, "markdown")
+    return ask(f"Use {tool}?", json.dumps(hook.tool_input, indent=2, ensure_ascii=False))
 
 
 def allows(ask: Ask, answer: Answer) -> bool:
-    return ask.kind == "question" or answer.picks[0][0] != ask.questions[0].options[-1]
+    return ask.kind == "question" or effect_of(ask, answer.picks[0][0]) != "deny"
 
 
 def to_reply(

@@ -1,5 +1,6 @@
 """Claude Code's state and turns. Its hooks outrank OSC 7501, which fills their gaps."""
 
+import os
 import re
 
 from cooee.agents import delivery
@@ -80,7 +81,7 @@ class Turns:
                 ledger.cancel_timer("dialog")
                 ledger.set_timer("dialog", _DIALOG_WAIT)
             case "PermissionRequest":
-                self._dialogs.on_request(hook, seq)
+                self._dialogs.on_request(hook, seq, os.path.dirname(memory.registry))
             case "PostToolUse" | "PostToolUseFailure":
                 self._dialogs.on_ran(hook, memory.calls.pop(hook.tool_use_id, None))
                 self._shells.after(hook)

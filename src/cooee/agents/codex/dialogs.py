@@ -30,6 +30,7 @@ class Reason(Struct):
 class Memory(Struct):
     open: dict[str, Request] = {}  # by ask
     diffs: dict[str, str] = {}  # by item, since a request only names it
+    edited: dict[str, list[str]] = {}  # the paths of those
     reasons: dict[str, Reason] = {}  # by ask, until the model has been given them
     interrupted: str | None = None  # the last turn that we interrupted
     # Requests whose answer may have been a grant for the session, which only this process keeps.
@@ -49,7 +50,8 @@ class Dialogs:
 
     def on_item_started(self, item: Item) -> None:
         if item.type == "fileChange":
-            self._memory.diffs[item.id] = requests.diff(item.changes)
+            self._memory.diffs[item.id] = requests.diff(item.changes, self._ledger.facts.cwd)
+            self._memory.edited[item.id] = requests.paths(item.changes)
 
     def on_request(self, message: Message) -> None:
         memory = self._memory
@@ -57,7 +59,7 @@ class Dialogs:
             return  # each new subscription repeats it
         if requests.may_grant_for_session(message):
             memory.grants.add(message.id)
-        found = requests.read(message, memory.diffs, self._ledger.facts.cwd)
+        found = requests.read(message, memory.diffs, memory.edited, self._ledger.facts.cwd)
         # The terminal UI keeps a subagent's dialog open after another client has answered it.
         if found and found[0].thread == self._threads.current:
             memory.open[self._ledger.asks.open(found[1]).id] = found[0]
@@ -111,6 +113,7 @@ class Dialogs:
 
     def on_item(self, item: Item) -> None:
         self._memory.diffs.pop(item.id, None)
+        self._memory.edited.pop(item.id, None)
         if is_reason(item):
             self._memory.reasons.pop((item.client_id or "").removeprefix(_REASON), None)
         for ask_id, request in list(self._memory.open.items()):

@@ -6,9 +6,11 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
+from cooee.agents import edits
 from cooee.agents.codex import protocol
 from cooee.agents.codex.protocol import Change, Record
-from cooee.core.model import Answer, Ask, Question
+from cooee.core.asks.subjects import relative, usual_effects
+from cooee.core.model import Answer, Ask, Question, Subject
 
 ALLOW, DENY = "Allow once", "Deny"
 FOR_SESSION = "Allow for this session"
@@ -68,7 +70,9 @@ class Request(Struct):
         return {"id": self.id, "result": {"answers": {key: {"answers": p} for key, p in pairs}}}
 
 
-def read(message: protocol.Message, diffs: dict[str, str], cwd: str) -> tuple[Request, Ask] | None:
+def read(
+    message: protocol.Message, diffs: dict[str, str], edited: dict[str, list[str]], cwd: str
+) -> tuple[Request, Ask] | None:
     """None for a request that is left to the terminal."""
     kind = _KINDS.get(message.method)
     if kind is None or message.id is None:
@@ -83,20 +87,43 @@ def read(message: protocol.Message, diffs: dict[str, str], cwd: str) -> tuple[Re
         return request, Ask(
             kind="question", source=_SOURCE, questions=list(map(_question, params.questions))
         )
-    ask = Ask(kind="permission", source=_SOURCE, questions=[])
     if kind == "command":
-        text, offered = _about_command(params, cwd), params.available_decisions or []
-        ask.detail, ask.detail_format = protocol.script(params.command or ""), "command"
+        ask, offered = _command(params, cwd), params.available_decisions or []
         request.decides_item = not (params.approval_id or params.network_approval_context)
     elif params.item_id in diffs:
-        text, offered = "Make these edits?", ["acceptForSession"]
-        text += f" It also asks to write under {params.grant_root}." if params.grant_root else ""
-        ask.detail, ask.detail_format = diffs[params.item_id], "diff"
+        paths, offered = edited.get(params.item_id), ["acceptForSession"]
+        ask = edits.permission(_SOURCE, "Edit", paths or ["files"], cwd, diffs[params.item_id])
+        if params.grant_root:
+            ask.questions[0].question += f" It also asks to write under {params.grant_root}."
+        if params.grant_root or not paths:
+            ask.subject = Subject(tool="other", folder=cwd)
     else:
         return None
     request.decisions = {ALLOW: "accept", **_lasting(offered), DENY: "decline"}
-    ask.questions = [Question(f"{text} {params.reason or ''}".strip(), list(request.decisions))]
+    ask.effects = usual_effects(len(request.decisions))
+    text = f"{ask.questions[0].question} {params.reason or ''}".strip()
+    ask.questions = [Question(text, list(request.decisions))]
     return request, ask
+
+
+def _command(params: _Params, cwd: str) -> Ask:
+    """Once it is approved, Codex runs it again outside its sandbox if it has to, unasked."""
+    command = protocol.script(params.command or "")
+    asks_more = params.network_approval_context or params.additional_permissions
+    is_plain = params.kind == "command" and command and not (asks_more or params.approval_id)
+    return Ask(
+        kind="permission",
+        source=_SOURCE,
+        questions=[Question(_about_command(params, cwd))],
+        detail=command,
+        detail_format="command",
+        subject=Subject(
+            tool="command" if is_plain else "other",
+            command=command,
+            folder=params.cwd or cwd,
+            sandbox="leaves",
+        ),
+    )
 
 
 def may_grant_for_session(message: protocol.Message) -> bool:
@@ -118,7 +145,7 @@ def _about_command(params: _Params, cwd: str) -> str:
         return f"Allow network access to {network.get('host')}?"
     text = "Run this command" if params.kind == "command" else "Send this to a running command"
     if params.cwd and params.cwd != cwd:
-        text += f" in {params.cwd}"
+        text += f" in {relative(params.cwd, cwd)}"
     if params.additional_permissions:
         text += f", with the permissions {json.dumps(params.additional_permissions)}"
     return text + "?"
@@ -138,11 +165,16 @@ def _lasting(offered: list[Any]) -> dict[str, Any]:
     return found
 
 
-def diff(changes: list[Change]) -> str:
+def paths(changes: list[Change]) -> list[str]:
+    """With where a file is moved to."""
+    return [path for it in changes for path in (it.path, it.kind.get("move_path")) if path]
+
+
+def diff(changes: list[Change], cwd: str) -> str:
     """Codex gives hunks for an update, and the bare content for a file that comes or goes."""
     lines = []
     for change in changes:
-        old, new = change.path, change.kind.get("move_path") or change.path
+        old, new = (relative(it or change.path, cwd) for it in (None, change.kind.get("move_path")))
         body = change.diff.removesuffix("\n").split("\n")
         if change.kind["type"] == "add":
             old, body = "/dev/null", [f"@@ -0,0 +1,{len(body)} @@", *(f"+{x}" for x in body)]

@@ -8,11 +8,12 @@ from msgspec import Struct, field
 from cooee.agents import delivery, outbox, provider_errors, screen_ask
 from cooee.agents.adapter import Adapter, Launch, LaunchContext, Route
 from cooee.agents.outbox import Outbox
-from cooee.agents.pi import conversations, installing, resuming, shells
+from cooee.agents.pi import conversations, dialogs, installing, resuming, shells
 from cooee.agents.pi.messages import Message
 from cooee.core.actor import Actor
+from cooee.core.asks.subjects import effect_of
 from cooee.core.errors import CooeeError
-from cooee.core.model import Answer, Ask, Prompt, Question
+from cooee.core.model import Answer, Ask, Prompt
 from cooee.core.records import Outcome, State
 from cooee.core.session import failures
 from cooee.core.session.ledger import check_prompt
@@ -21,7 +22,6 @@ from cooee.core.terminal import osc7501
 
 SILENT = "cooee's extension is silent, so only pi's state is known; attach to use it"
 _NO_IMAGES = "this pi was started by an older cooee, which sends no images; stop and resume it"
-_YES_NO = ["Yes", "No"]
 _SILENCE = 5.0
 _EVIDENCE_WAIT = 5.0
 _BUSY_WAIT = 1.0
@@ -31,6 +31,7 @@ _RESTS: dict[Outcome, State] = {"completed": "done", "failed": "failed"}
 class Dialog(Struct):
     ask: str
     sent: bool = False
+    is_select: bool = False
     in_tool: bool | None = None  # a tool call waits for it. None: the extension has not said
 
 
@@ -165,17 +166,11 @@ class Pi(Adapter[Memory]):
                     sent, "submitted" if message.event == "ran" else "failed", message.text or None
                 )
             case "dialog":
-                options = _YES_NO if message.kind == "confirm" else message.options
-                ask = Ask(
-                    kind="permission" if message.kind == "confirm" else "question",
-                    source="extension",
-                    questions=[
-                        Question(message.text, list(options), only_options=message.kind == "select")
-                    ],
-                    detail=message.detail,
-                )
+                ask = dialogs.to_ask(message, ledger.facts.cwd)
                 memory.dialogs[message.id] = Dialog(
-                    ledger.asks.open(ask).id, in_tool=message.in_tool
+                    ledger.asks.open(ask).id,
+                    in_tool=message.in_tool,
+                    is_select=message.kind == "select",
                 )
             case "closed" if dialog := memory.dialogs.pop(message.id, None):
                 memory.blocked = None
@@ -189,7 +184,10 @@ class Pi(Adapter[Memory]):
             asks.withdraw(ask)
         else:
             asks.answered_elsewhere(
-                ask, message.value if isinstance(message.value, str) else _YES_NO[not message.value]
+                ask,
+                message.value
+                if isinstance(message.value, str)
+                else dialogs.YES_NO[not message.value],
             )
 
     def on_result(self, purpose: str, result: Result) -> None:
@@ -212,7 +210,9 @@ class Pi(Adapter[Memory]):
         for key, dialog in memory.dialogs.items():
             if (ask := ledger.asks.live.get(dialog.ask)) and ask.given and not dialog.sent:
                 given = ask.given
-                value = given.text == _YES_NO[0] if ask.kind == "permission" else given.text
+                picked = given.picks[0][0]
+                is_confirm = ask.kind == "permission" and not dialog.is_select
+                value = effect_of(ask, picked) == "allow_once" if is_confirm else picked
                 if given.reason:  # the dialog takes none, so it follows as a prompt
                     with contextlib.suppress(CooeeError):
                         ledger.enqueue(
@@ -269,8 +269,8 @@ class Pi(Adapter[Memory]):
             self.ledger.order("interrupt", Order(keys="\x1b"))
 
     def check_answer(self, ask: Ask, answer: Answer) -> None:
-        """A gate may ask with any dialog. Its options come in any order, though, so only a confirm
-        has the kind `permission`, whose last option is the one that denies."""
+        """A gate may ask with any dialog. What its options do is known only for Yes and No, so any
+        other stays a question."""
         for dialog in self.memory.dialogs.values():
             in_tool = self.memory.running if dialog.in_tool is None else dialog.in_tool
             if dialog.ask == ask.id and in_tool:

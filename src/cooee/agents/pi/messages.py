@@ -24,4 +24,5 @@ class Message(Struct):
     value: bool | str | None = None
     deadline: float | None = None
     seconds: float | None = None
+    tool: str = ""  # of the call that waits for a dialog
     arguments: dict[str, Any] = {}

@@ -3,8 +3,10 @@
 from collections.abc import Sequence
 
 from cooee.core import limits
+from cooee.core.asks.subjects import option_with
 from cooee.core.errors import CooeeError
 from cooee.core.model import Answer, Ask, Question
+from cooee.core.records import Effect
 from cooee.core.text import clean, count
 
 _ALLOWS = {"y", "yes", "allow"}
@@ -44,11 +46,11 @@ def read(
 
 def denial(ask: Ask, reason: str) -> Answer:
     """It denies even if the reason reads as a yes, since it was typed in the box for a denial."""
-    if ask.kind != "permission" or not (options := ask.questions[0].options):
+    if ask.kind != "permission" or not (option := option_with(ask, "deny")):
         raise CooeeError("only a permission with options can be denied with a reason; give text")
     limits.check_text("the reason", reason := clean(reason), limits.PROMPT)
-    shown = f"{options[-1]}: {reason}" if reason.strip() else options[-1]
-    return Answer(shown, [[options[-1]]], reason=reason.strip() and reason)
+    shown = f"{option}: {reason}" if reason.strip() else option
+    return Answer(shown, [[option]], reason=reason.strip() and reason)
 
 
 def _option(question: Question, number: int) -> str:
@@ -72,7 +74,7 @@ def _decision(ask: Ask, text: str) -> Answer:
     """Only a clear yes allows. Any other text denies, and is the reason."""
     word, options = text.strip().casefold(), ask.questions[0].options
     named = [option for option in options if option.casefold() == word]
-    if named or word in _ALLOWS | _DENIES:
-        label = named[0] if named else options[0 if word in _ALLOWS else -1]
+    effect: Effect | None = "allow_once" if word in _ALLOWS else "deny" if word in _DENIES else None
+    if label := named[0] if named else effect and option_with(ask, effect):
         return Answer(label, [[label]])
     return denial(ask, text)

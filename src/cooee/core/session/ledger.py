@@ -11,7 +11,7 @@ from functools import lru_cache
 from msgspec import Struct
 
 from cooee.core import limits
-from cooee.core.asks import next_step
+from cooee.core.asks import next_step, subjects
 from cooee.core.asks.ledger import TERMINAL, AskLedger
 from cooee.core.clock import Clock
 from cooee.core.errors import TOO_LARGE, CooeeError
@@ -132,6 +132,8 @@ class Ledger(OrdersAndTimers, JobLedger):
         if session.activity == "done" and not session.ended:
             self._offer_next_step()
         self._note_irreversible_step()
+        for ask in self.asks.changed.values():
+            ask.cause = ask.cause or subjects.cause(ask, session)
         state = "idle" if session.activity == "done" and session.seen else session.activity
         if session.over:
             state = (

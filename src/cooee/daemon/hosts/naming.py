@@ -32,6 +32,8 @@ def _check_ask(it: records.Ask) -> None:
     _check(it["elapsed_seconds"])
     if not it["questions"] or any(len(q["options"]) != len(q["hints"]) for q in it["questions"]):
         raise ValueError("an ask's questions do not fit together")
+    if len(it["effects"]) != len(it["options"]):
+        raise ValueError("an ask's effects do not fit its options")
 
 
 def _check_steps(steps: list[records.Step]) -> None:
@@ -81,6 +83,8 @@ class Naming:
             "id": self.id(it["id"]),
             "session": None if it["session"] is None else self.id(it["session"]),
             "session_name": self.name(it["session_name"] or "a script"),
+            # A repository of the same path is another one there.
+            "cause": it["cause"] and (f"{self._host}/" * (it["kind"] != "failure") + it["cause"]),
             "tag": it["tag"] and one_line(it["tag"][:40]),
             "answered_by": it["answered_by"] and one_line(it["answered_by"][:40]),
         }

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from cooee.core import limits, records
 from cooee.core.asks.ledger import AskLedger
+from cooee.core.asks.subjects import effects
 from cooee.core.display.summary import headline, summary
 from cooee.core.model import Ask, Failure, Question, Turn, Worktree
 from cooee.core.session.ledger import Ledger
@@ -123,6 +124,7 @@ def ask(it: Ask, session_name: str | None, now: float, whole: bool = False) -> r
         "detail_format": it.detail_format,
         "shortened": (detail, questions) != (it.detail, [_question(q, True) for q in it.questions]),
         "options": questions[0]["options"],
+        "effects": effects(it),
         "questions": questions,
         "state": it.state,
         "answer": it.answer,

@@ -40,7 +40,12 @@ export function expose(ui: ExtensionUIContext, mailbox: Mailbox): void {
       outside ??= given as { value: T } | undefined;
       closer.abort();
     });
-    mailbox.tell("dialog", { id, in_tool: shared.current?.calling, ...about });
+    mailbox.tell("dialog", {
+      id,
+      in_tool: shared.current?.calling,
+      ...shared.current?.call,
+      ...about,
+    });
     try {
       const signal = options?.signal
         ? AbortSignal.any([closer.signal, options.signal])

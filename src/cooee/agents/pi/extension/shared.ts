@@ -27,6 +27,8 @@ export class Current {
   tools = 0;
   /** From a reply with tool calls until all of them have ended. */
   calling = false;
+  /** The call that began last, while it runs. pi passes calls by its gates one at a time. */
+  call?: { tool: string; arguments: object };
   dialogs = 0;
   compacting = false;
   prompted = false;
@@ -140,8 +142,14 @@ export function track(pi: ExtensionAPI): void {
     update((it) => (it.calling = message.content.some((part) => part.type === "toolCall")));
   });
   pi.on("turn_end", () => update((it) => (it.calling = false)));
-  pi.on("tool_execution_start", () => update((it) => it.tools++));
-  pi.on("tool_execution_end", () => update((it) => it.tools--));
+  pi.on("tool_execution_start", ({ toolName, args }) =>
+    update((it) =>
+      Object.assign(it, { tools: it.tools + 1, call: { tool: toolName, arguments: args } }),
+    ),
+  );
+  pi.on("tool_execution_end", () =>
+    update((it) => Object.assign(it, { tools: it.tools - 1, call: undefined })),
+  );
   pi.on("ui_prompt_start", () => update((it) => (it.dialogs = 1)));
   pi.on("ui_prompt_end", () => update((it) => (it.dialogs = 0)));
   pi.on("session_before_compact", ({ signal }) => {

@@ -115,6 +115,7 @@
  * @property {"text" | "command" | "diff" | "markdown"} detail_format
  * @property {boolean} shortened
  * @property {string[]} options
+ * @property {("allow_once" | "allow_lasting" | "deny" | null)[]} effects
  * @property {Question[]} questions
  * @property {"open" | "delivering" | "answered" | "unconfirmed" | "withdrawn"} state
  * @property {string | null} answer

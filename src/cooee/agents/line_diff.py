@@ -19,16 +19,20 @@ Span = tuple[int, int, int, int]  # where it begins and ends in the old lines, a
 
 
 @lru_cache(2)  # see `Adapter.warm_up`
-def unified(old: str, new: str, context: int | None = None) -> str:
-    """With no `context`, the texts are excerpts: all of them is shown, with no line numbers."""
+def unified(old: str, new: str, context: int | None = None, skipped: int = 0) -> str:
+    """With no `context`, the texts are excerpts: all of them is shown, with no line numbers. Else
+    they begin after `skipped` lines."""
     before, after = (text.removesuffix("\n").split("\n") if text else [] for text in (old, new))
+    if old and new and old.endswith("\n") != new.endswith("\n"):
+        (after if old.endswith("\n") else before)[-1] += "\n\\ No newline at end of file"
     around, parts = context or len(before), []
     same, removed, added = _marked(" ", before), _marked("-", before), _marked("+", after)
     for hunk in _hunks(_changes(before, after), around):
         (start, _, new_start, _), (_, end, _, new_end) = hunk[0], hunk[-1]
         lead, trail = min(around, start), min(around, len(before) - end)
         if context:
-            ranges = _range(start - lead, end + trail), _range(new_start - lead, new_end + trail)
+            spans = (start - lead, end + trail), (new_start - lead, new_end + trail)
+            ranges = (_range(first + skipped, last + skipped) for first, last in spans)
             parts.append("@@ -{} +{} @@".format(*ranges))
         at = start - lead
         for first, last, new_first, new_last in hunk:
