@@ -50,15 +50,23 @@ def test_a_form_of_several_questions(claude, model, web):
     ]
     model.on("lunch", call("AskUserQuestion", questions=questions), say("Coming up."))
     claude.start("lunch")
-    form = web.open().get_by_role("article")
+    form = (page := web.open()).get_by_role("article")
     form.get_by_role("button", name="White").click()
     expect(form).to_contain_text("2 of 2")
-    button(form, "Back").click()
-    form.get_by_role("button", name="Rye with Rye").click()
     for topping in ("Jam", "Egg", "Ham", "Egg"):
         form.get_by_role("checkbox", name=topping).click()
     button(form, "Answer in your own words…").click()
     form.get_by_role("textbox").fill("Cress")
+
+    # Neither Back nor a reload loses a tick or a word, and words go with a single choice.
+    button(form, "Back").click()
+    expect(form.locator("[aria-current=true]")).to_contain_text("White")
+    button(form, "Answer in your own words…").click()
+    form.get_by_role("textbox").fill("toasted")
+    page.reload()
+    form.get_by_role("button", name="Rye with Rye").click()
     button(form, "Send").click()
-    expect(form).to_contain_text("Answered: Rye; Ham, Jam, Cress")
+    expect(form).to_contain_text("Answered: Rye: toasted; Ham, Jam, Cress")
     model.wait(lambda: "Ham, Jam, Cress" in json.dumps(model.results()))
+    assert "Rye: toasted" in json.dumps(model.results())
+    assert "Cress" not in page.evaluate("JSON.stringify(localStorage)")

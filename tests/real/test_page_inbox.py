@@ -47,7 +47,7 @@ def test_a_failed_send_keeps_the_buttons_and_its_retry_is_the_same_request(cooee
 
     page.route("**/api", lose_the_first)
     button(page, "Ship").click()
-    expect(card(page, "Ship it?").get_by_role("alert")).to_contain_text("cannot be reached")
+    expect(card(page, "Ship it?").get_by_role("alert")).to_contain_text("did not get through")
     button(page, "Ship").click()
     expect(card(page, "Ship it?")).to_contain_text("Answered: Ship")
     assert (answer_of(script), ids[0]) == ("Ship", ids[1])
@@ -105,7 +105,7 @@ def test_a_shortened_ask_is_shown_whole(cooee, web):
 def test_dismissing_a_next_step_sends_nothing(cooee, web):
     session, page = story(cooee, "release notes"), web.open()
     button(page, "Dismiss").click()
-    expect(card(page, "pull request")).to_contain_text("Withdrawn")
+    expect(card(page, "pull request")).to_contain_text("Dismissed")
     assert (cooee.client.asks(), len(cooee.client.turns(session))) == ([], 1)
 
 

@@ -45,6 +45,7 @@ def test_pairing_by_code_revoking_and_pairing_by_link(cooee, web, size):
     assert device["name"] == "Chrome on Linux"
     cooee("web", "revoke", device["id"])
     expect(page.get_by_label("Pairing code")).to_be_visible()
+    expect(page.get_by_text("It was revoked")).to_be_visible()
     assert "secret plan" not in page.content()
 
     link = cooee.json("web", "pair")["url"]
@@ -68,7 +69,49 @@ def test_safari_on_ios_spends_the_link_only_when_told_to(cooee, web):
     button(page, "Unpair this device").click()
     page.get_by_role("button", name="Unpair?").click()
     expect(page.get_by_label("Pairing code")).to_be_visible()
+    expect(page.get_by_role("heading")).to_have_text("Pair this device")  # it was not revoked
     assert cooee.json("web", "devices") == []
+
+
+def test_pairing_outlasts_a_lost_network_takes_a_link_and_asks_before_view_only(cooee, web):
+    page, web.requests_may_fail = web.blank(service_workers="block"), True
+    calm, faults = page.get_by_text("No sessions yet"), ["request", "reply"]
+
+    def lose(route):
+        if not faults:
+            return route.continue_()
+        if faults.pop(0) == "reply":
+            route.fetch()
+        return route.abort()
+
+    def rights():
+        return [each["view_only"] for each in cooee.client.call("web/devices")]
+
+    page.route("**/pair", lose)
+    page.goto(cooee.client.call("web/pair")["url"])
+    button(page, "Try again").click()
+    cooee.until(lambda: (page.title(), rights())[1] == [False])  # so the link is spent
+    expect(page.get_by_role("alert")).to_contain_text("cannot be reached")
+    page.reload()
+    expect(calm).to_be_visible()
+    assert (rights(), page.evaluate("sessionStorage.length")) == ([False], 0)
+
+    link = cooee.client.call("web/pair", view_only=True)["url"]
+    for choice, expected in (("Keep full access", False), ("Make it view-only", True)):
+        page.goto(link)
+        button(page, choice).click()
+        expect(calm).to_be_visible()
+        assert rights() == [expected]
+
+    # Revoked while it was closed.
+    page.goto("about:blank")
+    cooee("web", "revoke", "Chrome on Linux")
+    page.goto(web.address)
+    expect(page.get_by_text("It was revoked")).to_be_visible()
+    page.get_by_label("Pairing code").fill(f" {cooee.client.call('web/pair')['url']} ")
+    page.keyboard.press("Enter")
+    expect(calm).to_be_visible()
+    assert rights() == [False]
 
 
 def test_it_says_when_it_is_offline_opens_from_its_copy_and_catches_up(cooee, web):

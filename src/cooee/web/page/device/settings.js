@@ -1,6 +1,6 @@
 // The sheet about this device: its notifications, and unpairing it.
 
-import { token, unpaired, write } from "../net/api.js";
+import { unpair } from "../net/api.js";
 import { store } from "../net/store.js";
 import { button, h, say } from "../ui/dom.js";
 import { sheet, switchRow, toast } from "../ui/notices.js";
@@ -29,18 +29,14 @@ export function openSettings(changed) {
   apply(reconcile); // no event tells that a push service has ended the subscription
 
   let sure = false;
-  const unpair = button(
+  const leave = button(
     "option danger",
     () => {
       if (!sure) {
         sure = true;
-        return say(unpair, "Unpair? You will need a new code.");
+        return say(leave, "Unpair? You will need a new code.");
       }
-      const bearer = token();
-      write("device/forget").then(
-        () => unpaired(bearer),
-        (failure) => say(error, reason(failure)),
-      );
+      unpair().catch((failure) => say(error, reason(failure)));
     },
     "Unpair this device",
   );
@@ -50,6 +46,6 @@ export function openSettings(changed) {
     h("p", "aside", dotted(device.name, device.view_only && "view only")),
     switchRow("Notifications", hint, toggle),
     error,
-    unpair,
+    leave,
   );
 }

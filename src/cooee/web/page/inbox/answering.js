@@ -1,35 +1,35 @@
 // The part of a card that takes an answer: options, a form's steps, and the person's own words.
 
 /** @import { Ask, Question } from "../net/records.js" */
+/** @import { Step } from "./progress.js" */
 
 import { button, form, h, redraw } from "../ui/dom.js";
 import { icon } from "../ui/icons.js";
 import { hold } from "../ui/steady.js";
 import { SEND_KEY, setText, textbox } from "../ui/textbox.js";
+import { keepProgress, progressOf } from "./progress.js";
 
 const SIDE_BY_SIDE = 26; // characters in all, on the narrowest phone
 
 /**
  * @typedef {object} Owner
  * @property {boolean} hasComposer whether a reply to a next step can be typed below the card
- * @property {(given: {answers: string[][]} | {reason: string}) => void} send
+ * @property {(given: {answers: string[][]} | {reason: string}, words: string) => void} send
+ * @property {(why: string) => void} refuse
  * @property {() => void} dismiss
  * @property {() => void} draw
  */
 
 export class Answering {
-  /** The answers to a form's earlier questions. @type {string[][]} */
-  done = [];
-  /** @type {Set<number>} */
-  #ticked = new Set();
-  #writing = false;
   #options = h("div", "options");
   #extras = h("div", "extras");
   #buttons = h("div", { role: "group", "aria-label": "Options" }, this.#options, this.#extras);
   #box = textbox("Your answer");
   #submit = h("button", "primary");
   #words = form({ class: "words" }, () => this.#finish(), this.#box, this.#submit);
-  element = h("fieldset", "answering", this.#buttons, this.#words);
+  #both = h("p", "aside", "Send these words alone, or pick a choice to send it with them.");
+  element = h("fieldset", "answering", this.#buttons, this.#words, this.#both);
+  #progress;
   #ask;
   #owner;
 
@@ -37,10 +37,30 @@ export class Answering {
   constructor(ask, owner) {
     this.#ask = ask;
     this.#owner = owner;
+    this.#progress = progressOf(ask);
+    this.#box.addEventListener("input", () => {
+      if (this.#step.text === this.#box.value) return;
+      this.#step.text = this.#box.value;
+      keepProgress(this.#ask);
+    });
+  }
+
+  /** The answers to a form's earlier questions. */
+  get done() {
+    return this.#progress.steps.slice(0, this.#progress.at).map((step) => step.given);
+  }
+
+  /** All that has been typed. */
+  get typed() {
+    return this.#progress.steps.flatMap((step) => step.text.trim() || []);
+  }
+
+  get #step() {
+    return /** @type {Step} */ (this.#progress.steps[this.#progress.at]);
   }
 
   get question() {
-    return /** @type {Question} */ (this.#ask.questions[this.done.length]);
+    return /** @type {Question} */ (this.#ask.questions[this.#progress.at]);
   }
 
   get #denies() {
@@ -49,28 +69,34 @@ export class Answering {
 
   /** @param {Ask} ask @param {boolean} keycap */
   draw(ask, keycap) {
-    if (JSON.stringify(ask.questions) !== JSON.stringify(this.#ask.questions)) this.#goTo([]);
     this.#ask = ask;
+    this.#progress = progressOf(ask);
     const { options, hints, multiple } = this.question;
-    const step = this.done.length;
+    const { ticked, text, given } = this.#step;
+    const step = this.#progress.at;
     const last = step + 1 === ask.questions.length;
     const short = options.length < 4 && options.join("").length <= SIDE_BY_SIDE;
     this.#options.classList.toggle("short", short && !multiple && !hints.some(Boolean));
     redraw(this.#options, [step, this.question], () => options.map((_, at) => this.#option(at)));
     this.#options.classList.toggle("keyed", keycap);
     [...this.#options.children].forEach((option, at) => {
-      if (multiple) option.setAttribute("aria-checked", String(this.#ticked.has(at)));
+      const label = options[at] ?? "";
+      if (multiple) option.ariaChecked = String(ticked.includes(label));
+      else
+        option.ariaCurrent = String([label, `${label}: ${text.trim()}`].includes(given[0] ?? ""));
     });
 
-    const writing = this.#writing || !options.length;
+    const writing = this.#step.writing || !options.length;
     const label = this.#denies ? "Your reason" : "Your answer";
     this.#box.setAttribute("aria-label", label);
     this.#box.placeholder = `${label}…`;
     this.#box.hidden = !writing;
     this.#words.hidden = !writing && !multiple;
+    this.#both.hidden = !writing || multiple || !options.length || Boolean(this.#denies);
+    if (this.#box.value !== text) setText(this.#box, text);
     const verb = this.#denies || (last ? "Send" : "Next");
     redraw(this.#submit, verb, () => [verb]);
-    redraw(this.#extras, [step, writing, this.#denies], () => this.#drawExtras(writing));
+    redraw(this.#extras, [step, writing, this.question], () => this.#drawExtras(writing));
   }
 
   /** @param {number} at */
@@ -79,7 +105,7 @@ export class Answering {
     const leads = at === 0 && this.#ask.kind !== "question";
     const option = button(
       leads ? "option primary" : "option",
-      () => this.#pick(at),
+      () => this.#pick(options[at] ?? ""),
       multiple && h("span", "tick", icon("done")),
       h("span", "", options[at], hints[at] && h("small", "", hints[at])),
       leads && this.#ask.kind === "next_step" && h("kbd", { "aria-hidden": "true" }, SEND_KEY),
@@ -95,17 +121,14 @@ export class Answering {
       ? `${this.#denies} with a reason…`
       : "Answer in your own words…";
     const write = () => {
-      this.#writing = true;
-      this.#owner.draw();
+      this.#step.writing = true;
+      this.#changed();
       this.#box.focus();
     };
-    const back = () => {
-      this.#goTo(this.done.slice(0, -1));
-      this.#owner.draw();
-    };
+    const takesWords = !this.question.only_options && !(isStep && this.#owner.hasComposer);
     return [
-      !writing && !(isStep && this.#owner.hasComposer) && button("quiet", write, invitation),
-      this.done.length > 0 && button("quiet", back, "Back"),
+      !writing && takesWords && button("quiet", write, invitation),
+      this.done.length > 0 && button("quiet", () => this.#goBy(-1), "Back"),
       isStep && button("quiet", () => this.#owner.dismiss(), "Dismiss"),
     ];
   }
@@ -115,22 +138,27 @@ export class Answering {
     this.#options.querySelector("button")?.click();
   }
 
-  /** @param {number} at */
-  #pick(at) {
-    const option = this.question.options[at];
-    if (option === undefined) return;
-    // A reason that has been typed goes with whichever button denies.
-    if (option === this.#denies && this.#box.value.trim()) return this.#finish();
-    if (!this.question.multiple) return this.#advance([option]);
-    if (!this.#ticked.delete(at)) this.#ticked.add(at);
-    this.#owner.draw();
+  /** @param {string} option */
+  #pick(option) {
+    const step = this.#step;
+    const text = step.text.trim();
+    if (this.question.multiple) {
+      const others = step.ticked.filter((each) => each !== option);
+      step.ticked = step.ticked.includes(option) ? others : [...others, option];
+      return this.#changed();
+    }
+    if (!text) return this.#advance([option]);
+    // Words that have been typed go with the choice, and a reason with whichever button denies.
+    if (!this.#denies) return this.#advance([`${option}: ${text}`]);
+    if (option === this.#denies) return this.#finish();
+    this.#owner.refuse(`A reason can go only with “${this.#denies}”. Clear it first.`);
   }
 
   #finish() {
-    const { options } = this.question;
-    const text = this.#box.value.trim();
-    const picks = options.filter((_, at) => this.#ticked.has(at));
-    if (text && this.#denies) return this.#owner.send({ reason: text });
+    const { ticked } = this.#step;
+    const text = this.#step.text.trim();
+    if (text && this.#denies) return this.#owner.send({ reason: text }, `${this.#denies}: ${text}`);
+    const picks = this.question.options.filter((each) => ticked.includes(each));
     if (text) picks.push(text);
     if (picks.length) this.#advance(picks);
   }
@@ -141,18 +169,23 @@ export class Answering {
    */
   #advance(picks) {
     const answers = [...this.done, picks];
-    if (answers.length === this.#ask.questions.length) return this.#owner.send({ answers });
-    this.#goTo(answers);
-    this.#owner.draw();
+    if (answers.length === this.#ask.questions.length) {
+      return this.#owner.send({ answers }, answers.map((each) => each.join(", ")).join("; "));
+    }
+    this.#step.given = picks;
+    this.#goBy(1);
+  }
+
+  /** @param {number} steps */
+  #goBy(steps) {
+    this.#progress.at += steps;
+    hold(this.element);
+    this.#changed();
     this.element.closest("article")?.focus({ preventScroll: true });
   }
 
-  /** @param {string[][]} done */
-  #goTo(done) {
-    this.done = done;
-    this.#ticked.clear();
-    this.#writing = false;
-    setText(this.#box, "");
-    hold(this.element);
+  #changed() {
+    keepProgress(this.#ask);
+    this.#owner.draw();
   }
 }

@@ -1,56 +1,55 @@
 // One ask, from when it is open until it has folded to a line that says how it was settled.
 
 /** @import { Ask } from "../net/records.js" */
+/** @import { Attempt } from "./outcome.js" */
 
-import { call, Refusal, SETTLED, Writer } from "../net/api.js";
-import { askedAt, mayWrite, refresh, rowOf } from "../net/store.js";
+import { call, gathered, mayHaveRun, Refusal, SETTLED, Writer } from "../net/api.js";
+import { askedAt, mayWrite, refresh, rowOf, store } from "../net/store.js";
 import { arrange, h, redraw, say } from "../ui/dom.js";
 import { icon } from "../ui/icons.js";
 import { sessionUrl } from "../ui/route.js";
 import { dotted, oneLine, reason, since } from "../ui/text.js";
 import { Answering } from "./answering.js";
 import { detail } from "./detail.js";
+import { hasLost, outcome, tooLate } from "./outcome.js";
+import { dropProgress } from "./progress.js";
 
 const KINDS = {
   permission: "Permission",
   question: "Question",
   screen: "Needs the terminal",
   next_step: "Next step",
+  failure: "Failed",
 };
 
-/** @type {Record<string, string>} */
-const PLACES = {
-  web: "",
-  push: " from a notification",
-  ntfy: " from a notification",
-  terminal: " at the terminal",
-  view: " in the agent view",
-  cli: " from the command line",
-};
+/** By ask. The inbox and a session's pane each have a card for it. @type {Map<string, Attempt>} */
+const attempts = new Map();
 
 /** @param {Ask} ask */
 function isSettled({ state }) {
   return state !== "open" && state !== "delivering";
 }
 
-/**
- * "Answered" is said only on the agent's evidence.
- * @param {Ask} ask @returns {[string, string]}
- */
-function outcome({ state, answer, answered_by }) {
-  const what = answer ? `: ${oneLine(answer)}` : "";
-  const by = answered_by ? (PLACES[answered_by] ?? ` by ${answered_by}`) : "";
-  if (state === "answered") return ["done", `Answered${by}${what}`];
-  if (state === "unconfirmed")
-    return ["unknown", `Sent, but the agent has not confirmed it${what}`];
-  return ["idle", state === "withdrawn" ? "Withdrawn" : "No longer waiting"];
+/** @param {Ask} ask */
+function lostAttempt(ask) {
+  const attempt = attempts.get(ask.id) ?? null;
+  return hasLost(ask, attempt) ? attempt : null;
+}
+
+/** @param {Ask} ask @param {boolean} sawOpen whether this page was there when it was answered */
+function wording(ask, sawOpen) {
+  const lost = lostAttempt(ask);
+  const byOther = sawOpen || Boolean(ask.answered_on && ask.answered_on !== store.device?.name);
+  const [glyph, words] = outcome(ask, Boolean(lost) || (byOther && !attempts.has(ask.id)));
+  return { glyph: lost ? "failed" : glyph, words, late: lost ? tooLate(lost) : "" };
 }
 
 /** @param {Ask} ask @param {boolean} named */
-export function folded(ask, named) {
-  const [glyph, words] = outcome(ask);
+export function folded(ask, named, sawOpen = false) {
+  const { glyph, words, late } = wording(ask, sawOpen);
   const about = dotted(named && (ask.session_name ?? "a script"), oneLine(ask.question));
-  return h("div", "fold", icon(glyph), h("p", "", h("span", "", about), h("b", "", words)));
+  const lines = [h("span", "", about), late && h("b", "late", `${late} `), h("b", "", words)];
+  return h("div", "fold", icon(glyph), h("p", "", ...lines));
 }
 
 export class Card {
@@ -66,7 +65,9 @@ export class Card {
   #listed = true;
   #sending = "";
   #keycap = false;
-  #fetching = false;
+  /** `store.fetches` when a write last got no reply. @type {number | null} */
+  #cutOffAt = null;
+  #sawOpen;
   #inPane;
   #askedAt;
   #answering;
@@ -83,20 +84,31 @@ export class Card {
     this.ask = ask;
     this.#around = around;
     this.#inPane = inPane;
+    this.#sawOpen = ask.state === "open";
     this.#askedAt = askedAt(ask);
     this.#answering = new Answering(ask, {
       hasComposer: inPane,
-      send: (given) => {
-        const words = "reason" in given ? given.reason : given.answers.flat().join(", ");
-        this.#write("ask/answer", { ...given, via: "web" }, `Sending ${oneLine(words)}…`);
-      },
-      dismiss: () => this.#write("ask/dismiss", {}, "Dismissing…"),
+      send: (given, words) => this.#write("ask/answer", { ...given, via: "web" }, words),
+      refuse: (why) => this.#tell(why),
+      dismiss: () => this.#write("ask/dismiss", {}, ""),
       draw: () => this.#redraw(),
     });
   }
 
   get isFolded() {
     return !this.#listed || isSettled(this.ask);
+  }
+
+  /** Whether it has more to say than a glance takes in, and so stays until the person leaves. */
+  get isNoteworthy() {
+    const isUnsure = this.ask.state === "unconfirmed";
+    return isUnsure || Boolean(lostAttempt(this.ask)) || this.#unsent.length > 0;
+  }
+
+  /** Words that were being typed when it was settled. */
+  get #unsent() {
+    const sent = lostAttempt(this.ask) ? "" : (attempts.get(this.ask.id)?.words ?? "");
+    return this.#answering.typed.filter((text) => !sent.includes(text));
   }
 
   get takesAnswer() {
@@ -116,23 +128,25 @@ export class Card {
     const hasNews = row !== this.#row;
     this.#row = row;
     if (listed ? shortened : left || (!final && hasNews)) this.#fetch();
+    this.#noteReconnection();
     this.#draw();
   }
 
   /** @param {Ask} ask */
   #learn(ask) {
     if (isSettled(this.ask) && !isSettled(ask)) return; // an older reply, overtaken
-    const { state, answer, answered_by } = ask;
+    const { state, answer, answered_by, answered_on, withdrawal } = ask;
     const hasWhole = ask.shortened && !this.ask.shortened;
-    this.ask = hasWhole ? { ...this.ask, state, answer, answered_by } : ask;
+    // The answer that won has failed to reach the agent, so the next one starts afresh.
+    if (state === "open" && this.ask.state === "delivering" && !this.#sending) {
+      attempts.delete(ask.id);
+    }
+    const fate = { state, answer, answered_by, answered_on, withdrawal };
+    this.ask = hasWhole ? { ...this.ask, ...fate } : ask;
+    if (isSettled(ask)) dropProgress(ask);
   }
 
-  async #fetch() {
-    if (this.#fetching) {
-      this.#row = null; // its reply may be older than this change
-      return;
-    }
-    this.#fetching = true;
+  #fetch = gathered(async () => {
     try {
       this.#learn(await call("ask/get", { ask: this.ask.id }));
     } catch (error) {
@@ -140,29 +154,51 @@ export class Card {
       if (error instanceof Refusal) say(this.#error, reason(error));
       else this.#row = null;
     }
-    this.#fetching = false;
     this.#redraw();
-  }
+  });
 
-  /** @param {string} method @param {object} params @param {string} doing */
-  async #write(method, params, doing) {
+  /** @param {string} method @param {object} params @param {string} words none to dismiss */
+  async #write(method, params, words) {
     if (this.#sending) return;
-    // Focus would be lost with the button that has it.
-    if (this.element.contains(document.activeElement)) this.element.focus({ preventScroll: true });
-    this.#sending = doing;
-    this.#around(() => {
-      this.#draw();
-      say(this.#error, "");
-    });
+    /** @type {Attempt} */
+    const attempt = { words, reply: null };
+    attempts.set(this.ask.id, attempt);
+    this.#sending = words ? `Sending ${oneLine(words)}…` : "Dismissing…";
+    this.#cutOffAt = null;
+    this.#tell("");
+    let trouble = "";
     try {
       this.#learn(await this.#writer.write(method, { ask: this.ask.id, ...params }));
+      attempt.reply = "taken";
     } catch (error) {
-      say(this.#error, reason(error));
-      if (error instanceof Refusal && error.code === SETTLED) await this.#fetch();
+      if (error instanceof Refusal && error.code === SETTLED) {
+        attempt.reply = "late";
+        await this.#fetch();
+      } else {
+        trouble = reason(error);
+        if (mayHaveRun(error)) this.#cutOffAt = store.fetches;
+        else attempts.delete(this.ask.id);
+      }
     }
     this.#sending = "";
-    this.#redraw();
+    this.#tell(trouble);
     refresh();
+  }
+
+  /** @param {string} trouble */
+  #tell(trouble) {
+    this.#around(() => {
+      this.#draw();
+      say(this.#error, trouble);
+    });
+  }
+
+  /** The daemon has been heard from since a write was cut off, so its fate is known. */
+  #noteReconnection() {
+    const isBack = this.#cutOffAt !== null && store.fetches > this.#cutOffAt;
+    if (!isBack || rowOf(this.ask.session)?.badge === "unreachable") return;
+    this.#cutOffAt = null;
+    say(this.#error, this.ask.state === "open" ? "That did not get through. Try again." : "");
   }
 
   /** @param {boolean} works */
@@ -197,13 +233,22 @@ export class Card {
     else if (this.#hadControls && element.offsetHeight) {
       element.style.minHeight = `${element.getBoundingClientRect().height}px`;
     }
+    // Focus would be lost with the button that has it.
+    if (!hasControls && this.#answering.element.contains(document.activeElement)) {
+      element.focus({ preventScroll: true });
+    }
     this.#hadControls = hasControls;
+    element.classList.toggle("kept", this.keepsHeight);
     element.classList.toggle("settled", this.isFolded);
     element.classList.toggle("folded", this.isFolded && !this.keepsHeight);
     const who = oneLine(ask.session_name ?? "a script");
     element.setAttribute("aria-label", `${KINDS[ask.kind]}: ${who}`);
     if (this.isFolded) {
-      redraw(this.#fold, outcome(ask), () => [folded(ask, !this.#inPane)]);
+      const unsent = this.#unsent.map((text) => h("p", "aside unsent", `Not sent: ${text}`));
+      redraw(this.#fold, [wording(ask, this.#sawOpen), this.#unsent], () => [
+        folded(ask, !this.#inPane, this.#sawOpen),
+        ...unsent,
+      ]);
       const asked = this.keepsHeight ? [this.#header, this.#question, this.#detail] : [];
       return arrange(element, [...asked, this.#fold]);
     }
@@ -215,8 +260,8 @@ export class Card {
     redraw(this.#terminal, url, () => [
       url && h("a", { class: "option primary", href: url }, "Open its screen"),
     ]);
-    const queued =
-      ask.state === "delivering" && `Queued for the agent: ${oneLine(ask.answer ?? "")}`;
+    const { late, words } = wording(ask, this.#sawOpen);
+    const queued = ask.state === "delivering" && `${late} ${words}`.trim();
     say(this.#status, this.#sending || queued || (ask.shortened ? "Fetching all of it…" : ""));
     const controls = this.takesAnswer && hasControls ? this.#answering.element : this.#terminal;
     const parts = [this.#header, this.#question, this.#detail, controls, this.#status, this.#error];

@@ -93,9 +93,10 @@ export class Deck {
 
   /** @param {Card} card */
   #hasStayed(card) {
+    if (card.isNoteworthy) return false;
     if (this.#inPane && card.ask.kind === "next_step") return true; // its turn shows the fold
     const foldedAt = this.#foldedAt.get(card) ?? Date.now();
     this.#foldedAt.set(card, foldedAt);
-    return card.ask.state !== "unconfirmed" && Date.now() - foldedAt > FOLD_STAYS;
+    return Date.now() - foldedAt > FOLD_STAYS;
   }
 }

@@ -3,14 +3,16 @@
 import { dropAllDrafts } from "../device/drafts.js";
 
 const TOKEN = "cooee.token";
+const REVOKED = "cooee.revoked"; // "yes", or "no" once this browser has itself asked to be unpaired
 const READ_WAIT = 15_000;
 const WRITE_WAIT = 60_000; // the daemon replies once the agent has confirmed
 export const SETTLED = 4;
+export const UNREACHABLE = "cooee cannot be reached. Check the connection, then try again.";
 const UNAVAILABLE = 6;
 
 /** No reply came, so the request may or may not have taken effect. */
 export class Unreachable extends Error {
-  message = "cooee cannot be reached. Check the connection, then try again.";
+  message = UNREACHABLE;
 }
 
 export class Refusal extends Error {
@@ -28,6 +30,24 @@ export function token() {
 /** @param {string} value */
 export function keepToken(value) {
   localStorage.setItem(TOKEN, value);
+  localStorage.removeItem(REVOKED);
+}
+
+export function wasRevoked() {
+  return localStorage.getItem(REVOKED) === "yes";
+}
+
+/** The daemon closes the wire before it replies, which would pass for being revoked. */
+export async function unpair() {
+  const bearer = token();
+  localStorage.setItem(REVOKED, "no");
+  try {
+    await write("device/forget");
+  } catch (error) {
+    if (token()) localStorage.removeItem(REVOKED);
+    throw error;
+  }
+  unpaired(bearer);
 }
 
 /**
@@ -35,7 +55,8 @@ export function keepToken(value) {
  * @param {string | null} refused another tab may have paired anew since this one was sent
  */
 export function unpaired(refused) {
-  if (token() === refused) {
+  if (refused && token() === refused) {
+    localStorage.setItem(REVOKED, localStorage.getItem(REVOKED) ?? "yes");
     localStorage.removeItem(TOKEN);
     dropAllDrafts();
   }

@@ -3,7 +3,8 @@
 /** @import { Ask, OwnDevice, Row, Session } from "./records.js" */
 /** @import { WireEvent } from "./wire.js" */
 
-import { call, gathered } from "./api.js";
+import { say } from "../ui/dom.js";
+import { call, gathered, UNREACHABLE } from "./api.js";
 import { Link } from "./link.js";
 
 const TICK = 30_000; // ages are shown in minutes
@@ -16,6 +17,8 @@ export const store = {
   /** @type {Ask[]} */
   asks: [],
   loaded: false,
+  /** How often the daemon has answered. */
+  fetches: 0,
   offline: false,
 };
 
@@ -84,6 +87,13 @@ function take({ cursor: next, sources, rows, asks }) {
   cursor = next;
 }
 
+/** Wherever the page says that cooee cannot be reached, that is no longer so. */
+function retractUnreachable() {
+  for (const error of document.querySelectorAll(".error")) {
+    if (error.textContent === UNREACHABLE) say(error, "The connection is back. Try again.");
+  }
+}
+
 /** Fetches only what has changed since it last did. */
 export const refresh = gathered(async () => {
   try {
@@ -93,6 +103,8 @@ export const refresh = gathered(async () => {
   }
   link.trust();
   store.loaded = true;
+  store.fetches += 1;
+  if (store.offline && link.isUp) retractUnreachable();
   store.offline = !link.isUp;
   changed();
 });

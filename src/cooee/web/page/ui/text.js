@@ -47,8 +47,20 @@ export function dotted(...parts) {
   return parts.filter(Boolean).join(" · ");
 }
 
+/**
+ * The daemon's messages read "what is wrong; what to do". Advice to give a flag is for a command
+ * line, and the page has none.
+ * @param {string} message
+ */
+export function withoutFlags(message) {
+  const [, what, advice] = message.match(/^(.*); ([^;'"]*)$/s) ?? [];
+  if (!advice) return message;
+  const usable = advice.split(", or ").filter((each) => !/(^|[ `])--[a-z]/.test(each));
+  return usable.length ? `${what}; ${usable.join(", or ")}` : `${what}`;
+}
+
 /** @param {unknown} error */
 export function reason(error) {
-  const text = error instanceof Error ? error.message : String(error);
+  const text = withoutFlags(error instanceof Error ? error.message : String(error));
   return text.startsWith("cooee") ? text : text.charAt(0).toUpperCase() + text.slice(1);
 }
