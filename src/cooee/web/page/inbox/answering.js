@@ -125,7 +125,7 @@ export class Answering {
       this.#changed();
       this.#box.focus();
     };
-    const takesWords = !this.question.only_options && !(isStep && this.#owner.hasComposer);
+    const takesWords = !Object(this.question).only_options && !(isStep && this.#owner.hasComposer);
     return [
       !writing && takesWords && button("quiet", write, invitation),
       this.done.length > 0 && button("quiet", () => this.#goBy(-1), "Back"),

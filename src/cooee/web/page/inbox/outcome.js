@@ -1,6 +1,6 @@
 // The words for what became of an ask, and of this device's answer to it.
 
-/** @import { Ask } from "../net/records.js" */
+/** @typedef {import("../net/records.js").Ask & {answered_on?: string, withdrawal?: string}} Ask */
 
 import { oneLine } from "../ui/text.js";
 
