@@ -30,7 +30,7 @@ def tool_hooks(cooee, chat):
     return transcript.read_text().count('"hookEvent":"PostToolUse"')
 
 
-@pytest.mark.parametrize("name", ["claude", "claude without its mod", "codex"])
+@pytest.mark.parametrize("name", ["claude", "claude without its mod", "codex", "pi"])
 def test_a_turn_shows_as_it_runs_and_takes_no_place_in_the_journal(request, cooee, model, name):
     agent = request.getfixturevalue(name.split()[0])
     if name.endswith("mod"):
@@ -59,7 +59,7 @@ def test_a_turn_shows_as_it_runs_and_takes_no_place_in_the_journal(request, cooe
     cooee.until(lambda: steps(cooee, chat, "state")[-1] == "done")
     news = cooee.client.call("session/steps", session=chat.id, after=page["cursor"])
     [ended] = news["steps"]
-    assert ended["text"].endswith("cat gate") and news["thinking_since"]
+    assert ended["text"].endswith("cat gate") and news["thinking_since"] >= ended["started_at"]
     assert cooee.client.call("daemon/status")["seq"] == journal
 
     go_on.gate.set()

@@ -163,6 +163,8 @@ class Job(Struct, kw_only=True):
     keeper: Process | None = None
     deadline: float | None = None  # when it times out, or the agent may stop it
     stop_requested: bool = field(default=False, name="stopping")
+    silent_since: float | None = None  # once it has printed nothing for too long
+    has_pauses: bool = False  # it has printed again after that, so its silence is no news
     tell: bool = True  # whether the agent is to hear of its end
     cwd: str = ""  # where it runs, if its time is to be learned for that repository
     lasting: bool = False  # it listens on a port or has run for long, so nobody waits for its end
@@ -226,6 +228,9 @@ class Session(Struct, kw_only=True):
     resumable: bool = False  # an agent that keeps a conversation, rather than a plain command
     saved: str | None = None  # the last conversation that the agent is known to have saved
     hibernate_after: float = 0
+    stall_after: float = 900
+    stepped_at: float = 0  # when it last took a step, or told what it is doing
+    stalled_since: float | None = None
     failure: Failure | None = None
     retries: int = 0  # continuations in a row that have failed too
 

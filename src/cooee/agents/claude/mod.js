@@ -5,6 +5,7 @@
 import { HEADERS, MAILBOX, OWN_TOOLS, PLUGIN, TRIGGERS } from "./config.js";
 
 const GATHER_MS = 250;
+const LONGEST_GATHER_MS = 1000;
 const BATCH_CHARACTERS = 500_000;
 const KEPT_CHARACTERS = 2000; // at each end of a long text in a result
 const DECISION_MS = 3000;
@@ -49,14 +50,14 @@ function tell($, hook) {
   if (!gathering || size > BATCH_CHARACTERS) gather($);
 }
 
-function gather($) {
+function gather($, ms = GATHER_MS) {
   const isQuiet = !waiting.length;
   flush($);
   if (isQuiet || gathering) return;
   gathering = true;
-  $.clock.after(GATHER_MS, () => {
+  $.clock.after(ms, () => {
     gathering = false;
-    gather($);
+    gather($, Math.min(2 * ms, LONGEST_GATHER_MS));
   });
 }
 

@@ -51,7 +51,11 @@ class Demo(Adapter[Memory]):
         if not isinstance(signal, Post):
             return
         ledger, memory = self.ledger, self.memory
-        match message := msgspec.json.decode(signal.body, type=Message):
+        message = msgspec.json.decode(signal.body, type=Message)
+        if message.outcome == "completed":  # a call lasts until whatever comes next
+            for step in ledger.steps.running():
+                ledger.steps.end(step.key)
+        match message:
             case Message(event="ready"):
                 memory.started = True
                 ledger.report("idle")
@@ -60,6 +64,7 @@ class Demo(Adapter[Memory]):
                 ledger.report("working")
             case Message(event="tool"):
                 ledger.report_doing(message.text)
+                ledger.steps.begin(f"{signal.at} {signal.seq}", message.text)
             case Message(event="ask"):
                 ask = Ask(
                     kind=message.kind,

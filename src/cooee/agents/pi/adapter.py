@@ -9,7 +9,7 @@ from cooee.agents import delivery, outbox, provider_errors, screen_ask
 from cooee.agents.adapter import Adapter, Launch, LaunchContext, Route
 from cooee.agents.outbox import Outbox
 from cooee.agents.pi import conversations, dialogs, installing, resuming, shells
-from cooee.agents.pi.messages import Message
+from cooee.agents.pi.messages import Message, Step
 from cooee.core.actor import Actor
 from cooee.core.asks.subjects import effect_of
 from cooee.core.errors import CooeeError
@@ -144,7 +144,10 @@ class Pi(Adapter[Memory]):
                 shells.on_message(ledger, message)
             case "bash" if not message.ours:
                 ledger.set_note(shells.NOT_OURS)
-            case "tool":
+            case "steps":
+                for step in message.steps:
+                    self._on_step(step)
+            case "tool":  # from the extension of an earlier version
                 ledger.report_doing(message.text)
             case "retrying":
                 ledger.report_doing(f"Retrying: {message.text[:200]}")
@@ -175,6 +178,17 @@ class Pi(Adapter[Memory]):
             case "closed" if dialog := memory.dialogs.pop(message.id, None):
                 memory.blocked = None
                 self._on_closed(dialog.ask, message)
+
+    def _on_step(self, step: Step) -> None:
+        ledger = self.ledger
+        if step.kind == "text":
+            ledger.steps.say(step.key, step.text, at=step.at)
+        elif step.kind:
+            ledger.steps.begin(step.key, step.text, step.kind, step.at)
+        else:
+            ledger.steps.end(step.key, step.state, step.text, step.at, step.seconds)
+        if step.kind == "tool":
+            ledger.report_doing(step.text[:200])
 
     def _on_closed(self, ask: str, message: Message) -> None:
         asks = self.ledger.asks

@@ -4,7 +4,18 @@ from typing import Any
 
 from msgspec import Struct
 
-from cooee.core.records import Outcome
+from cooee.core.records import Outcome, StepKind, StepState
+
+
+class Step(Struct):
+    """With a `kind` it begins. With a `state` it ends, and `text` is its result."""
+
+    key: str
+    at: float
+    text: str = ""
+    kind: StepKind | None = None
+    state: StepState = "done"
+    seconds: float | None = None
 
 
 class Message(Struct):
@@ -26,3 +37,4 @@ class Message(Struct):
     seconds: float | None = None
     tool: str = ""  # of the call that waits for a dialog
     arguments: dict[str, Any] = {}
+    steps: list[Step] = []

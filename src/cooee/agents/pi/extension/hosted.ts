@@ -7,24 +7,18 @@ import { onLeft } from "./keys.ts";
 import { resolved } from "./lock.ts";
 import type { Mailbox, Message } from "./mailbox.ts";
 import { type Current, modelFlags, shared } from "./shared.ts";
+import { tellSteps, textOf } from "./steps.ts";
 import { watchUnsaved } from "./unsaved.ts";
 import { guard, inUse } from "./writer.ts";
 
 /** As long as the daemon waits for a prompt to be taken. */
 const TAKE_MS = 15_000;
-/** Only the latest tool in this time is told of, so that quick calls cost nothing. */
-const TOOL_NEWS_MS = 250;
 const LIMIT_HEADER = /^(anthropic-ratelimit-unified|x-codex-(primary|secondary))-/;
 
 /** Has the holder send whoever pressed the last key to the agent view. */
 function leave(why: "left" | "view"): boolean {
   process.stdout.write(`\x1b]77001;${why}\x1b\\`);
   return true;
-}
-
-function textOf(content: string | { type: string; text?: string }[]): string {
-  if (typeof content === "string") return content;
-  return content.flatMap((part) => (part.type === "text" ? [part.text] : [])).join("\n");
 }
 
 function imageAt(path: string) {
@@ -48,13 +42,12 @@ function exitAsSignalled(): void {
 
 export function hosted(pi: ExtensionAPI, mailbox: Mailbox, instruction: string): void {
   let expected: { id: string; until: number } | undefined;
-  let doing = "";
-  let telling: NodeJS.Timeout | undefined;
   let last = { outcome: "unknown", text: "" };
   let reply = {}; // of the provider, to the last request
   const sayHeld = (_file: string, pid: number) =>
     shared.current?.ctx.ui.notify(`That ${inUse(pid)}, so it was not opened`, "warning");
   guard(pi, sayHeld, false);
+  const flushSteps = tellSteps(pi, mailbox);
   const hasUnsaved = watchUnsaved(pi);
   const tellModel = (_event: unknown, ctx: ExtensionContext) =>
     mailbox.tell("model", { flags: modelFlags(pi, ctx) });
@@ -132,6 +125,7 @@ export function hosted(pi: ExtensionAPI, mailbox: Mailbox, instruction: string):
   });
   pi.on("message_start", ({ message }) => {
     if (message.role !== "user") return;
+    flushSteps();
     mailbox.tell("prompt", {
       text: textOf(message.content),
       id: expected && Date.now() < expected.until ? expected.id : undefined,
@@ -146,18 +140,12 @@ export function hosted(pi: ExtensionAPI, mailbox: Mailbox, instruction: string):
       text: failed ? (message.errorMessage ?? "") : textOf(message.content),
     };
     // A follow-up that was queued may come next, with no pause between the turns.
-    if (message.stopReason === "stop") mailbox.tell("answer", last);
-  });
-  pi.on("tool_execution_start", ({ toolName, args }) => {
-    doing = `${toolName} ${String(args?.command ?? args?.path ?? "").slice(0, 200)}`;
-    telling ??= setTimeout(() => {
-      telling = undefined;
-      mailbox.tell("tool", { text: doing });
-    }, TOOL_NEWS_MS).unref();
+    if (message.stopReason !== "stop") return;
+    flushSteps();
+    mailbox.tell("answer", last);
   });
   pi.on("agent_settled", ({ aborted }) => {
-    clearTimeout(telling);
-    telling = undefined;
+    flushSteps();
     mailbox.tell("settled", aborted ? { outcome: "interrupted" } : { ...last, ...reply });
     if (last.outcome === "failed") last = { outcome: "unknown", text: "" };
   });

@@ -31,7 +31,8 @@ async def steps(call: Call, params: After) -> records.Steps:
     # An agent that an earlier version started may tell what it is doing, but no step.
     tells_steps = not live.session.doing or (latest and latest.step.turn == number)
     if tells_steps and all(each.detached for each in table.running(live.id)):
-        thinking_since = live.ledger.quiet_since
+        last = (latest.step.ended_at or latest.step.started_at) if latest else 0
+        thinking_since = (quiet := live.ledger.quiet_since) and max(quiet, last)
     return {
         "turn": number,
         "steps": list(map(show.step, found)),

@@ -60,6 +60,16 @@
  */
 
 /**
+ * @typedef {object} Steps
+ * @property {number} turn
+ * @property {Step[]} steps
+ * @property {number} cursor
+ * @property {boolean} fresh
+ * @property {boolean} more
+ * @property {number | null} thinking_since
+ */
+
+/**
  * @typedef {object} OwnDevice
  * @property {string} id
  * @property {string} name
