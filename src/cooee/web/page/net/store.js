@@ -36,7 +36,7 @@ function changed() {
 
 /** @param {WireEvent | null} event */
 function happened(event) {
-  if (!event || event.seq) refresh();
+  if (!event || event.seq || event.event === "stepped") refresh();
   for (const listener of onEvent) listener(event);
 }
 

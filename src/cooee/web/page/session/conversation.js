@@ -12,6 +12,7 @@ import { markdown } from "../ui/markdown.js";
 import { Place } from "../ui/place.js";
 import { count, dotted, oneLine } from "../ui/text.js";
 import { History, keyOf } from "./history.js";
+import { StepList } from "./steps.js";
 
 const LONG_PROMPT = 600; // characters
 
@@ -40,6 +41,11 @@ class TurnView {
   /** @param {Turn} turn */
   constructor(turn) {
     this.element = h("div", "turn", prompt(turn), this.#rest);
+  }
+
+  /** @param {Element} steps */
+  showSteps(steps) {
+    if (steps.parentElement !== this.element) this.#rest.before(steps);
   }
 
   /** @param {Turn} turn */
@@ -110,6 +116,10 @@ export class Conversation {
   constructor(session) {
     this.#session = session;
     this.#history = new History(session);
+    this.steps = new StepList(session, () => {
+      const row = rowOf(session);
+      if (row) this.update(row);
+    });
     this.element.append(this.place.latest);
     this.#earlier.hidden = true;
     this.element.ariaBusy = "true";
@@ -127,9 +137,10 @@ export class Conversation {
     this.place.keep(() => {
       this.deck.update(asks);
       redraw(this.#recap, recap, () => (recap ? [h("b", "", "Since you last looked"), recap] : []));
-      redraw(this.#doing, working, () =>
-        working ? [icon("working"), h("span", "", working)] : [],
-      );
+      const isLive = this.#history.turns.at(-1)?.outcome === "running";
+      this.steps.draw(isLive);
+      const doing = !(isLive && this.steps.tells) && working;
+      redraw(this.#doing, doing, () => (doing ? [icon("working"), h("span", "", doing)] : []));
       say(this.#note, dotted(note, queued && `${queued} queued`) || (empty ? "No turns yet." : ""));
     });
   }
@@ -146,6 +157,7 @@ export class Conversation {
       return;
     }
     const session = this.#session;
+    this.steps.fetch();
     /** @type {[Detail, void]} */
     const [{ recap, before_turns = [] }] = await Promise.all([
       call("view/detail", { session }),
@@ -167,6 +179,7 @@ export class Conversation {
       for (const [at, turn] of fresh.entries()) this.#drawn.get(keyOf(turn))?.draw(turn, prose[at]);
       const views = [...this.#drawn.values()].map((view) => view.element);
       arrange(this.#turns, views);
+      [...this.#drawn.values()].at(-1)?.showSteps(this.steps.element);
       if (!hasEarlier && document.activeElement === this.#earlier) {
         this.element.focus({ preventScroll: true });
       }

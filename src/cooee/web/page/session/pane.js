@@ -121,6 +121,7 @@ export class Pane {
   onEvent(event) {
     if (event && !isAbout(event, this.session)) return;
     this.#screen.fetch();
+    if (event?.event === "stepped") this.#conversation.steps.fetch();
     if (event && !event.seq) return;
     this.#conversation.fetch();
     this.#jobs.fetch();

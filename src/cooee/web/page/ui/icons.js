@@ -17,6 +17,7 @@ const PATHS = {
   stopped: "M7 7h10v10H7z",
   asleep: "M19.5 14A8 8 0 0 1 10 4.5a8 8 0 1 0 9.5 9.5z",
   unreachable: `${RING}M6.5 17.5l11-11`,
+  stalled: "M7 4.5h10L7 19.5h10z",
   back: "M14.5 5l-7 7 7 7",
   forward: "M9.5 6l6 6-6 6",
   plus: "M12 5v14M5 12h14",
