@@ -1,6 +1,11 @@
 """Steps are capped, read by cursor, and kept out of the journal."""
 
+import contextlib
+import sqlite3
+
 from cooee.core import limits
+from cooee.core.session.step_ledger import Step
+from cooee.daemon.state.step_table import StepTable
 from cooee.wire import events, frames
 
 
@@ -77,3 +82,13 @@ def test_a_change_that_fails_leaves_no_step(daemon):
     except KeyError:
         take(live, 1)
     assert [it["text"] for it in daemon.call("session/steps", session="s")["steps"]] == ["run 1"]
+
+
+def test_with_no_room_for_their_table_steps_are_kept_in_memory(tmp_path):
+    with contextlib.closing(sqlite3.connect(tmp_path / "full.db", isolation_level=None)) as db:
+        db.executescript("CREATE TABLE sessions (id); PRAGMA max_page_count=1")
+        (table := StepTable(db)).create()
+        step = Step(key="k", turn=1, kind="tool", text="ls", state="running", started_at=1)
+        table.save("s", [step])
+        assert table.running("s") == [step]
+        assert db.execute("SELECT name FROM sqlite_master").fetchall() == [("sessions",)]

@@ -50,6 +50,8 @@ def test_the_first_release_and_todays_code_serve_each_other(cooee, box, older):
     if older == "there":
         images_are_refused_rather_than_dropped(cooee)
     assert [turn["prompt"] for turn in here.json("log", "box/far")] == ["more"]
+    if older == "there":
+        assert [turn["steps"] for turn in here.json("log", "box/far", "--steps")] == [None]
     assert "got yes" in here("peek", "box/far")
     here("rm", "box/far")
     assert here.json("ls") == there.json("ls") == []

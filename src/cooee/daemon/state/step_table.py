@@ -13,6 +13,19 @@ from cooee.core import limits
 from cooee.core.session.step_ledger import Step
 
 _NEXT = "(SELECT coalesce(max({}), 0) + 1 FROM steps WHERE session = ?1)"
+# No migration, so that an earlier version still opens the store. It has no need of this table, and
+# the steps of a session that it removes go with that.
+_SCHEMA = """
+    CREATE {temporary} TABLE IF NOT EXISTS steps (
+        session TEXT NOT NULL {reference},
+        number INTEGER NOT NULL, version INTEGER NOT NULL, key TEXT NOT NULL,
+        turn INTEGER NOT NULL, running INTEGER NOT NULL, data TEXT NOT NULL,
+        UNIQUE (session, number), UNIQUE (session, version), UNIQUE (session, key)
+    );
+    CREATE INDEX IF NOT EXISTS steps_of_turn ON steps (session, turn, version);
+    CREATE INDEX IF NOT EXISTS running_steps ON steps (session, running) WHERE running = 1;
+"""
+_OF_SESSION = "REFERENCES sessions (id) ON DELETE CASCADE"
 
 
 class Stored(Struct, frozen=True):
@@ -24,6 +37,16 @@ class Stored(Struct, frozen=True):
 class StepTable:
     def __init__(self, db: sqlite3.Connection) -> None:
         self._db = db
+
+    def create(self) -> None:
+        """On a full disk the steps are kept in memory, until the next start."""
+        try:
+            schema = _SCHEMA.format(temporary="", reference=_OF_SESSION)
+            self._db.executescript(f"BEGIN; {schema} COMMIT")
+        except sqlite3.OperationalError:
+            self._db.rollback()
+            schema = _SCHEMA.format(temporary="TEMP", reference="")
+            self._db.executescript(f"PRAGMA temp_store=MEMORY; {schema}")
 
     def _select(self, session_id: str, wanted: str, *values: object) -> list[Stored]:
         query = f"SELECT number, version, data FROM steps WHERE session = ? {wanted}"

@@ -59,16 +59,6 @@ MIGRATIONS = [
         shelf TEXT NOT NULL, key TEXT NOT NULL, data TEXT NOT NULL, UNIQUE (shelf, key)
     );
     """,
-    """
-    CREATE TABLE steps (
-        session TEXT NOT NULL REFERENCES sessions (id) ON DELETE CASCADE,
-        number INTEGER NOT NULL, version INTEGER NOT NULL, key TEXT NOT NULL,
-        turn INTEGER NOT NULL, running INTEGER NOT NULL, data TEXT NOT NULL,
-        UNIQUE (session, number), UNIQUE (session, version), UNIQUE (session, key)
-    );
-    CREATE INDEX steps_of_turn ON steps (session, turn, version);
-    CREATE INDEX running_steps ON steps (session, running) WHERE running = 1;
-    """,
 ]
 _OUTCOME, _ENDED_AT = "json_extract(data, '$.outcome')", "json_extract(data, '$.ended_at')"
 # No migration, since a version that does not know an index keeps it up all the same.
@@ -143,6 +133,7 @@ class Store:
         )
         for number, script in enumerate(MIGRATIONS[version:], version + 1):
             self._db.executescript(f"BEGIN; {script}; PRAGMA user_version={number}; COMMIT")
+        self.steps.create()
         self._check_records()
         with suppress(sqlite3.OperationalError):  # with a full disk, it does without
             self._db.execute(_INDEX)
@@ -157,6 +148,8 @@ class Store:
         """A byte that is changed in the schema's text can leave it valid, with other names."""
         with closing(sqlite3.connect(":memory:")) as model:
             model.executescript(";".join(MIGRATIONS[:version]))
+            if self._one("SELECT 1 FROM sqlite_master WHERE tbl_name = 'steps'"):
+                StepTable(model).create()
             expected = set(_shape(model))
         found = set(_shape(self._db))
         if not expected <= found or (found and not version):
