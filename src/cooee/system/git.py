@@ -1,8 +1,12 @@
 """Running git, from the daemon."""
 
 import asyncio
+import contextlib
+import copy
 import os
+import re
 from collections.abc import Mapping
+from pathlib import Path
 from tempfile import TemporaryFile
 
 from cooee.core.errors import CooeeError
@@ -20,21 +24,36 @@ class Git:
         self._argv, self._umask = ["git", "-C", folder], umask
         if git_folder:
             self._argv += [f"--git-dir={git_folder}", "--work-tree=.", "-c", "core.fsmonitor=false"]
-        places = "GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR"
+        places = "GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_DIFF_OPTS"
         self._env = {name: value for name, value in env.items() if name not in places}
         self._env |= {"GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0", "LC_ALL": "C"}
 
-    async def __call__(self, *arguments: str, given: str = "", accept: int = 0) -> str:
-        """Its output. Any status above `accept` is a failure."""
+    def using(self, *settings: str, **variables: str) -> "Git":
+        """The same, with these `NAME=VALUE` settings and environment variables."""
+        other = copy.copy(self)
+        other._argv = self._argv + [word for each in settings for word in ("-c", each)]
+        other._env = self._env | variables
+        return other
+
+    async def version(self) -> tuple[int, ...]:
+        return tuple(map(int, re.findall(r"\d+", await self("version"))[:2]))
+
+    async def __call__(self, *arguments: str, given: str | Path = "", accept: int = 0) -> str:
+        """Its output. `given` is its input, or a file of it. A status above `accept` fails."""
         try:
             return await self._run(arguments, given, accept)
         except OSError as error:
             raise CooeeError(f"cannot run git: {error.strerror}") from None
 
-    async def _run(self, arguments: tuple[str, ...], given: str, accept: int) -> str:
+    async def _run(self, arguments: tuple[str, ...], given: str | Path, accept: int) -> str:
         # Files rather than pipes, which a hook's background process would hold open.
-        with TemporaryFile() as source, TemporaryFile() as out, TemporaryFile() as told:
-            os.pwrite(source.fileno(), os.fsencode(given), 0)
+        with (
+            given.open("rb") if isinstance(given, Path) else TemporaryFile() as source,
+            TemporaryFile() as out,
+            TemporaryFile() as told,
+        ):
+            if isinstance(given, str):
+                os.pwrite(source.fileno(), os.fsencode(given), 0)
             process = await asyncio.create_subprocess_exec(
                 *self._argv,
                 *arguments,
@@ -50,6 +69,11 @@ class Git:
             except TimeoutError:
                 process.kill()
                 raise CooeeError(f"git {arguments[0]} did not finish") from None
+            except asyncio.CancelledError:
+                with contextlib.suppress(ProcessLookupError):
+                    process.terminate()  # on which git removes its lock files
+                await process.wait()
+                raise
             for file in (out, told):
                 file.seek(0)
             if not 0 <= status <= accept:

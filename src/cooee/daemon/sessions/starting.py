@@ -21,8 +21,8 @@ from cooee.daemon.holders import launching
 from cooee.daemon.sessions import preconditions, sending
 from cooee.daemon.sessions.registry import Sessions
 from cooee.daemon.state.live import LiveSession
-from cooee.daemon.worktrees import making
-from cooee.system import inherited, processes, ssh_agent
+from cooee.daemon.worktrees import changes, making
+from cooee.system import inherited, processes, ssh_agent, threads
 
 
 class Request(Struct, kw_only=True):
@@ -97,10 +97,20 @@ async def start(
         name=None if request.name is None else names.checked(request.name),
         prompt=prompt,
     )
-    live = await (_start_in_worktree if request.worktree else _start)(sessions, plan)
+    live = await (_start_in_worktree if request.worktree else _start_in_place)(sessions, plan)
     if live.session.note and not live.session.ended:
         settings.warnings.append(live.session.note)
     return live, settings.warnings
+
+
+async def _start_in_place(sessions: Sessions, plan: _Plan) -> LiveSession:
+    folder = sessions.paths.session(plan.id)
+    try:
+        await changes.note_start(folder, plan.cwd, plan.env)
+        return await _start(sessions, plan)
+    finally:
+        if plan.id not in sessions.by_id:
+            await asyncio.to_thread(threads.delete_tree, folder)
 
 
 async def _start_in_worktree(sessions: Sessions, plan: _Plan) -> LiveSession:
