@@ -5,8 +5,9 @@
 import { form, h, redraw, say } from "../ui/dom.js";
 import { icon, iconButton } from "../ui/icons.js";
 import { askFirst, toast } from "../ui/notices.js";
-import { oneLine } from "../ui/text.js";
+import { count, dotted, oneLine } from "../ui/text.js";
 import { fit, textbox } from "../ui/textbox.js";
+import { Images } from "./images.js";
 import { outboxOf } from "./outbox.js";
 
 /** @type {Record<string, string>} */
@@ -14,7 +15,7 @@ const COMMANDS = { "!": "Sent as a shell command", "/": "Sent as the agent's own
 const UNSTORED = "This device has no room to keep the draft through a reload";
 
 export class Composer {
-  box = textbox("Send a prompt");
+  box = textbox("Send a prompt", () => this.#outbox.draft.images.length > 0);
   #send = h("button", { class: "round primary", "aria-label": "Send" }, icon("up"));
   #unsent = h("ul", { class: "unsent", "aria-label": "Not sent yet" });
   #mode = h("p", { class: "mode", role: "status" });
@@ -25,8 +26,8 @@ export class Composer {
     this.#unsent,
     this.#error,
     this.#mode,
-    h("div", "", this.box, this.#send),
   );
+  #images;
   #outbox;
   #row;
   #name;
@@ -36,6 +37,12 @@ export class Composer {
     this.#row = row;
     this.#name = session.name;
     this.#outbox = outboxOf(session.id);
+    this.#images = new Images(session.id, this.#outbox);
+    this.#images.listenOn(this.element);
+    this.element.append(
+      this.#images.strip,
+      h("div", "", this.#images.picker, this.box, this.#send),
+    );
     this.#outbox.failed = () => {};
     this.#outbox.changed = () => {
       this.#draw();
@@ -60,12 +67,13 @@ export class Composer {
 
   /** Nothing is typed, and nothing is on its way. */
   get isEmpty() {
-    const { text, unsent } = this.#outbox.draft;
-    return !text && !unsent.length;
+    const { text, images, unsent } = this.#outbox.draft;
+    return !text && !images.length && !unsent.length;
   }
 
   get #command() {
-    return this.#row.actions.includes("command") ? COMMANDS[this.box.value.charAt(0)] : undefined;
+    const mayBe = this.#row.actions.includes("command") && !this.#outbox.draft.images.length;
+    return mayBe ? COMMANDS[this.box.value.charAt(0)] : undefined;
   }
 
   #draw() {
@@ -75,14 +83,19 @@ export class Composer {
       fit(this.box);
     }
     redraw(this.#unsent, [draft.unsent, sending], () =>
-      draft.unsent.map(({ id, text }) => {
+      draft.unsent.map(({ id, text, images }) => {
         const discard = iconButton("failed", "Discard", () => this.#outbox.discard(id));
-        return h("li", "", h("span", "", oneLine(text)), !sending && discard);
+        const words = dotted(images?.length && count(images.length, "image"), oneLine(text));
+        return h("li", "", h("span", "", words), !sending && discard);
       }),
     );
     say(this.#error, problem);
-    say(this.#mode, this.#command ?? (sending ? "Sending…" : isStored ? "" : UNSTORED));
-    this.#send.disabled = !draft.text.trim() && (sending || !draft.unsent.length);
+    this.#images.draw(this.#row.actions.includes("images"));
+    const { obstacle } = this.#images;
+    const progress = sending ? "Sending…" : isStored ? "" : UNSTORED;
+    say(this.#mode, obstacle || this.#command || progress);
+    const isBlank = !draft.text.trim() && !draft.images.length;
+    this.#send.disabled = Boolean(obstacle) || (isBlank && (sending || !draft.unsent.length));
   }
 
   #submit() {
