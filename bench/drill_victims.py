@@ -18,8 +18,8 @@ AGENT = Path(__file__).with_name("drill_agent.py")
 PREFIX = "victim"
 _ALIVE = 2  # few, so that commands meet on one session
 # What a command may rightly be told when it loses a race.
-_REFUSALS = "has ended", "being removed", "not sent: "
-_ACTS = "stop resume resume send send remove agent holder".split()
+_REFUSALS = "has ended", "being removed", "not sent: ", "being stopped", "no prompt that waits"
+_ACTS = "stop resume resume send send release remove agent holder".split()
 
 
 class Victims:
@@ -54,6 +54,8 @@ class Victims:
             command = [sys.executable, str(AGENT), name, request, "victim"]
             options = {"agent": "demo", "name": name, "cwd": rig.folder, "env": rig.env}
             self.call("session/start", command=command, request_id=request, **options)
+        elif act == "release":
+            self.call("queue/send", session=session["id"], request_id=request)
         elif act in ("agent", "holder"):
             if process := processes.identify(
                 session["pid" if act == "agent" else "holder_pid"] or 0
@@ -69,12 +71,16 @@ class Victims:
         """Each that is left must come back and work. Then they are removed."""
         for session in (each["id"] for each in self.listed()):
             try:
-                self.call("session/resume", session=session)
+                held = [it for it in self.call("queue/list", session=session) if it["held"]]
+                if self.call("session/resume", session=session)["held"]:
+                    self.call("queue/send", session=session)
                 self.call("session/send", session=session, text=f"last for {session}")
                 self.call(
                     "session/wait", session=session, states=["done", "idle"], timeout=patience
                 )
                 prompts = [each["prompt"] for each in self.call("session/log", session=session)]
+                lost = [it["text"] for it in held if it["text"] not in prompts]
+                self.faults += (f"{session} lost its held prompt {each!r}" for each in lost)
                 if prompts[-1:] != [f"last for {session}"]:
                     self.faults.append(f"{session} did not take its last prompt: {prompts[-3:]}")
             except CooeeError as error:

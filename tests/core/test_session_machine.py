@@ -7,7 +7,7 @@ from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, 
 from cooee import CooeeError
 from cooee.core.asks.ledger import AskLedger
 from cooee.core.model import Answer, Ask, Job, Process, Prompt, Question
-from cooee.core.session import endings, lifecycle
+from cooee.core.session import endings, lifecycle, queueing
 from cooee.core.session.ledger import SLEEP_TIMER, Ledger
 from tests.support import records
 
@@ -66,7 +66,7 @@ class Machine(RuleBasedStateMachine):
     @running
     @rule(own=st.booleans())
     def a_turn_starts(self, own):
-        sent = None if own else next(iter(self.ledger.prompts), None)
+        sent = None if own else next(iter(self.ledger.unheld_prompts), None)
         self.taken += [sent.id] if sent else []
         self.ledger.start_turn("p", sent=sent)
         self.ledger.report("working")
@@ -102,6 +102,9 @@ class Machine(RuleBasedStateMachine):
         if self.it.pause:
             assert all(each.state == "queued" or each.text == endings.CONTINUE for each in queued)
             assert not step or step.live
+        answer = step and step.given and step.given.attempt
+        sent = [each for each in queued if each.origin == "person" and each.id != answer]
+        assert all(each in self.ledger.prompts for each in sent)
         if shutdown and code in (None, 137, 143):
             assert self.it.state != "failed"
 
@@ -118,6 +121,14 @@ class Machine(RuleBasedStateMachine):
     def the_person_stops_it(self):
         endings.stop(self.ledger)
         self.stopped = True
+
+    @rule(holds=st.booleans())
+    def the_person_holds_or_sends_the_queue(self, holds):
+        if holds:
+            queueing.hold(self.ledger)
+        elif self.ledger.prompts and not self.it.stopping:
+            queueing.release(self.ledger, self.ledger.prompts)
+            lifecycle.wake(self.it, self.ledger.now)
 
     @precondition(lambda self: self.it.ended)
     @rule()
@@ -147,6 +158,7 @@ class Machine(RuleBasedStateMachine):
             if prompt.id in self.finished or prompt not in ledger.prompts:
                 assert self.finished.setdefault(prompt.id, prompt.state) == prompt.state
                 assert prompt.state == "submitted" or (prompt.state == "failed" and prompt.note)
+        assert set(it.held) <= {each.id for each in ledger.prompts}
         assert len(set(self.taken)) == len(self.taken)
         assert (it.state == "waiting") == bool(self.asks.blocking())
         assert len(self.asks.live) - len(self.asks.blocking()) <= 1
@@ -157,15 +169,15 @@ class Machine(RuleBasedStateMachine):
             )
         if it.over:
             assert not self.asks.live
-            for prompt in ledger.prompts:
+            for prompt in ledger.unheld_prompts:
                 assert (prompt.state, prompt.note) == ("queued", endings.NOT_STARTED)
                 assert it.note == endings.NOT_STARTED and not it.stopping
         if self.stopped and it.ended:
             assert it.state == "stopped" and it.wake_at is None
-        if it.pause == "hibernated" and ledger.prompts:
+        if it.pause == "hibernated" and ledger.unheld_prompts:
             assert it.wake_at is not None
         if SLEEP_TIMER in it.timers:
-            assert not (it.attached or it.pinned or ledger.jobs or ledger.prompts)
+            assert not (it.attached or it.pinned or ledger.jobs or ledger.unheld_prompts)
             assert it.state not in ("working", "waiting")
 
 

@@ -213,14 +213,14 @@ def test_a_keeper_starts_the_next_daemon_though_a_dead_one_still_has_the_lock(co
     )
 
 
-def test_a_prompt_that_was_never_taken_is_kept_until_a_stop_and_a_subcommand_is_none(cooee):
+def test_a_prompt_that_was_never_taken_is_kept_and_a_stop_holds_it_and_a_subcommand_is_none(cooee):
     (program := cooee.project / "claude").write_text("#!/bin/sh")
     program.chmod(0o755)
     kept, update = (cooee.start(program, word) for word in ("the task", "update"))
     for session in (kept, update):
         cooee.until(lambda session=session: cooee.client.session(session)["exit_code"] == 0)
     assert [cooee.client.session(each)["queued"] for each in (kept, update)] == [1, 0]
-    assert [cooee.client.stop(kept)[key] for key in ("queued", "note")] == [0, None]
+    assert [cooee.client.stop(kept)[key] for key in ("held", "note")] == [1, None]
 
 
 def test_a_removed_sessions_folder_is_out_of_the_way_at_once(tmp_path):

@@ -36,6 +36,9 @@ def test_any_program_is_a_session_and_its_end_is_kept(cooee):
         "changed_at": 0,
         "command": [],
         "queued": 0,
+        "held": 0,
+        "in_turn": False,
+        "stalls": [],
         "jobs": 0,
         "pinned": False,
     }

@@ -27,10 +27,10 @@ def test_a_task_outlasts_a_declined_trust_screen(replay, given_as):
     assert (played.session["queued"], played.session["note"]) == (0, None)
 
 
-def test_a_stop_gives_such_a_task_up(replay):
+def test_a_stop_holds_such_a_task(replay):
     played = replay("claude/trust_declined_prompt").play_through('"signal": "exit"')
     played.stop()
-    assert (played.prompt("prompt-1")[0], played.session["note"]) == ("failed", None)
+    assert (played.session["held"], played.session["note"]) == (1, None)
 
 
 def test_a_command_as_claudes_argument_is_not_waited_for(replay):

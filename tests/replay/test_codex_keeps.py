@@ -119,7 +119,7 @@ def test_a_prompt_left_in_the_queue_by_a_crash_is_taken_out_before_it_is_added(r
 
 
 @pytest.mark.parametrize("stopped", [True, False])
-def test_a_prompt_that_a_stop_failed_is_withdrawn_before_the_thread_is_loaded(replay, stopped):
+def test_a_prompt_that_was_never_taken_is_withdrawn_before_the_thread_is_loaded(replay, stopped):
     played = replay("codex/permission").play()
     thread, key = played.session["conversation"], played.send("too late")
     sent(played)
@@ -128,9 +128,8 @@ def test_a_prompt_that_a_stop_failed_is_withdrawn_before_the_thread_is_loaded(re
     played.signal(Exit(137))
     played.launch(["codex", "resume", thread], {}, resumed=True)
     withdrawn = json.loads(played.launched.files["codex/plan.json"])["withdrawn"]
-    assert (played.prompt(key)[0], withdrawn) == (
-        ("failed", {"thread": thread, "prompt": key}) if stopped else ("queued", None)
-    )
+    assert (played.prompt(key)[0], played.session["held"]) == ("queued", int(stopped))
+    assert withdrawn == {"thread": thread, "prompt": key}
 
 
 ANSWER = {"type": "agentMessage", "id": "answer", "text": "Managed."}

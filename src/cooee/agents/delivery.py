@@ -76,7 +76,8 @@ def _hand_over(
     withheld = ledger.withheld()
     for prompt in ledger.prompts:
         if prompt.state == "queued":
-            ledger.mark(prompt, "queued", hold or withheld.get(prompt.id))
+            why = withheld.get(prompt.id)
+            ledger.mark(prompt, "queued", why if why == ledgers.HELD else hold or why)
     first = next(iter(ledger.due_prompts), None)
     while first and first.state == "queued" and not all(map(os.path.exists, first.images)):
         ledger.mark(first, "failed", _IMAGE_GONE)  # an agent would send the text without it

@@ -93,7 +93,8 @@ def _candidates(before: list[str], word: str) -> Iterator[tuple[str, str]]:
         if each in flags:
             expected = flags[each] if flags[each].nargs != 0 else None
         else:
-            places, expected = places if expected else places[1:], None
+            takes_more = expected or (places and places[0].nargs in ("*", "+"))
+            places, expected = places if takes_more else places[1:], None
     if word.startswith("-") and not expected:
         yield from ((name, it.help or "") for name, it in flags.items() if name.startswith("--"))
     elif argument := expected or next(iter(places), None):
@@ -104,7 +105,7 @@ def _candidates(before: list[str], word: str) -> Iterator[tuple[str, str]]:
 
 def _values(argument: argparse.Action, kind: str, word: str) -> Iterator[tuple[str, str]]:
     yield from ((each, "") for each in argument.choices or ())
-    if kind in _LISTS:
+    if (kind := "session" if kind == "sessions" else kind) in _LISTS:
         method, field, about = _LISTS[kind]
         with contextlib.suppress(CooeeError):
             for each in call_if_running(Paths(), method) or ():

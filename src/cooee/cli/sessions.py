@@ -187,43 +187,33 @@ def send(parser: Parser) -> Action:
     return action
 
 
-def wait(parser: Parser) -> Action:
-    parser.epilog = "Prints the state. Fails if the session ends in another."
-    parser.session()
-    parser.add_argument(
-        "--for", dest="states", required=True, metavar="STATE[,STATE]", help=", ".join(_COLOURS)
-    )
-    parser.add_argument("--jobs", action="store_true", help="and until no job is running")
-    parser.timeout()
-    parser.json()
-
-    def action(args: Arguments) -> None:
-        states = [each.strip() for each in args.states.split(",")]
-        for state in set(states) - set(_COLOURS):
-            parser.error(f"no state {state!r}; choose from {', '.join(_COLOURS)}")
-        session = Client().wait(args.session, *states, jobs=args.jobs, timeout=args.timeout)
-        if args.json:
-            print_json(session)
-        else:
-            print(session["state"])
-
-    return action
-
-
-def _silent(
-    parser: Parser, method: str, waiting: str = "waiting for it", **params: object
-) -> Action:
+def _silent(parser: Parser, method: str, **params: object) -> Action:
     parser.session()
 
     def action(args: Arguments) -> None:
-        with output.Slow(waiting):
+        with output.Slow("waiting for it"):
             Client().call(method, session=args.session, **params)
 
     return action
 
 
 def interrupt(parser: Parser) -> Action:
-    return _silent(parser, "session/interrupt")
+    parser.session()
+    parser.add_argument(
+        "--hold", action="store_true", help="hold the queued prompts; otherwise the next one goes"
+    )
+
+    def action(args: Arguments) -> None:
+        with output.Slow("waiting for it"):
+            session = Client().interrupt(args.session, hold=args.hold)
+        _tell_of_held(session)
+
+    return action
+
+
+def _tell_of_held(session: Session) -> None:
+    if held := session.get("held"):
+        warn(f"holding {count(held, 'queued prompt')}; see `cooee queue {session['id']}`")
 
 
 def retry(parser: Parser) -> Action:
@@ -253,8 +243,15 @@ def retry(parser: Parser) -> Action:
 
 
 def stop(parser: Parser) -> Action:
-    parser.epilog = "SIGTERM, then SIGKILL after 5 seconds. The session stays listed."
-    return _silent(parser, "session/stop", _ENDING)
+    parser.epilog = "SIGTERM, then SIGKILL after 5 seconds. It stays listed, with its queue held."
+    parser.session()
+
+    def action(args: Arguments) -> None:
+        with output.Slow(_ENDING):
+            session = Client().stop(args.session)
+        _tell_of_held(session)
+
+    return action
 
 
 def rm(parser: Parser) -> Action:
@@ -284,7 +281,7 @@ def resume(parser: Parser) -> Action:
     def action(args: Arguments) -> None:
         if (before := Client().session(args.session))["pid"]:
             warn(f"{before['name']!r} is running already")
-        Client().resume(before["id"])
+        _tell_of_held(Client().resume(before["id"]))
 
     return action
 

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterator, Mapping, Sequence
     from typing import Any
 
-    from cooee.core.records import Ask, Sent, Session, Started, State, Turn
+    from cooee.core.records import Ask, QueuedPrompt, Sent, Session, Started, State, Turn
 
 
 class Client:
@@ -85,8 +85,9 @@ class Client:
     def wait(
         self, session: str, *states: State, jobs: bool = False, timeout: float | None = None
     ) -> Session:
-        """Wait for one of `states`, with no sent prompt outstanding; with `jobs`, no job either."""
-        return self._on_session("wait", session, states=states, jobs=jobs, timeout=timeout)
+        """Wait for one of `states`, with no sent prompt outstanding; with `jobs`, no job either.
+        With no states, wait until the turn is over, and fail unless it has completed."""
+        return self._on_session("wait", session, states=states or None, jobs=jobs, timeout=timeout)
 
     def turns(self, session: str, *, last: int | None = None, steps: bool = False) -> list[Turn]:
         """The session's turns, oldest first; with `steps`, each with those."""
@@ -109,9 +110,13 @@ class Client:
         """The screen as text."""
         return str(self.call("session/peek", session=session, lines=lines)["text"])
 
-    def interrupt(self, session: str) -> Session:
-        """End the running turn."""
-        return self._on_session("interrupt", session)
+    def queue(self, session: str) -> list[QueuedPrompt]:
+        """The prompts that the agent has yet to take, in order."""
+        return list(self.call("queue/list", session=session))
+
+    def interrupt(self, session: str, *, hold: bool = False) -> Session:
+        """End the running turn. With `hold`, queued prompts wait until they are sent."""
+        return self._on_session("interrupt", session, hold=hold or None)
 
     def retry(self, session: str) -> Session:
         """Continue a failed turn now."""

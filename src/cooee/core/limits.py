@@ -12,6 +12,7 @@ OPTION = 512
 PROMPT = MIB
 TYPED_ANSWER = 4 * KIB
 QUEUED_PROMPTS = 100
+LISTED_PROMPT = KIB  # a longer one is listed shortened; `queue/get` has all of it
 IMAGE = 32 * MIB
 IMAGE_MEGAPIXELS = 64
 PROMPT_IMAGES = 8

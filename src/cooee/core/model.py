@@ -143,6 +143,7 @@ class Prompt(Struct, kw_only=True):
     origin: Origin
     raw: bool = False
     wakes: bool = False  # its sender waits for the session to wake
+    priority: int = 0  # raised when the person puts it first
     state: PromptState = "queued"
     note: str | None = None  # why it waits or failed, or how the agent changed it
 
@@ -233,6 +234,9 @@ class Session(Struct, kw_only=True):
     stalled_since: float | None = None
     failure: Failure | None = None
     retries: int = 0  # continuations in a row that have failed too
+    # The prompts that wait for the person to send them. A flag on each would have a stop write
+    # every queued text again.
+    held: list[str] = []
 
     # Its life. Only `session/lifecycle.py` writes these, and its `phase` says what they add up to.
     process: Process | None = None

@@ -77,6 +77,8 @@ class Session(TypedDict):
     summary: str
     note: str | None
     queued: int
+    held: int
+    in_turn: bool
     jobs: int
     stalls: list[Stall]
     pinned: bool
@@ -203,6 +205,18 @@ class Sent(TypedDict):
     note: str | None
 
 
+class QueuedPrompt(TypedDict):
+    id: str
+    text: str
+    shortened: bool
+    images: int
+    origin: Origin
+    note: str | None
+    held: bool
+    handed_over: bool
+    editable: bool
+
+
 class Uploaded(TypedDict):
     image: str
 
@@ -271,6 +285,7 @@ class Detail(TypedDict):
     recap: list[str]
     ask: Ask | None  # with nothing shortened
     before_turns: list[str]  # as a turn's `afterwards`
+    queue: list[QueuedPrompt]
 
 
 class Daemon(TypedDict):

@@ -36,7 +36,7 @@ def news(live: LiveSession) -> records.Unseen | None:
         return None
     if session.state == "failed":
         return "failed"
-    goes_on = ledger.prompts or ledger.owes_notice or (ledger.turn and ledger.turn.ask)
+    goes_on = ledger.unheld_prompts or ledger.owes_notice or (ledger.turn and ledger.turn.ask)
     return None if goes_on or ledger.awaited_jobs() else "done"
 
 

@@ -3,6 +3,7 @@
 import contextlib
 import os
 import time
+from typing import Any
 
 from rich.theme import Theme
 from textual import events
@@ -14,12 +15,14 @@ from cooee.client import connection
 from cooee.client.attach import attach
 from cooee.core.errors import CooeeError
 from cooee.core.records import Session
+from cooee.core.text import count
 from cooee.view.boxes import SEND_KEYS, Box
 from cooee.view.dialogs import Confirm, Help, NewSession, Rename
 from cooee.view.driver import Driver
 from cooee.view.home import Home
 from cooee.view.jobs import Jobs
 from cooee.view.options import Options
+from cooee.view.queue import Queue
 
 # Textual turns this on and never off. An agent would read its pixels as columns.
 PIXEL_MOUSE_OFF = b"\x1b[?1016l"
@@ -42,6 +45,7 @@ _KEYS = {
     "d": "dismiss_step",
     "n": "new",
     "b": "jobs",
+    "e": "queue",
     "t": "unfold",
     "slash": "filter",
     "g": "group",
@@ -149,6 +153,10 @@ class AgentView(App[None]):
 
     def action_unfold(self) -> None:
         self.home.peek.steps.toggle()
+
+    def action_queue(self) -> None:
+        if self._session() and (row := self.home.row):
+            self.push_screen(Queue(row, self.home.requests, self.options.look))
 
     def action_help(self) -> None:
         self.push_screen(Help(self.options.look))
@@ -282,7 +290,12 @@ class AgentView(App[None]):
 
     def action_interrupt(self) -> None:
         if session := self._session_to_change():
-            self.home.requests.change("session/interrupt", {"session": session["id"]})
+            params = {"session": session["id"], "hold": True}
+            self.home.requests.change("session/interrupt", params, self._tell_of_held)
+
+    def _tell_of_held(self, session: dict[str, Any]) -> None:
+        if held := session.get("held"):
+            self.home.say(f"Holding {count(held, 'queued prompt')}. e opens the queue.")
 
     def action_resume(self) -> None:
         if self.home.row and "resume" in self.home.row["actions"]:
@@ -305,5 +318,6 @@ class AgentView(App[None]):
             def done(result: dict[str, list[str]]) -> None:
                 if kept := result.get("kept"):
                     self.home.complain("; ".join(kept))
+                self._tell_of_held(result)
 
             self.push_screen(Confirm(verb, session["name"], consequence, self.options.look), act)

@@ -207,6 +207,7 @@ class Help(Dialog[None]):
             ("Ctrl+J", "New line in a box"),
             ("n", "New session"),
             ("b  t", "Its background jobs; unfold its steps"),
+            ("e", "Its queue: edit, drop or send a prompt"),
             ("/  g", "Filter; group by repository"),
             ("r  p", "Rename; pin"),
             ("i  s  u  x", "Interrupt; stop; resume; remove"),

@@ -20,6 +20,7 @@ from cooee.view.feed import Feed
 from cooee.view.listing import Listing
 from cooee.view.options import Options
 from cooee.view.peek import Peek
+from cooee.view.queue import Queue
 from cooee.view.requests import Requests
 
 BANNER = "Your conversation moved to the background"
@@ -99,6 +100,9 @@ class Home(Screen[None]):
             self.wanted = None
         self.lay_out(by_person or first)
         self._show_header()
+        for dialog in self.app.screen_stack:
+            if isinstance(dialog, Queue) and (row := self.feed.rows.get(dialog.session)):
+                dialog.follow(row)
         self.after_rows()
 
     def _catch_stray_typing(self) -> None:
@@ -237,6 +241,8 @@ class Home(Screen[None]):
             keys = [("?", "keys", "app.help"), *onward]
             if self.row and self.row["session"] and self.row["session"]["jobs"]:
                 keys.append(("b", "jobs", "app.jobs"))
+            if self.row and self.row["session"] and self.row["session"]["queued"]:
+                keys.append(("e", "queue", "app.queue"))
             if self.zoomed:
                 keys.append(("Esc", "list", "app.back"))
             elif self.row and not self.peek.display:

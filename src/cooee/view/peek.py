@@ -15,7 +15,7 @@ from textual.widgets import Input, Static
 from cooee.core.display.badges import badges
 from cooee.core.records import Ask, Detail, Row
 from cooee.core.text import count, one_line
-from cooee.view import cards, rows
+from cooee.view import cards, queue, rows
 from cooee.view.answering import REACTION, Answering
 from cooee.view.boxes import Box
 from cooee.view.look import Look
@@ -77,6 +77,7 @@ class Peek(Vertical, can_focus=True):
             Static(id="card"),
         )
         self.steps, self._answer = StepList(look, self._on_steps_resized), Static(id="answer")
+        self._queue, self._queue_lines = Static(id="queue", classes="cropped"), 0
         self._look, self._requests = look, requests
         self._detail: Detail | None = None
         self._drawn: object = None
@@ -92,6 +93,7 @@ class Peek(Vertical, can_focus=True):
             yield self.steps
             yield self._answer
             yield self._card
+        yield self._queue
         yield self.live
         yield self.box
 
@@ -135,6 +137,7 @@ class Peek(Vertical, can_focus=True):
                 widget.display = bool(parts)
                 widget.update(cards.spaced(parts))
             self.steps.show_live(self._is_running())
+            self._show_queue()
             self.call_after_refresh(self._scroll_to_what_matters)
         buttons = not self._requests.read_only
         self._card.display = ask is not None
@@ -152,7 +155,15 @@ class Peek(Vertical, can_focus=True):
 
     def on_resize(self) -> None:
         """The turn and its ask come first. The live screen gets what is left."""
-        self.story.styles.max_height = max(3, self.size.height - _HEADING_AND_BOX)
+        room = self.size.height - _HEADING_AND_BOX - self._queue_lines
+        self.story.styles.max_height = max(3, room)
+
+    def _show_queue(self) -> None:
+        prompts = self._detail["queue"] if self._detail else []
+        self._queue.display = bool(prompts)
+        self._queue.update(brief := queue.in_brief(prompts, self._look))
+        self._queue_lines = len(brief.split()) + 1 if prompts else 0
+        self.on_resize()
 
     def _is_running(self) -> bool:
         turns = self._detail["turns"] if self._detail else []
@@ -175,7 +186,7 @@ class Peek(Vertical, can_focus=True):
         facts: list[str] = [state]
         if session:
             facts += badges(session)
-            facts += [f"{session['queued']} queued"] if session["queued"] else []
+            facts += [f"{due} queued"] if (due := session["queued"] - session["held"]) else []
             facts += [count(session["jobs"], "job")] if session["jobs"] else []
             facts += filter(None, [row["place"]])
         title = Text.assemble(rows.glyph(state, look), " ", (row["name"], "bold"))

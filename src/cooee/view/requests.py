@@ -101,11 +101,11 @@ class Requests:
         self.change("ask/answer", params, done, failed, seen=ask["session"])
 
     def send(self, session: str, text: str, raw: bool, failed: Callable[[], None]) -> None:
-        def done(sent: dict[str, str]) -> None:
-            self.say(": ".join(filter(None, (sent["status"].capitalize(), sent["note"]))))
-
         params = {"session": session, "text": text, "raw": raw}
-        self.change("session/send", params, done, failed, seen=session)
+        self.change("session/send", params, self.tell_sent, failed, seen=session)
+
+    def tell_sent(self, sent: dict[str, str]) -> None:
+        self.say(": ".join(filter(None, (sent["status"].capitalize(), sent["note"]))))
 
     def seen(self, session: str | None) -> None:
         if session and not self.read_only:

@@ -43,6 +43,8 @@ def _tail(row: Row, session: Session, room: int, look: Look) -> Text:
     tail = Text(f" {count(session['jobs'], 'job')}" if session["jobs"] else "", look.working)
     if session["failure"] and (retry_at := session["failure"]["retry_at"]):
         tail.append(f" {goes_on_at(retry_at)}", look.working)
+    if session["held"]:
+        tail.append(f" {session['held']} held", look.attention)
     if badge := row["badge"]:
         tail.append(
             f" {badge}", {"unreachable": look.bad, "asleep": look.muted}.get(badge, look.attention)

@@ -49,12 +49,10 @@ class Queue:
         return self._ledger.prompt(self._memory.prompt)
 
     def left_behind(self, thread: str) -> dict[str, str] | None:
-        """The last process's prompt, unless it is still to be sent. If it has failed, as at a stop,
-        it may be in the saved queue, which must lose it before the thread is loaded."""
+        """The last process's prompt may be in the saved queue, which must lose it before the thread
+        is loaded. Codex would run it then, though it has since been held, edited or dropped."""
         prompt = self._memory.inherited
-        if not prompt or self._ledger.prompt(prompt):
-            return None
-        return {"thread": thread, "prompt": prompt}
+        return {"thread": thread, "prompt": prompt} if prompt else None
 
     def advance(self, thread: str, hold: str | None, not_yet: bool) -> None:
         ledger, memory = self._ledger, self._memory

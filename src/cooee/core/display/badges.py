@@ -23,6 +23,8 @@ def badges(session: Session) -> list[str]:
     found: list[str] = list(filter(None, [condition(session)]))
     if (failure := session.get("failure")) and failure["retry_at"]:
         found.append(goes_on_at(failure["retry_at"]))
+    if held := session.get("held"):
+        found.append(f"{held} held")
     if tree := session["worktree"]:
         size = f" +{tree['added']} −{tree['removed']}" if tree["files"] else ""
         found.append(tree["branch"] + size)

@@ -7,12 +7,13 @@ rest of the ledger into line.
 import secrets
 
 from cooee.core.model import Prompt
-from cooee.core.session import lifecycle
+from cooee.core.session import lifecycle, queueing
 from cooee.core.session.ledger import CONTINUE_ID, NOTICE_TIMER, Ledger
+from cooee.core.session.queueing import NOT_STARTED
 from cooee.core.signals import Order
 
 CONTINUE = "Continue where you left off."
-NOT_STARTED = "it ended before it took its prompt; `cooee resume` sends that"
+NOT_TAKEN = "the session ended before it took the prompt"
 
 
 def exited(ledger: Ledger, code: int | None, shutdown: bool = False) -> None:
@@ -41,7 +42,7 @@ def exited(ledger: Ledger, code: int | None, shutdown: bool = False) -> None:
     elif took_nothing and it.resumable and not it.stopping:
         _keep_for_resume(ledger, certain=code is not None or never_began)
     else:
-        _drop_pending(ledger)
+        _hold_pending(ledger, certain=code is not None or never_began)
     if it.pause == "crashed" and in_turn:
         _continue_first(ledger)
     if it.asleep and (unstarted or (it.pause == "hibernated" and ledger.due_prompts)):
@@ -79,17 +80,20 @@ def _keep_for_resume(ledger: Ledger, certain: bool) -> None:
     _keep_prompts(ledger, certain)
     ledger.drop_next_step()
     ledger.session.timers.clear()
-    for prompt in ledger.prompts:
+    for prompt in ledger.unheld_prompts:
         ledger.mark(prompt, "queued", NOT_STARTED)
         ledger.set_note(NOT_STARTED)
 
 
-def _drop_pending(ledger: Ledger) -> None:
-    for prompt in list(ledger.prompts):
-        ledger.mark(prompt, "failed", "the session ended before it took the prompt")
-    if ledger.session.note == NOT_STARTED:
-        ledger.set_note(None)
+def _hold_pending(ledger: Ledger, certain: bool) -> None:
+    """What somebody has sent stays for the person to send or drop. cooee's own prompts were about
+    the work that has now ended."""
+    _keep_prompts(ledger, certain)
     ledger.drop_next_step()
+    for prompt in list(ledger.prompts):
+        if prompt.origin == "job" or queueing.is_continuation(prompt):
+            ledger.mark(prompt, "failed", NOT_TAKEN)
+    queueing.hold(ledger)
     ledger.session.timers.clear()
 
 
@@ -124,7 +128,7 @@ def stop(ledger: Ledger, to_remove: bool = False) -> None:
     """If it has a process, the supervisor has the holder end that, and `exited` follows."""
     lifecycle.stop(ledger.session, to_remove)
     if ledger.session.ended:
-        _drop_pending(ledger)
+        _hold_pending(ledger, certain=True)
 
 
 def sleep(ledger: Ledger) -> None:

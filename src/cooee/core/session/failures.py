@@ -12,7 +12,7 @@ from cooee.core.display.failures import CAUSES
 from cooee.core.errors import CooeeError
 from cooee.core.model import Answer, Ask, Failure, Prompt, Question, RetryRules, Session, Turn
 from cooee.core.records import FailureKind
-from cooee.core.session import lifecycle
+from cooee.core.session import lifecycle, queueing
 from cooee.core.session.endings import CONTINUE
 from cooee.core.session.ledger import CONTINUE_ID, Ledger
 
@@ -182,7 +182,7 @@ def on_prompt(ledger: Ledger, prompt: Prompt) -> None:
 
 
 def give_up(ledger: Ledger) -> None:
-    """The person has dismissed it, or interrupted its wait."""
+    """The person has dismissed it, or interrupted its wait. Each queued prompt would fail next."""
     ledger.session.failure = None
     ledger.seen()
-    ledger.wake_for_prompts()
+    queueing.hold(ledger)

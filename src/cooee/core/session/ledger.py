@@ -42,6 +42,7 @@ CONTINUE_ID = (
 )
 IRREVERSIBLE = "irreversible"  # the tag of a next step that only the person may answer
 MID_TURN = "it is in the middle of a turn"
+HELD = "it is held until you send it"
 _AFTER_FAILURE = "the last turn failed, and has yet to be continued"
 _FOR_PERSON = "an [irreversible] question waits for the person"
 
@@ -80,8 +81,11 @@ class Ledger(OrdersAndTimers, JobLedger):
         self.unsupported: str | None = None  # why no adapter can serve it. This is not stored
         self.keeps_awake: Callable[[], bool] = lambda: False  # the adapter's
         self.turn = turn  # the latest
-        # Not yet submitted: oldest first, after any that continues a turn.
-        self.prompts = sorted(prompts, key=lambda each: not each.id.startswith(CONTINUE_ID))
+        self.prompts = list(prompts)  # not yet submitted
+        self.sort_prompts()
+        if session.ended:  # why a prompt waits is not stored, and no adapter will say
+            for prompt in self.prompts:
+                prompt.note = None if session.wake_at else session.note
         self.steps = StepLedger(lambda: self.now, lambda: self.turn)
         self.changed_turns: dict[int, Turn] = {}
         self.changed_prompts: dict[str, Prompt] = {}
@@ -343,7 +347,7 @@ class Ledger(OrdersAndTimers, JobLedger):
         if len(self.prompts) >= limits.QUEUED_PROMPTS:
             raise CooeeError(
                 f"the limit of {limits.QUEUED_PROMPTS} queued prompts is reached; "
-                "attach to see what holds them up",
+                "`cooee queue` shows what holds them up",
                 TOO_LARGE,
             )
         self.prompts.append(prompt)
@@ -356,6 +360,10 @@ class Ledger(OrdersAndTimers, JobLedger):
         self.prompts.insert(0, prompt)
         self.changed_prompts[prompt.id] = prompt
 
+    def sort_prompts(self) -> None:
+        """Oldest first, after any that continues a turn and those that the person has put first."""
+        self.prompts.sort(key=lambda each: (not each.id.startswith(CONTINUE_ID), -each.priority))
+
     def wake_for_prompts(self, after: float = 0) -> bool:
         """One that has crashed comes back by itself, and must keep to its back-off."""
         is_needed = self.session.asleep and self.session.pause != "crashed" and self.due_prompts
@@ -367,9 +375,24 @@ class Ledger(OrdersAndTimers, JobLedger):
             self.enqueue(Prompt(id=f"job:{job_id}", text=notice, origin="job"), wake_after)
 
     def withheld(self) -> dict[str, str]:
-        """The queued prompts that must not go yet, each with the reason. After a failure, each
-        would only fail too. An agent's is kept out of a running turn, since that may end on an
-        [irreversible] question and the agent would then run the prompt by itself."""
+        """The queued prompts that must not go yet, each with the reason."""
+        held = {each.id: HELD for each in self.held_prompts}
+        return self._withheld_by_turn() | held
+
+    @property
+    def held_prompts(self) -> list[Prompt]:
+        held = set(self.session.held)
+        return [each for each in self.prompts if each.id in held and each.state == "queued"]
+
+    @property
+    def unheld_prompts(self) -> list[Prompt]:
+        held = set(self.session.held)
+        return [each for each in self.prompts if each.id not in held or each.state != "queued"]
+
+    def _withheld_by_turn(self) -> dict[str, str]:
+        """After a failure, each would only fail too. An agent's is kept out of a running turn,
+        since that may end on an [irreversible] question and the agent would then run the prompt by
+        itself."""
         queued = [
             it for it in self.prompts if it.state == "queued" and not it.id.startswith(CONTINUE_ID)
         ]
@@ -404,6 +427,7 @@ class Ledger(OrdersAndTimers, JobLedger):
         self.changed_prompts[prompt.id] = prompt
         if state in ("submitted", "failed"):
             self.prompts = [each for each in self.prompts if each.id != prompt.id]
+            self.session.held = [each for each in self.session.held if each != prompt.id]
         ask = self.next_step
         if state == "failed" and ask and ask.given and ask.given.attempt == prompt.id:
             self.asks.reopen(ask.id, note or "")

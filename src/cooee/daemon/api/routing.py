@@ -41,6 +41,10 @@ async def forward(call: Call, host: Host, method: str, params: dict[str, Any]) -
     if method == "session/upload" or params.get("images"):
         return await _with_images(call, host, method, params)
     params.pop("images", None)  # the first release would refuse even an empty list
+    if method == "session/interrupt" and params.pop("hold", False):
+        return await _interrupt_and_hold(call, host, params)
+    if method.startswith("queue/") or (method == "session/wait" and not params.get("states")):
+        return await _if_known(call, host, method, params)
     if method == "process/start":
         params.pop("cwd", None)  # a folder of this machine
     if method == "session/rename":
@@ -83,6 +87,36 @@ async def _with_images(call: Call, host: Host, method: str, params: dict[str, An
         raise
 
 
+async def _interrupt_and_hold(call: Call, host: Host, params: dict[str, Any]) -> Any:
+    """The turn is ended even where the queue cannot be held."""
+    method, origin = "session/interrupt", call.caller.origin
+    try:
+        return await host.call(method, {**params, "hold": True}, origin, call.key)
+    except CooeeError as error:
+        if not str(error).endswith("field `hold`"):
+            raise
+    queued = (await host.call("session/get", params, origin))["queued"]
+    session = await host.call(method, params, origin, call.key)
+    if queued:
+        raise _too_old(host, "has ended the turn but cannot hold the queue")
+    return session
+
+
+async def _if_known(call: Call, host: Host, method: str, params: dict[str, Any]) -> Any:
+    try:
+        return await host.call(method, params, call.caller.origin, call.key)
+    except CooeeError as error:
+        if str(error).endswith("cannot be called from another machine"):
+            raise _too_old(host, "cannot show or change its queue") from None
+        if str(error).endswith(("field `states`", "`$.states`")):
+            raise _too_old(host, "can wait only with --for") from None
+        raise
+
+
+def _too_old(host: Host, lack: str) -> CooeeError:
+    return CooeeError(f"{host.name} has an older cooee, which {lack}; upgrade it there")
+
+
 def _last_known(host: Host, method: str, params: dict[str, Any]) -> object:
     """So that a front end can still show what an unreachable session asks."""
     mirror, wanted = host.mirror, f"{host.name}/{params.get('session') or params.get('ask')}"
@@ -95,6 +129,7 @@ def _last_known(host: Host, method: str, params: dict[str, Any]) -> object:
             return {
                 "turns": [],
                 "before_turns": [],
+                "queue": [],
                 "recap": recap,
                 "ask": mirror.row(entry)["ask"],
             }

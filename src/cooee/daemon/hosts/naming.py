@@ -99,6 +99,10 @@ class Naming:
         _check_steps(it["steps"] or [])
         return {**it, "card": it["card"] and self.ask(it["card"])}
 
+    def queued_prompt(self, it: records.QueuedPrompt) -> records.QueuedPrompt:
+        note = it["note"] and one_line(it["note"][:1000])
+        return {**it, "text": visible(it["text"]), "note": note}
+
     def entry(self, it: Entry, now: float) -> Entry:
         row, session, ask = it.row, it.row["session"], it.row["ask"]
         _check(*row["rank"], it.listed_until)
@@ -136,6 +140,8 @@ class Naming:
                 return self.job(it)
             case records.Turn:
                 return self.turn(it)
+            case records.QueuedPrompt:
+                return self.queued_prompt(it)
             case records.Turns:
                 turns = list(map(self.turn, it["turns"]))
                 return {**it, "session": self.id(it["session"]), "turns": turns}
@@ -153,7 +159,13 @@ class Naming:
             case records.Detail:
                 turns, recap = list(map(self.turn, it["turns"])), map(one_line, it["recap"])
                 ask = it["ask"] and self.ask(it["ask"])
-                return {"turns": turns, "recap": list(recap), "ask": ask}
+                return {
+                    "turns": turns,
+                    "recap": list(recap),
+                    "ask": ask,
+                    "before_turns": list(map(one_line, it["before_turns"])),
+                    "queue": list(map(self.queued_prompt, it["queue"])),
+                }
         if isinstance(it, list):
             return [self.result(kind.__args__[0], each) for each in it]
         return it

@@ -1,14 +1,14 @@
 """Giving a session input: a prompt, an interrupt or a key."""
 
 import copy
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from cooee.agents import delivery
 from cooee.core import records
 from cooee.core.actor import Actor
 from cooee.core.errors import TIMED_OUT, CooeeError
 from cooee.core.model import Prompt
-from cooee.core.session import failures
+from cooee.core.session import endings, failures, queueing
 from cooee.core.session.ledger import check_prompt
 from cooee.core.signals import Order
 from cooee.core.text import clean
@@ -27,13 +27,22 @@ async def send(
     repeat, which only waits for the first."""
     if live.prompt(key) is None:
         enqueue(actor, live, text, raw, key, images)
-    waking = live.session.ended
+    await until_decided(live, key, waking=live.session.ended)
+    if live.session.over and key in live.session.held and (untaken := live.ledger.prompt(key)):
+        with live.change():  # only a prompt whose sender was told "queued" outlasts its session
+            live.ledger.mark(untaken, "failed", endings.NOT_TAKEN)
+    return fate(live, key)
 
+
+async def until_decided(live: LiveSession, key: str, waking: bool) -> None:
     def decided() -> bool:
         waiting = live.ledger.prompt(key)
-        return waiting is None or delivery.is_held_up(waiting, waking)
+        return waiting is None or live.session.over or delivery.is_held_up(waiting, waking)
 
     await live.watch.until(decided, _SEND_WAIT)
+
+
+def fate(live: LiveSession, key: str) -> records.Sent:
     sent = live.prompt(key)
     if sent is None or sent.state == "failed":
         raise CooeeError(f"not sent: {sent.note if sent else 'the session was removed'}")
@@ -67,15 +76,21 @@ def add_prompt(live: LiveSession, prompt: Prompt) -> None:
     live.ledger.enqueue(prompt)
 
 
-async def interrupt(live: LiveSession) -> None:
+async def interrupt(live: LiveSession, hold: bool = False) -> None:
     if live.session.failure:
         with live.change():
             failures.give_up(live.ledger)
         return
+    await end_turn(live, before=lambda: queueing.hold(live.ledger) if hold else None)
+
+
+async def end_turn(live: LiveSession, before: Callable[[], None]) -> None:
+    """`before` is part of the same change, so that no prompt can go in between."""
     preconditions.running(live)
     # A copy: a prompt that the agent had queued is that same turn, begun anew.
     turn = copy.copy(live.ledger.turn)
     with live.change():
+        before()
         live.adapter.interrupt()
 
     def ended() -> bool:

@@ -13,6 +13,7 @@ from cooee.daemon.holders import launching
 from cooee.daemon.sessions import preconditions
 from cooee.daemon.sessions.registry import Sessions
 from cooee.daemon.state.live import LiveSession
+from cooee.daemon.tasks import paced
 from cooee.daemon.worktrees import removing
 from cooee.system import processes
 
@@ -27,7 +28,7 @@ async def stop(sessions: Sessions, live: LiveSession, to_remove: bool = False) -
         membership, is_stored = sessions.membership, True
         # Once the holder has left, they are harder to find.
         started = [] if live.session.ended else await membership.leftovers(live)
-        # One that is over may still keep a prompt that it never took.
+        # One that is over may have a prompt that a resume would send.
         if not live.removed and (to_remove or not live.session.over or live.ledger.prompts):
             is_stored = live.insist_or_owe(lambda: endings.stop(live.ledger, to_remove))
         if not is_stored:
@@ -61,6 +62,7 @@ async def remove(sessions: Sessions, actor: Actor, live: LiveSession) -> list[st
                 return []
             tree = live.session.worktree
             kept = await _remove_worktree(sessions, live, tree) if tree else []
+            await _shed_prompts(live)
             await sessions.shed_history(live)
             if not live.removed:
                 sessions.note_removal(live)
@@ -71,6 +73,14 @@ async def remove(sessions: Sessions, actor: Actor, live: LiveSession) -> list[st
             sessions.call_off_removal(live)
         raise
     return kept
+
+
+async def _shed_prompts(live: LiveSession) -> None:
+    """One at a time, since deleting a text takes time by its length."""
+    async for key in paced([each.id for each in live.ledger.prompts]):
+        if not live.removed and (prompt := live.ledger.prompt(key)):
+            with live.change(deliver=False):
+                live.ledger.mark(prompt, "failed", endings.NOT_TAKEN)
 
 
 async def _remove_worktree(sessions: Sessions, live: LiveSession, tree: Worktree) -> list[str]:

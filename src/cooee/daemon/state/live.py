@@ -238,8 +238,7 @@ class LiveSession(AskOwner):
         for prompt in self.ledger.changed_prompts.values():
             before = self._prompts.get(prompt.id)
             only_its_note = before and structs.replace(before, note=prompt.note) == prompt
-            is_lasting = prompt.state != "queued" or (self.session.ended and prompt.note)
-            if is_lasting or not only_its_note:
+            if prompt.state != "queued" or not only_its_note:
                 yield prompt
 
     def _load(self) -> None:
@@ -289,8 +288,10 @@ class LiveSession(AskOwner):
             self._stored = stored
         for turn in ledger.changed_turns.values():
             self._store.save_turn(self.id, turn)
+        is_requeued = False  # an edit or a new order changes no field of the session's record
         for prompt in self._prompts_to_store():
             self._store.save_prompt(self.id, prompt)
+            is_requeued |= prompt.state == "queued"
         for job in ledger.changed_jobs.values():
             self._store.save_job(self.id, job)
             self._history.note_job(session.shells, job, self.folder, ledger.now)
@@ -308,7 +309,7 @@ class LiveSession(AskOwner):
         has_line = self._before_turns != session.before_turns
         self._seen, self._before_turns = session.seen, session.before_turns
         is_news = noticed or has_line or ledger.changed_turns or ledger.changed_jobs
-        if self._shown != shown or is_news:
+        if self._shown != shown or is_news or is_requeued:
             news.append(events.SessionChanged(self.id, session.name, session.state))
         if session.ended and self._running:
             news.append(events.Closed(session.exit_code))

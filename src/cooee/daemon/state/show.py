@@ -6,11 +6,14 @@ from cooee.core import limits, records
 from cooee.core.asks.ledger import AskLedger
 from cooee.core.asks.subjects import effects
 from cooee.core.display.summary import headline, summary
-from cooee.core.model import Ask, Failure, Question, Turn, Worktree
-from cooee.core.session.ledger import Ledger
+from cooee.core.model import Ask, Failure, Prompt, Question, Turn, Worktree
+from cooee.core.session import queueing
+from cooee.core.session.ledger import HELD, Ledger
 from cooee.core.text import shorten
 from cooee.daemon.state.step_table import Stored
 from cooee.wire import events
+
+_HANDED_OVER = "it has been handed to the agent"
 
 
 def session(ledger: Ledger) -> records.Session:
@@ -34,6 +37,8 @@ def session(ledger: Ledger) -> records.Session:
         "summary": summary(ledger),
         "note": it.protocol_mismatch or ledger.unsupported or it.note,
         "queued": len(ledger.prompts),
+        "held": len(ledger.held_prompts),
+        "in_turn": ledger.in_turn,
         "jobs": len(ledger.jobs),
         "stalls": stalls(ledger),
         "pinned": it.pinned,
@@ -61,6 +66,28 @@ def _worktree(it: Worktree, size: tuple[int, int, int] | None) -> records.Worktr
         "files": files,
         "added": added,
         "removed": removed,
+    }
+
+
+def queue(ledger: Ledger) -> list[records.QueuedPrompt]:
+    in_order = sorted(ledger.prompts, key=lambda each: each.state == "queued")
+    return [queued_prompt(ledger, each) for each in in_order]
+
+
+def queued_prompt(ledger: Ledger, it: Prompt, whole: bool = False) -> records.QueuedPrompt:
+    text = it.text if whole else shorten(it.text, limits.LISTED_PROMPT)
+    is_handed_over = it.state != "queued"
+    is_held = it.id in ledger.session.held and not is_handed_over
+    return {
+        "id": it.id,
+        "text": text,
+        "shortened": text != it.text,
+        "images": len(it.images),
+        "origin": it.origin,
+        "note": _HANDED_OVER if is_handed_over else HELD if is_held else it.note,
+        "held": is_held,
+        "handed_over": is_handed_over,
+        "editable": queueing.can_edit(ledger, it),
     }
 
 

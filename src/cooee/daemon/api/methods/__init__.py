@@ -10,6 +10,7 @@ from cooee.daemon.api.methods import (  # noqa: F401 (each registers its methods
     hosts,
     jobs,
     notify,
+    queue,
     sessions,
     starting,
     steps,
@@ -22,6 +23,7 @@ from cooee.daemon.api.methods.table import METHODS
 VIEWING = frozenset(
     """session/list session/get session/log session/peek session/wait session/counts ask/list
     ask/get process/list process/tail view/rows view/detail view/screen view/markdown device/get
+    queue/list queue/get
     device/subscribe device/forget session/turns view/changes session/steps""".split()
 )
 

@@ -93,7 +93,7 @@ async def upload(call: Call, params: Upload) -> records.Uploaded:
 
 
 class Wait(One):
-    states: Annotated[list[records.State], Meta(min_length=1)]
+    states: Annotated[list[records.State], Meta(min_length=1)] | None = None
     jobs: bool = False
     timeout: Seconds | None = None
 
@@ -102,8 +102,11 @@ class Wait(One):
 async def wait(call: Call, params: Wait) -> records.Session:
     """Returns when the session is in one of `states` with no sent prompt outstanding; a prompt
     that is queued behind an ask does not count. With `jobs`, no job may be running either.
-    Fails if it ends in another state."""
+    Fails if it ends in another state. With no `states`, it returns when the turn is over, and fails
+    if that failed for good or was interrupted."""
     live = call.session(params.session)
+    if params.states is None:
+        return await waiting.for_turn(live, params.jobs, params.timeout)
     return await waiting.wait(live, params.states, params.jobs, params.timeout)
 
 
@@ -174,11 +177,15 @@ async def peek(call: Call, params: Peek) -> records.Screen:
     return {"text": "\n".join(picture["text"].split("\n")[-(params.lines or 0) :])}
 
 
+class Interrupt(One):
+    hold: bool = False
+
+
 @method("session/interrupt", changes=True)
-async def interrupt(call: Call, params: One) -> records.Session:
+async def interrupt(call: Call, params: Interrupt) -> records.Session:
     """Ends the running turn, if there is one, or the wait to continue a failed one. A plain program
-    gets Ctrl-C."""
-    await sending.interrupt(live := call.session(params.session))
+    gets Ctrl-C. With `hold`, queued prompts wait for `queue/send`; otherwise the next one goes."""
+    await sending.interrupt(live := call.session(params.session), params.hold)
     return show.session(live.ledger)
 
 
@@ -195,7 +202,8 @@ async def retry(call: Call, params: Retry) -> records.Session:
 
 @method("session/stop", changes=True)
 async def stop(call: Call, params: One) -> records.Session:
-    """Ends the process: SIGTERM, then SIGKILL after 5 s. The session stays listed."""
+    """Ends the process: SIGTERM, then SIGKILL after 5 s. The session stays listed, and its queued
+    prompts are held."""
     live = call.session(params.session)
     is_stored = await stopping.stop(call.services.sessions, live)
     shown = show.session(live.ledger)

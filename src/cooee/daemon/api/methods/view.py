@@ -16,6 +16,7 @@ from cooee.daemon.api.methods.table import Call, One, Params, method
 from cooee.daemon.holders import spawning
 from cooee.daemon.rows import is_listed, of_scripts, of_session, shown_ask
 from cooee.daemon.sessions import sending
+from cooee.daemon.state import show
 from cooee.system.threads import give_way
 
 
@@ -52,6 +53,7 @@ async def detail(call: Call, params: One) -> records.Detail:
         "turns": [_shortened(asks.show_turn(turn)) for turn in store.turns(live.id, last=2)],
         "before_turns": live.session.before_turns,
         "recap": lines,
+        "queue": show.queue(live.ledger),
         "ask": asks.show(ask, whole=True) if ask else None,
     }
 

@@ -57,6 +57,7 @@
  * @property {string[]} recap
  * @property {Ask | null} ask
  * @property {string[]} before_turns
+ * @property {QueuedPrompt[]} queue
  */
 
 /**
@@ -102,6 +103,8 @@
  * @property {string} summary
  * @property {string | null} note
  * @property {number} queued
+ * @property {number} held
+ * @property {boolean} in_turn
  * @property {number} jobs
  * @property {Stall[]} stalls
  * @property {boolean} pinned
@@ -144,6 +147,19 @@
  * @property {boolean} nested
  * @property {number} started_at
  * @property {number | null} ended_at
+ */
+
+/**
+ * @typedef {object} QueuedPrompt
+ * @property {string} id
+ * @property {string} text
+ * @property {boolean} shortened
+ * @property {number} images
+ * @property {"person" | "agent" | "job"} origin
+ * @property {string | null} note
+ * @property {boolean} held
+ * @property {boolean} handed_over
+ * @property {boolean} editable
  */
 
 /**

@@ -27,6 +27,8 @@ export function showActions({ actions }, session) {
   const ends = actions.includes("ctrl_c") ? "Sends Ctrl-C" : "Ends the running turn";
   const interrupts = actions.includes("interrupt") || actions.includes("ctrl_c");
   const stops = "Ends the process; the session stays listed";
+  const interrupt = () => act("session/interrupt", session, { hold: true });
+  const holds = session.queued ? ". Queued prompts are held" : "";
   const pin = () => act("session/pin", session, { pinned: !session.pinned });
   const dialog = sheet(
     oneLine(session.name),
@@ -37,9 +39,9 @@ export function showActions({ actions }, session) {
       option("Rename…", "", () => rename(session), "harmless"),
       option(session.pinned ? "Unpin" : "Pin", "", pin, ""),
     ),
-    interrupts && option("Interrupt", ends, () => act("session/interrupt", session)),
+    interrupts && option("Interrupt", ends + holds, interrupt),
     actions.includes("stop") &&
-      option("Stop", stops, () => act("session/stop", session), "option danger"),
+      option("Stop", stops + holds, () => act("session/stop", session), "option danger"),
     option("Remove…", "Forgets the session", () => remove(session), "option danger"),
   );
 }

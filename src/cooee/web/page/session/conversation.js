@@ -10,7 +10,7 @@ import { arrange, button, h, redraw, say } from "../ui/dom.js";
 import { icon } from "../ui/icons.js";
 import { markdown } from "../ui/markdown.js";
 import { Place } from "../ui/place.js";
-import { count, dotted, oneLine } from "../ui/text.js";
+import { count, oneLine } from "../ui/text.js";
 import { History, keyOf } from "./history.js";
 import { StepList } from "./steps.js";
 
@@ -128,7 +128,7 @@ export class Conversation {
   /** @param {Row} row */
   update(row) {
     const asks = store.asks.filter((ask) => ask.session === this.#session);
-    const { state, summary, note, queued } = row.session ?? {};
+    const { state, summary, note } = row.session ?? {};
     // The recap steps aside for a next step, which says what matters.
     if (asks.some((ask) => ask.kind === "next_step")) this.#missed = [];
     const recap = this.#missed.join(" · ");
@@ -141,7 +141,7 @@ export class Conversation {
       this.steps.draw(isLive);
       const doing = !(isLive && this.steps.tells) && working;
       redraw(this.#doing, doing, () => (doing ? [icon("working"), h("span", "", doing)] : []));
-      say(this.#note, dotted(note, queued && `${queued} queued`) || (empty ? "No turns yet." : ""));
+      say(this.#note, note || (empty ? "No turns yet." : ""));
     });
   }
 

@@ -27,7 +27,8 @@ export function branch({ worktree }) {
 
 /** @param {Row} row @param {Session} session @param {string} when */
 function draw(row, session, when) {
-  const facts = dotted(row.badge, row.place, session.jobs && count(session.jobs, "job"));
+  const held = session.held && `${session.held} held`;
+  const facts = dotted(row.badge, held, row.place, session.jobs && count(session.jobs, "job"));
   return [
     iconOf(row),
     h("b", "", row.name),
