@@ -62,6 +62,16 @@ def test_a_prompt_that_may_have_been_taken_is_not_offered_again(it):
     assert (prompt.state, held(it)) == ("failed", ["agent"])
 
 
+def test_a_failed_wake_keeps_a_held_prompt(it):
+    endings.stop(it.ledger)
+    endings.exited(it.ledger, 143)
+    it.ledger.prompt("agent").wakes = True
+    endings.stop(it.ledger)
+    lifecycle.wake(it.ledger.session, 0)
+    endings.fail_to_wake(it.ledger, "no folder")
+    assert held(it) == ["person", "agent"]
+
+
 def test_giving_up_on_a_failure_holds_the_queue(it):
     it.ledger.end_turn("failed")
     it.settle()

@@ -1,5 +1,7 @@
 """`cooee queue`, and `cooee wait` with no --for."""
 
+import sys
+
 import pytest
 
 from cooee import CooeeError
@@ -85,3 +87,10 @@ def test_wait_tells_how_each_turn_ended_seen_or_not(cooee):
     assert {each["name"]: each["state"] for each in ended} == {"broken": "idle", "good": "done"}
     assert cooee.run("wait", "good", "bad").returncode == 1
     assert cooee("wait", "bad", "busy", "--any", "--for", "working").endswith("busy")
+
+
+def test_with_no_turn_wait_returns_unless_an_argument_may_be_a_prompt(cooee):
+    program = sys.executable, "-m", "cooee.agents.demo.program"
+    bare, told = (cooee.start(*program, word, agent="demo") for word in ("", "rate limits"))
+    assert cooee("wait", bare) == cooee.wait(told, "idle")["state"]
+    cooee.fails("wait", told, "--timeout", "0", status=3)

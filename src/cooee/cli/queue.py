@@ -70,7 +70,7 @@ def _numbered(prompts: list[QueuedPrompt], number: int) -> str:
 
 def _send(client: Client, args: Arguments, prompts: list[QueuedPrompt]) -> None:
     """The first is named, so that a repeat of the call cannot interrupt that one's own turn."""
-    first = next((each["id"] for each in prompts if each["editable"]), None)
+    first = next((each["id"] for each in prompts if not each["handed_over"]), None)
     with output.Slow("waiting for the agent to take it"):
         sent = client.call(
             "queue/send",

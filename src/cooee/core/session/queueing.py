@@ -18,6 +18,9 @@ def is_continuation(prompt: Prompt) -> bool:
 def hold(ledger: Ledger) -> None:
     """Also one that is being handed over, since it may yet come back."""
     ledger.session.held = [each.id for each in ledger.prompts if not is_continuation(each)]
+    for prompt in ledger.prompts:
+        if prompt.wakes and not is_continuation(prompt):  # or a failed wake would drop it
+            prompt.wakes, ledger.changed_prompts[prompt.id] = False, prompt
     _forget_not_started(ledger)
 
 

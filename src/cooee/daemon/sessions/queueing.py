@@ -41,21 +41,21 @@ async def send_now(
     if live.session.stopping and not live.session.ended:  # its end would hold them again
         raise CooeeError(f"{live.session.name!r} is being stopped; try again in a moment")
     first = find(live, prompt_id) if prompt_id else _first_queued(live)
-    waking = live.session.ended
+    waking, is_queued = live.session.ended, first.state == "queued"
 
     def release() -> None:
         ledger = live.ledger
         queueing.release(ledger, list(ledger.prompts) if with_rest else [first])
-        if not queueing.is_continuation(first):
+        if is_queued and not queueing.is_continuation(first):
             queueing.move_to_front(ledger, first)
             failures.on_prompt(ledger, structs.replace(first, origin="person"))
         if waking:
             lifecycle.wake(live.session, ledger.now)
 
-    # One that has gone meanwhile needs nothing more, and its own turn must not be interrupted.
-    if first.state == "queued" and interrupts and live.ledger.in_turn:
+    # One that has gone meanwhile has a turn of its own, which must not be interrupted.
+    if is_queued and interrupts and live.ledger.in_turn:
         await sending.end_turn(live, before=release)
-    elif first.state == "queued":
+    elif is_queued or (with_rest and first.state != "failed" and live.session.held):
         with live.change():
             release()
     await sending.until_decided(live, first.id, waking)
