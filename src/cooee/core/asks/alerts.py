@@ -72,7 +72,7 @@ def _cut(text: str, length: int) -> str:
 def of_ask(ask: records.Ask) -> Alert:
     body = visible("\n".join(filter(None, (ask["question"], ask["detail"])))[: 4 * _BODY])
     who = _cut(ask["session_name"] or "A script", _TITLE)
-    effects = {option: effect for effect, option in groups.effects_of(ask).items()}
+    effects = dict(zip(ask["options"], ask["effects"], strict=True))
     return Alert(
         key=ask["id"],
         kind="ask",

@@ -7,8 +7,7 @@ from cooee.core.text import one_line
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Mapping, Sequence
-    from typing import Any
+    from collections.abc import Iterable, Sequence
 
     from cooee.core.records import Ask, Question
 
@@ -38,12 +37,12 @@ def others(ask: Ask, among: Iterable[Ask]) -> list[Ask]:
     return [each for each in among if cause_of(each) == cause and each["id"] != ask["id"]]
 
 
-def effects_of(ask: Mapping[str, Any]) -> dict[str, str]:
-    """The option that stands for each effect. Of several denials the last is the plain one."""
+def effects_of(ask: Ask) -> dict[str, str]:
+    """The option that stands for each effect."""
     found: dict[str, str] = {}
-    for option, effect in zip(ask["options"], ask.get("effects") or (), strict=False):
-        if effect and (effect == "deny" or effect not in found):
-            found[effect] = option
+    for option, effect in zip(ask["options"], ask["effects"], strict=True):
+        if effect:
+            found.setdefault(effect, option)
     return found
 
 
@@ -71,7 +70,9 @@ def as_one(members: Sequence[Ask]) -> Ask:
         "options": list(offered),
         "hints": [_hint(members, labels) for labels in offered.values()],
     }
-    return {**members[0], "options": question["options"], "questions": [question]}
+    first = members[0]
+    effects = [first["effects"][first["options"].index(labels[0])] for labels in offered.values()]
+    return {**first, "options": list(offered), "effects": effects, "questions": [question]}
 
 
 def _hint(members: Sequence[Ask], labels: list[str]) -> str:

@@ -74,8 +74,9 @@ async function act({ title, token }) {
       signal: AbortSignal.timeout(ACT_WAIT),
       referrerPolicy: "same-origin", // with none, some browsers send "Origin: null"
     });
-    const { state, error } = await response.json();
+    const { state, error, partly } = await response.json();
     if (!response.ok) return { title: `Not sent: ${title}`, body: error };
+    if (partly) return { title: `Not sent to all: ${title}`, body: partly };
     if (state === "answered") return null;
     const status = state === "delivering" ? "Queued" : "Sent, not confirmed";
     return {

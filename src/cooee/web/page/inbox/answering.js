@@ -5,8 +5,10 @@
 
 import { button, form, h, redraw } from "../ui/dom.js";
 import { icon } from "../ui/icons.js";
+import { sessionUrl } from "../ui/route.js";
 import { hold } from "../ui/steady.js";
 import { SEND_KEY, setText, textbox } from "../ui/textbox.js";
+import { needsLogin } from "./groups.js";
 import { keepProgress, progressOf } from "./progress.js";
 
 const SIDE_BY_SIDE = 26; // characters in all, on the narrowest phone
@@ -63,6 +65,10 @@ export class Answering {
     return /** @type {Question} */ (this.#ask.questions[this.#progress.at]);
   }
 
+  get #isFailure() {
+    return this.#ask.kind === "failure";
+  }
+
   get #denies() {
     return this.#ask.kind === "permission" && this.question.options.at(-1);
   }
@@ -77,9 +83,13 @@ export class Answering {
     const last = step + 1 === ask.questions.length;
     const short = options.length < 4 && options.join("").length <= SIDE_BY_SIDE;
     this.#options.classList.toggle("short", short && !multiple && !hints.some(Boolean));
-    redraw(this.#options, [step, this.question], () => options.map((_, at) => this.#option(at)));
+    const login = needsLogin(ask) && ask.session && sessionUrl(ask.session, "screen");
+    redraw(this.#options, [step, this.question], () => [
+      ...options.map((_, at) => this.#option(at)),
+      login && h("a", { class: "option", href: login }, "Log in"),
+    ]);
     this.#options.classList.toggle("keyed", keycap);
-    [...this.#options.children].forEach((option, at) => {
+    this.#options.querySelectorAll("button").forEach((option, at) => {
       const label = options[at] ?? "";
       if (multiple) option.ariaChecked = String(ticked.includes(label));
       else
@@ -87,12 +97,13 @@ export class Answering {
     });
 
     const writing = this.#step.writing || !options.length;
-    const label = this.#denies ? "Your reason" : "Your answer";
+    const label = this.#denies ? "Your reason" : this.#isFailure ? "Your prompt" : "Your answer";
     this.#box.setAttribute("aria-label", label);
     this.#box.placeholder = `${label}…`;
     this.#box.hidden = !writing;
     this.#words.hidden = !writing && !multiple;
-    this.#both.hidden = !writing || multiple || !options.length || Boolean(this.#denies);
+    this.#both.hidden =
+      !writing || multiple || !options.length || Boolean(this.#denies) || this.#isFailure;
     if (this.#box.value !== text) setText(this.#box, text);
     const verb = this.#denies || (last ? "Send" : "Next");
     redraw(this.#submit, verb, () => [verb]);
@@ -116,20 +127,20 @@ export class Answering {
 
   /** @param {boolean} writing */
   #drawExtras(writing) {
-    const isStep = this.#ask.kind === "next_step";
-    const invitation = this.#denies
-      ? `${this.#denies} with a reason…`
-      : "Answer in your own words…";
+    const takesPrompt = this.#ask.kind === "next_step" || this.#isFailure;
+    const answer = this.#isFailure ? "Send a prompt…" : "Answer in your own words…";
+    const invitation = this.#denies ? `${this.#denies} with a reason…` : answer;
     const write = () => {
       this.#step.writing = true;
       this.#changed();
       this.#box.focus();
     };
-    const takesWords = !Object(this.question).only_options && !(isStep && this.#owner.hasComposer);
+    const takesWords =
+      !Object(this.question).only_options && !(takesPrompt && this.#owner.hasComposer);
     return [
       !writing && takesWords && button("quiet", write, invitation),
       this.done.length > 0 && button("quiet", () => this.#goBy(-1), "Back"),
-      isStep && button("quiet", () => this.#owner.dismiss(), "Dismiss"),
+      takesPrompt && button("quiet", () => this.#owner.dismiss(), "Dismiss"),
     ];
   }
 
@@ -148,6 +159,7 @@ export class Answering {
       return this.#changed();
     }
     if (!text) return this.#advance([option]);
+    if (this.#isFailure) return this.#owner.refuse("Send your prompt, or clear it first.");
     // Words that have been typed go with the choice, and a reason with whichever button denies.
     if (!this.#denies) return this.#advance([`${option}: ${text}`]);
     if (option === this.#denies) return this.#finish();

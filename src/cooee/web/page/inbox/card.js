@@ -5,6 +5,7 @@
 
 import { call, gathered, mayHaveRun, Refusal, SETTLED, Writer } from "../net/api.js";
 import { askedAt, mayWrite, refresh, rowOf, store } from "../net/store.js";
+import { goesOnAt } from "../session/retrying.js";
 import { arrange, h, redraw, say } from "../ui/dom.js";
 import { icon } from "../ui/icons.js";
 import { sessionUrl } from "../ui/route.js";
@@ -109,6 +110,11 @@ export class Card {
   get #unsent() {
     const sent = lostAttempt(this.ask) ? "" : (attempts.get(this.ask.id)?.words ?? "");
     return this.#answering.typed.filter((text) => !sent.includes(text));
+  }
+
+  /** Whether an answer is being typed or sent. */
+  get isInUse() {
+    return Boolean(this.#sending) || this.#answering.typed.length > 0;
   }
 
   get takesAnswer() {
@@ -272,13 +278,19 @@ export class Card {
   #drawHeader(who) {
     const { kind, session } = this.ask;
     const from = rowOf(session);
-    const where = from ? dotted(from.badge === "unreachable" && from.badge, from.place) : "";
+    const where = from
+      ? dotted(
+          from.badge === "unreachable" && from.badge,
+          from.session && goesOnAt(from.session),
+          from.place,
+        )
+      : "";
     const waited = since(this.#askedAt);
     redraw(this.#header, [who, where, waited], () => {
       const name = [h("b", "", who), h("span", "", where)];
       const link = session && h("a", { href: sessionUrl(session) }, ...name, icon("forward"));
       return [
-        icon(kind === "next_step" ? kind : "waiting"),
+        icon(kind === "next_step" ? kind : kind === "failure" ? "failed" : "waiting"),
         this.#inPane ? h("div", "", h("b", "", KINDS[kind])) : link || h("div", "", ...name),
         h("time", { title: "How long it has waited" }, waited),
       ];

@@ -6,14 +6,23 @@
 import { arrange, h } from "../ui/dom.js";
 import { isIn, scrollerOf } from "./anchor.js";
 import { Card } from "./card.js";
+import { GroupCard } from "./group_card.js";
+import { causeOf } from "./groups.js";
+
+/** @typedef {Card | GroupCard} AnyCard */
 
 const FOLD_STAYS = 20_000; // long enough to be read; it then goes at the next update
 
+/** @param {AnyCard} card @param {string} id */
+function shows(card, id) {
+  return card instanceof GroupCard ? card.has(id) : card.ask.id === id;
+}
+
 export class Deck {
   element = h("div", "deck");
-  /** @type {Map<string, Card>} */
+  /** By the id of the ask that each began with. @type {Map<string, AnyCard>} */
   cards = new Map();
-  /** @type {WeakMap<Card, number>} */
+  /** @type {WeakMap<AnyCard, number>} */
   #foldedAt = new WeakMap();
   #inPane;
   #around;
@@ -27,6 +36,11 @@ export class Deck {
     this.#around = around;
   }
 
+  /** Those for one ask each, as all in a pane are. */
+  get singles() {
+    return [...this.cards.values()].filter((card) => card instanceof Card);
+  }
+
   get open() {
     return [...this.cards.values()].filter((card) => !card.isFolded).map((card) => card.element);
   }
@@ -36,9 +50,12 @@ export class Deck {
     const listed = new Map(asks.map((ask) => [ask.id, ask]));
     const pinned = this.#pinned();
     for (const ask of asks) this.add(ask);
-    for (const [id, card] of this.cards) card.update(listed.get(id));
     for (const [id, card] of this.cards) {
-      if (listed.has(id)) this.#foldedAt.delete(card);
+      if (card instanceof GroupCard) card.update(listed);
+      else card.update(listed.get(id));
+    }
+    for (const [id, card] of this.cards) {
+      if (!card.isFolded || asks.some((ask) => shows(card, ask.id))) this.#foldedAt.delete(card);
       else if (this.#hasStayed(card) && !pinned(card)) this.cards.delete(id);
     }
     this.#shrink(pinned);
@@ -50,22 +67,42 @@ export class Deck {
   #pinned() {
     const view = scrollerOf(this.element)?.getBoundingClientRect();
     const inSight = [...this.cards.values()].filter((card) => view && isIn(card.element, view));
-    /** @param {Card} card */
+    /** @param {AnyCard} card */
     return (card) =>
       inSight.includes(card) &&
       inSight.slice(inSight.indexOf(card) + 1).some((below) => !below.isFolded);
   }
 
-  /** @param {(card: Card) => boolean} pinned */
+  /** @param {(card: AnyCard) => boolean} pinned */
   #shrink(pinned) {
     for (const card of this.cards.values()) {
       if (card.isFolded && card.keepsHeight && !pinned(card)) card.shrink();
     }
   }
 
+  /** @param {string} id of an ask */
+  cardOf(id) {
+    return this.cards.get(id) ?? [...this.cards.values()].find((card) => shows(card, id));
+  }
+
+  /**
+   * The open card that has its cause, and that card's key. One that is being answered stays as it is.
+   * @param {Ask} ask
+   */
+  #fellow(ask) {
+    const cause = !this.#inPane && causeOf(ask);
+    if (!cause) return undefined;
+    return [...this.cards].find(([, card]) => {
+      if (card.isFolded) return false;
+      return card instanceof GroupCard
+        ? card.cause === cause
+        : causeOf(card.ask) === cause && !card.isInUse;
+    });
+  }
+
   /** @param {Ask} ask */
   add(ask) {
-    if (this.cards.has(ask.id)) return;
+    if (this.cardOf(ask.id)) return;
     /** @param {() => void} change */
     const around = (change) =>
       this.#around(() => {
@@ -73,7 +110,14 @@ export class Deck {
         change();
         this.#shrink(pinned);
       });
-    this.cards.set(ask.id, new Card(ask, this.#inPane, around));
+    const [key, fellow] = this.#fellow(ask) ?? [ask.id];
+    if (!fellow) {
+      this.cards.set(key, new Card(ask, this.#inPane, around));
+      return;
+    }
+    const group = fellow instanceof GroupCard ? fellow : new GroupCard(fellow.ask, around);
+    group.add(ask);
+    this.cards.set(key, group);
   }
 
   /**
@@ -83,7 +127,9 @@ export class Deck {
   tidy(asks) {
     for (const [id, card] of this.cards) if (card.isFolded) this.cards.delete(id);
     const order = asks.map((ask) => ask.id);
-    this.cards = new Map([...this.cards].sort(([a], [b]) => order.indexOf(a) - order.indexOf(b)));
+    /** @param {[string, AnyCard]} entry */
+    const place = ([, card]) => order.indexOf(card.ask.id);
+    this.cards = new Map([...this.cards].sort((a, b) => place(a) - place(b)));
     this.update(asks);
   }
 
@@ -91,7 +137,7 @@ export class Deck {
     this.cards.clear();
   }
 
-  /** @param {Card} card */
+  /** @param {AnyCard} card */
   #hasStayed(card) {
     if (card.isNoteworthy) return false;
     if (this.#inPane && card.ask.kind === "next_step") return true; // its turn shows the fold

@@ -1,7 +1,7 @@
 // The first screen: every open ask.
 
 import { call } from "../net/api.js";
-import { mayWrite, store } from "../net/store.js";
+import { mayWrite, store, waiting } from "../net/store.js";
 import { byId, h, redraw, say } from "../ui/dom.js";
 import { icon } from "../ui/icons.js";
 import { toast } from "../ui/notices.js";
@@ -17,7 +17,7 @@ function calm() {
     const how = mayWrite() ? "Start one here, or run" : "Run";
     return ["inbox", "No sessions yet", `${how} “${store.device?.example}” in a terminal.`];
   }
-  const working = store.rows.filter((row) => row.session?.state === "working").length;
+  const working = store.rows.filter((row) => row.group === "working").length;
   const line = working ? `${count(working, "session")} at work.` : "No session is at work.";
   return ["done", "Nothing needs you", line];
 }
@@ -27,7 +27,8 @@ export class Inbox {
   #deck = new Deck(false, (change) => this.anchor.through(change));
   anchor = new Anchor(() => this.#deck.open);
   #calm = h("div", "calm");
-  #heading = h("h2", "heading", "Needs input");
+  #count = h("span", "count");
+  #heading = h("h2", "heading", "Needs input ", this.#count);
   #news = h("p", { class: "unseen", role: "status" });
 
   constructor() {
@@ -37,10 +38,11 @@ export class Inbox {
 
   /** @param {boolean} inSight */
   update(inSight) {
-    const fresh = store.asks.findLast((ask) => !this.#deck.cards.has(ask.id));
+    const fresh = store.asks.findLast((ask) => !this.#deck.cardOf(ask.id));
     if (fresh) say(this.#news, `${fresh.session_name ?? "A script"}: ${oneLine(fresh.question)}`);
     this.#deck.update(store.asks);
     if (!inSight) this.#deck.tidy(store.asks);
+    say(this.#count, waiting() ? String(waiting()) : "");
     this.#heading.hidden = !this.#deck.cards.size;
     this.#calm.hidden = store.asks.length > 0 || !(store.loaded || store.offline);
     const [glyph, heading, line] = calm();
@@ -53,7 +55,7 @@ export class Inbox {
    */
   async reveal(id) {
     try {
-      if (!this.#deck.cards.has(id)) {
+      if (!this.#deck.cardOf(id)) {
         const ask = await call("ask/get", { ask: id });
         // A notification can be ahead of the list.
         const listed = store.asks.some((each) => each.id === id);
@@ -65,9 +67,10 @@ export class Inbox {
     }
     this.update(true);
     hold(this.#deck.element); // the scrolling is not the person's own
-    for (const [key, card] of this.#deck.cards) {
-      card.element.classList.toggle("wanted", key === id);
-      if (key !== id) continue;
+    const wanted = this.#deck.cardOf(id);
+    for (const card of this.#deck.cards.values()) {
+      card.element.classList.toggle("wanted", card === wanted);
+      if (card !== wanted) continue;
       card.element.focus({ preventScroll: true });
       card.element.scrollIntoView({ block: "start" });
     }

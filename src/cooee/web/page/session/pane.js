@@ -13,6 +13,7 @@ import { act, showActions } from "./actions.js";
 import { Composer } from "./composer.js";
 import { Conversation } from "./conversation.js";
 import { Jobs } from "./jobs.js";
+import { drawRetrying } from "./retrying.js";
 import { branch, iconOf } from "./rows.js";
 import { Screen } from "./screen.js";
 
@@ -37,6 +38,7 @@ export class Pane {
     h("span", "", "This session has ended."),
     button("", () => act("session/resume", this.session), "Resume"),
   );
+  #retrying = h("div", "retrying");
   #tab = "conversation";
   #closing = new AbortController();
   #row;
@@ -69,7 +71,7 @@ export class Pane {
       this.#conversation.element,
       this.#screen.element,
       this.#jobs.element,
-      h("footer", "", this.#ended, this.#composer.element),
+      h("footer", "", this.#retrying, this.#ended, this.#composer.element),
     );
     const options = { signal: this.#closing.signal };
     document.addEventListener("keydown", (event) => this.#onKey(event), options);
@@ -112,6 +114,7 @@ export class Pane {
     this.#menu.hidden = this.#composer.element.hidden = !mayWrite();
     this.#ended.hidden = !mayWrite() || !ended;
     this.#screen.keys.hidden = !mayWrite() || !row.actions.includes("keys");
+    drawRetrying(this.#retrying, row, session);
     this.#composer.update(row);
     this.#conversation.update(row);
     this.#offerShortcut();
@@ -141,12 +144,12 @@ export class Pane {
     const elsewhere = focused !== box && focused?.matches("input, textarea");
     const covered = this.#conversation.element.hidden || document.querySelector("dialog[open]");
     if (!this.#row.shortcut || !isEmpty || elsewhere || covered) return undefined;
-    return this.#conversation.deck.cards.get(this.#row.ask?.id ?? "");
+    return this.#conversation.deck.singles.find((card) => card.ask.id === this.#row.ask?.id);
   }
 
   #offerShortcut() {
     const offered = this.#shortcutCard();
-    for (const card of this.#conversation.deck.cards.values()) card.offerShortcut(card === offered);
+    for (const card of this.#conversation.deck.singles) card.offerShortcut(card === offered);
   }
 
   /** @param {KeyboardEvent} event */

@@ -10,6 +10,7 @@ const PATHS = {
   waiting: DIAMOND,
   next_step: DIAMOND,
   working: "M12 4a8 8 0 1 1-8 8",
+  retrying: "M19 12a7 7 0 1 1-2.5-5.4M17.5 3v4.5H13",
   unknown: "M6 12h.01M12 12h.01M18 12h.01",
   done: "M5 12.5l4.5 4.5L19 7.5",
   idle: RING,
