@@ -107,6 +107,7 @@ def dismiss(actor: Actor, owner: AskOwner, ask: Ask) -> None:
     assert isinstance(owner, LiveSession)
     with owner.change():
         if ask.kind == "failure":
+            owner.asks.withdraw(ask.id, "dismissed")
             failures.give_up(owner.ledger)
         else:
             owner.ledger.dismiss_next_step()
