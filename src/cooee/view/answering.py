@@ -1,8 +1,9 @@
 """Making sure that a key lands on the ask that it was meant for, and filling in a form."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
+from cooee.core.asks import groups
 from cooee.core.records import Ask, Question
 
 # A person takes about this long to notice that the screen has changed.
@@ -11,7 +12,8 @@ REACTION = 0.7
 
 class Answering:
     def __init__(self, clock: Callable[[], float] = time.monotonic) -> None:
-        self.ask: Ask | None = None
+        self.ask: Ask | None = None  # with the options that all its members have
+        self.members: list[Ask] = []  # the asks that an answer goes to
         self.done: list[list[str]] = []  # the answers to a form's earlier questions
         self.ticked: list[str] = []
         self.sending = False
@@ -30,12 +32,16 @@ class Answering:
             return None
         return self.ask["questions"][len(self.done)]
 
-    def show(self, ask: Ask | None, by_person: bool) -> None:
-        """`by_person`: they moved to it, rather than had it appear."""
+    def show(self, ask: Ask | None, by_person: bool, same: Sequence[Ask] = ()) -> None:
+        """`by_person`: they moved to it, rather than had it appear. `same` share its card."""
+        members = [ask, *same] if ask else []
+        ask = groups.as_one(members) if members else None
         if _identity(ask) != _identity(self.ask):
             self.start_over()
             self.hold_off(0 if by_person else REACTION)
-        self.ask = ask
+        elif _ids(members) != _ids(self.members) and not by_person:
+            self.hold_off()
+        self.ask, self.members = ask, members
 
     def start_over(self) -> None:
         self.done, self.ticked, self.sending = [], [], False
@@ -75,6 +81,10 @@ class Answering:
     def back(self) -> None:
         if not self.sending:
             self.done, self.ticked = self.done[:-1], []
+
+
+def _ids(asks: list[Ask]) -> set[str]:
+    return {ask["id"] for ask in asks}
 
 
 def _identity(ask: Ask | None) -> object:

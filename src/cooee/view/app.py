@@ -43,6 +43,7 @@ _KEYS = {
     **{str(number): f"pick({number})" for number in range(1, 10)},
     "w": "next_waiting",
     "d": "dismiss_step",
+    "o": "alone",
     "n": "new",
     "b": "jobs",
     "e": "queue",
@@ -212,6 +213,10 @@ class AgentView(App[None]):
             self._reveal_peek()
             if home.peek.box.display:
                 home.set_focus(home.peek.box)
+
+    def action_alone(self) -> None:
+        if self._reveal_peek():
+            self.home.peek.toggle_alone()
 
     def action_dismiss_step(self) -> None:
         if self._reveal_peek():

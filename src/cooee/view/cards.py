@@ -11,6 +11,8 @@ from rich.style import Style
 from rich.table import Table
 from rich.text import Text
 
+from cooee.core.asks import groups
+from cooee.core.display.failures import goes_on_at
 from cooee.core.records import Ask, Question, Turn
 from cooee.core.text import count, one_line, shorten, visible
 from cooee.view.answering import Answering
@@ -115,7 +117,10 @@ def next_step(ask: Ask, form: Answering, look: Look, buttons: bool, keycap: bool
     return Barred(Group(*lines), look.accent)
 
 
-def blocking(ask: Ask, form: Answering, look: Look, buttons: bool, more: int) -> RenderableType:
+def blocking(
+    ask: Ask, form: Answering, look: Look, buttons: bool, more: int, alone: bool
+) -> RenderableType:
+    """Or a failure. `alone`: the person has taken it out of its group."""
     parts, question = ask["questions"], ask["questions"][len(form.done)]
     lines: list[RenderableType] = [
         Text(f"{one_line(earlier['question'])} → {one_line(', '.join(picks))}", look.muted)
@@ -123,6 +128,9 @@ def blocking(ask: Ask, form: Answering, look: Look, buttons: bool, more: int) ->
     ]
     step = f"  {len(form.done) + 1} of {len(parts)}" if len(parts) > 1 else ""
     lines.append(Text.assemble((visible(question["question"]), "bold"), (step, look.muted)))
+    if len(form.members) > 1:
+        names = ", ".join(map(groups.who, form.members))
+        lines.append(Text.assemble((f"{len(form.members)} sessions: ", look.attention), names))
     if ask["detail"]:
         lines += [Text(), _detail(ask, look)]
     if ask["kind"] == "screen":
@@ -131,9 +139,38 @@ def blocking(ask: Ask, form: Answering, look: Look, buttons: bool, more: int) ->
         lines += [Text(), Text(f"Sending {one_line(ask['answer'] or '')}…", look.muted)]
     elif buttons and question["options"]:
         lines += [Text(), *_options(ask, question, form.ticked, look)]
+        lines += _other_keys(ask, len(form.members), alone, look)
     if more:
         lines += [Text(), Text(f"{count(more, 'more ask')} after this one", look.muted)]
     return Barred(Group(*lines), look.attention)
+
+
+def _other_keys(ask: Ask, members: int, alone: bool, look: Look) -> Iterator[Text]:
+    if ask["kind"] == "failure":
+        yield _key("d", "Dismiss", "dismiss_step", look)
+        if (ask["cause"] or "").rpartition("/")[2].startswith("login:"):
+            yield _key("Enter", f"Attach to {groups.who(ask)}, to log in", "attach", look)
+    if members > 1:
+        yield _key("o", f"Answer only {groups.who(ask)}", "alone", look, look.muted)
+    elif alone:
+        yield _key("o", "Answer all that ask the same", "alone", look, look.muted)
+
+
+def _key(key: str, label: str, action: str, look: Look, style: str = "") -> Text:
+    line = Text.assemble((f" {key} ", look.button), " ", (label, style))
+    line.stylize_before(Style(meta={"card": action}))
+    return line
+
+
+def retrying(cause: str, retry_at: float, look: Look, buttons: bool) -> RenderableType:
+    lines = [Text(cause, "bold"), Text(f"It {goes_on_at(retry_at)}.", look.muted)]
+    if buttons:
+        lines += [
+            Text(),
+            _key("1", "Retry now", "pick(1)", look),
+            _key("d", "Call off", "dismiss_step", look),
+        ]
+    return Barred(Group(*lines), look.working)
 
 
 def _detail(ask: Ask, look: Look) -> RenderableType:

@@ -199,7 +199,7 @@ class Help(Dialog[None]):
             ("1-9", "Pick an option"),
             ("Tab", "Type an answer or a prompt"),
             (look.send_key, "Take a next step's first option"),
-            ("d", "Dismiss a next step"),
+            ("d  o", "Dismiss, or call off; answer only this one"),
             ("w", "Go to the next that waits"),
             ("Space", "Peek, or give the peek all the room"),
             ("PgUp PgDn", "Scroll the peek"),

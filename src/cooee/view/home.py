@@ -12,6 +12,7 @@ from textual.timer import Timer
 from textual.widgets import Input, Static
 
 from cooee import agents
+from cooee.core.asks import groups
 from cooee.core.records import Detail, Row, Steps
 from cooee.core.text import one_line
 from cooee.view import rows
@@ -76,10 +77,15 @@ class Home(Screen[None]):
         return self.feed.rows.get(self.listing.selected or "")
 
     def waiting(self) -> list[str]:
-        """The listed rows that need input, most urgent first."""
+        """The listed rows that need input, most urgent first, and one for each card."""
         listed = filter(None, map(self.feed.rows.get, self.listing.keys))
         needy = (row for row in listed if row["group"] == "needs_input")
-        return [row["key"] for row in sorted(needy, key=lambda row: row["rank"])]
+        cards: dict[object, str] = {}
+        for row in sorted(needy, key=lambda row: row["rank"]):
+            card = (row["ask"] and groups.cause_of(row["ask"])) or (row["key"],)
+            if card not in cards or row["key"] == self.listing.selected:
+                cards[card] = row["key"]
+        return list(cards.values())
 
     # From the feed
 
@@ -182,7 +188,8 @@ class Home(Screen[None]):
         if session != self._peeked[0]:
             self.requests.seen(self.looked_at())
             self._peeked = session, time.monotonic()
-        self.peek.show(row, by_person)
+        asks = [ask for each in self.feed.rows.values() if (ask := each["ask"])]
+        self.peek.show(row, by_person, sorted(asks, key=lambda ask: ask["session_name"] or ""))
         self.feed.watch(session)
         self._show_footer()
 
@@ -207,8 +214,8 @@ class Home(Screen[None]):
         )
 
     def _show_header(self) -> None:
-        look, groups = self.options.look, [row["group"] for row in self.feed.rows.values()]
-        waiting, working = groups.count("needs_input"), groups.count("working")
+        look, listed = self.options.look, [row["group"] for row in self.feed.rows.values()]
+        waiting, working = listed.count("needs_input"), listed.count("working")
         line = Text.assemble(("cooee", f"bold {look.accent}"))
         for text, style in (
             (one_line(self.trouble), look.bad),

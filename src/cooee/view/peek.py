@@ -1,7 +1,7 @@
 """The selected session: its last turn, its ask, its screen, and the reply box."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from rich.console import RenderableType
 from rich.text import Text
@@ -12,7 +12,9 @@ from textual.strip import Strip
 from textual.widget import Widget
 from textual.widgets import Input, Static
 
+from cooee.core.asks import groups
 from cooee.core.display.badges import badges
+from cooee.core.display.failures import CAUSES
 from cooee.core.records import Ask, Detail, Row
 from cooee.core.text import count, one_line
 from cooee.view import cards, queue, rows
@@ -83,7 +85,9 @@ class Peek(Vertical, can_focus=True):
         self._drawn: object = None
         self._clock, self._moved_at = clock, float("-inf")
         self._drafts: dict[str, tuple[str, str | None]] = {}
-        self._meant_for: str | None = None  # the ask that the draft was begun for
+        self._meant_for: str | None = None  # the asks that the draft was begun for
+        self._same: list[Ask] = []  # other rows' asks that share this one's card
+        self._alone: str | None = None  # an ask that the person has taken out of its group
         self._was_empty = True
 
     def compose(self) -> ComposeResult:
@@ -99,23 +103,35 @@ class Peek(Vertical, can_focus=True):
 
     # Showing
 
-    def show(self, row: Row | None, by_person: bool) -> None:
+    def show(self, row: Row | None, by_person: bool, asks: Sequence[Ask]) -> None:
+        """`asks` are those of all rows."""
         if (row and row["key"]) != (self.row and self.row["key"]):
             if self.row:
                 self._drafts[self.row["key"]] = self.box.text, self._meant_for
             text, self._meant_for = self._drafts.pop(row["key"] if row else "", ("", None))
-            self._detail, self._was_empty = None, not text
+            self._detail, self._was_empty, self._alone = None, not text, None
             self.box.set_text(text)
             self.live.show("")
             self.steps.take(None)
-        self.row = row
-        self.form.show(self._ask(), by_person)
-        self.redraw()
+        was_retrying, self.row = self._retry_at(), row
+        self._same = groups.others(row["ask"], asks) if row and row["ask"] else []
+        self._show_ask(by_person)
+        if self._retry_at() not in (None, was_retrying) and not by_person:
+            self.form.hold_off()
 
     def show_detail(self, detail: Detail) -> None:
         self._detail = detail
-        self.form.show(self._ask(), by_person=True)
+        self._show_ask(by_person=True)
+
+    def _show_ask(self, by_person: bool) -> None:
+        ask = self._ask()
+        self.form.show(ask, by_person, () if ask and ask["id"] == self._alone else self._same)
         self.redraw()
+
+    def _retry_at(self) -> float | None:
+        """When it goes on by itself, if it asks nothing meanwhile."""
+        session = self.row["session"] if self.row and not self.row["ask"] else None
+        return session["failure"]["retry_at"] if session and session["failure"] else None
 
     def _ask(self) -> Ask | None:
         listed, whole = self.row and self.row["ask"], self._detail and self._detail["ask"]
@@ -129,7 +145,8 @@ class Peek(Vertical, can_focus=True):
         drawn = (
             self._detail and {**self._detail, "ask": None},
             row and row["session"] and row["session"]["note"],
-            ask and ask["id"],
+            [each["id"] for each in self.form.members],
+            self._retry_at(),
         )
         if drawn != self._drawn:
             self._drawn, self._moved_at = drawn, self._clock()
@@ -140,11 +157,17 @@ class Peek(Vertical, can_focus=True):
             self._show_queue()
             self.call_after_refresh(self._scroll_to_what_matters)
         buttons = not self._requests.read_only
-        self._card.display = ask is not None
+        retry_at = self._retry_at()
+        self._card.display = bool(ask or retry_at)
         if ask and ask["kind"] == "next_step":
             self._card.update(cards.next_step(ask, self.form, look, buttons, self.shortcut_works()))
         elif ask and row:
-            self._card.update(cards.blocking(ask, self.form, look, buttons, row["more_asks"]))
+            alone = bool(self._same) and ask["id"] == self._alone
+            self._card.update(
+                cards.blocking(ask, self.form, look, buttons, row["more_asks"], alone)
+            )
+        elif retry_at and row and row["session"] and (failure := row["session"]["failure"]):
+            self._card.update(cards.retrying(CAUSES[failure["kind"]], retry_at, look, buttons))
         # It never goes from under the fingers, whose next letters would act as keys.
         wanted = self.form.question or self._takes_prompts() or self.screen.focused is self.box
         self.box.display = buttons and bool(row and wanted)
@@ -179,7 +202,9 @@ class Peek(Vertical, can_focus=True):
 
     def _scroll_to_what_matters(self) -> None:
         """An ask from its first line, and otherwise the top."""
-        self.story.scroll_to(y=self._card.virtual_region.y if self.form.ask else 0, animate=False)
+        self.story.scroll_to(
+            y=self._card.virtual_region.y if self._card.display else 0, animate=False
+        )
 
     def _title(self, row: Row) -> Text:
         look, state, session = self._look, row["label"], row["session"]
@@ -225,6 +250,9 @@ class Peek(Vertical, can_focus=True):
 
     def _invitation(self) -> str:
         ask = self.form.ask if self.form.question else None
+        if ask and ask["kind"] == "failure":
+            only = f" to {groups.who(ask)} only" if len(self.form.members) > 1 else ""
+            return f"Send a prompt{only}…"
         if ask and ask["kind"] == "permission" and ask["options"]:
             return f"{ask['options'][-1]}, with a reason…"
         return (
@@ -256,21 +284,35 @@ class Peek(Vertical, can_focus=True):
 
     def pick(self, number: int) -> None:
         """0 ends a question that takes several options."""
-        if self.form.question and self._requests.may_write() and self._is_meant():
+        if self._retry_at() and number == 1:
+            self._end_wait("session/retry", "It goes on.", via="view")
+        elif self.form.question and self._requests.may_write() and self._is_meant():
             self._send_answer(self.form.pick(number) if number else self.form.finish())
+
+    def _end_wait(self, method: str, told: str, **params: object) -> None:
+        if self.row and self._requests.may_write() and self._is_meant():
+            self.form.hold_off()
+            given = {"session": self.row["key"], **params}
+            self._requests.change(method, given, lambda _: self._requests.say(told))
+
+    def toggle_alone(self) -> None:
+        if self._same and (ask := self.form.ask):
+            self._alone = None if self._alone == ask["id"] else ask["id"]
+            self._show_ask(by_person=True)
+            self._requests.say("Answering only this one." if self._alone else "Answering them all.")
 
     def _is_meant(self) -> bool:
         if self.form.ask and self.form.ask["shortened"]:  # all of it is about to be shown
             return False
         if soon := self.form.too_soon():
-            self._requests.say("This ask has only just appeared. Look, then press again.")
+            what = "changed" if len(self.form.members) > 1 else "appeared"
+            self._requests.say(f"This ask has only just {what}. Look, then press again.")
         return not soon
 
     def _send_answer(self, answers: list[list[str]] | None, draft: str = "") -> None:
-        if answers and self.row and (ask := self.form.ask):
-            self._requests.answer(
-                ask, answers, draft, self._undo(self.row["key"], draft, ask["id"])
-            )
+        if answers and self.row and self.form.ask:
+            undo = self._undo(self.row["key"], draft, self._asked())
+            self._requests.answer(self.form.members, answers, draft, undo)
         self.redraw()
 
     def _undo(self, key: str, draft: str, meant_for: str | None) -> Callable[[], None]:
@@ -289,8 +331,12 @@ class Peek(Vertical, can_focus=True):
         return undo
 
     def _blocking_ask(self) -> str | None:
-        ask = self.form.ask
-        return ask["id"] if ask and self.form.question and ask["kind"] != "next_step" else None
+        """What is typed at any other is a prompt, for this session alone."""
+        ask = self.form.ask if self.form.question else None
+        return self._asked() if ask and ask["kind"] not in ("next_step", "failure") else None
+
+    def _asked(self) -> str:
+        return " ".join(each["id"] for each in self.form.members)
 
     def on_text_area_changed(self) -> None:
         if self._was_empty and self.box.text:
@@ -305,9 +351,11 @@ class Peek(Vertical, can_focus=True):
             if self.form.ticked:
                 self.pick(0)
         elif self._meant_for not in (None, self._blocking_ask()):
+            is_gone = not set((self._meant_for or "").split()) & set(self._asked().split())
             self._meant_for = self._blocking_ask()
+            what = "That ask is gone" if is_gone or not self._meant_for else "Who asks has changed"
             now = "the answer to this one" if self._meant_for else "a prompt"
-            self._requests.say(f"That ask is gone. Enter again sends your text as {now}.")
+            self._requests.say(f"{what}. Enter again sends your text as {now}.")
         elif self._meant_for is None:
             raw = bool(self._command_mark())
             self._clear_box()
@@ -322,14 +370,18 @@ class Peek(Vertical, can_focus=True):
 
     def dismiss_step(self) -> None:
         ask = self.form.ask
-        if ask and ask["kind"] == "next_step" and self._is_meant():
-            self._requests.change("ask/dismiss", {"ask": ask["id"]})
+        if self._retry_at():
+            self._end_wait("session/interrupt", "Called off.", hold=True)
+        elif ask and ask["kind"] in ("next_step", "failure") and self._is_meant():
+            self._requests.dismiss(self.form.members)
 
-    def on_click(self, event: events.Click) -> None:
+    async def on_click(self, event: events.Click) -> None:
         target = event.style.meta
-        if not (self.form.ask and target.get("ask") == self.form.ask["id"]):
+        if not ("card" in target or (self.form.ask and target.get("ask") == self.form.ask["id"])):
             return
         if self._clock() - self._moved_at < REACTION:  # another option may have been under it
             self._requests.say("This ask has only just come into place. Look, then click again.")
+        elif "card" in target:
+            await self.app.run_action(target["card"])
         else:
             self.pick(target["option"])

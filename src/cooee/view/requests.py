@@ -10,6 +10,7 @@ from concurrent.futures import Future
 from typing import Any
 
 from cooee.client import connection
+from cooee.core.asks import groups
 from cooee.core.errors import CooeeError
 from cooee.core.records import Ask
 from cooee.system.paths import Paths
@@ -87,11 +88,18 @@ class Requests:
             self._start(run())
 
     def answer(
-        self, ask: Ask, answers: list[list[str]], typed: str, failed: Callable[[], None]
+        self, members: list[Ask], answers: list[list[str]], typed: str, failed: Callable[[], None]
     ) -> None:
         """What is `typed` at a permission is a reason to deny, whatever it says."""
+        ask = members[0]
         denies = typed and ask["kind"] == "permission" and ask["options"]
         given = {"reason": typed} if denies else {"answers": answers}
+
+        if len(members) > 1:
+            labels = None if typed else groups.choices(members)[answers[0][0]]
+            each = [{"answers": [[it]]} for it in labels] if labels else [given] * len(members)
+            self._settle_each("ask/answer", members, [{**it, "via": "view"} for it in each], failed)
+            return
 
         def done(settled: Ask) -> None:
             words = {"answered": "Answered", "delivering": "Queued"}
@@ -99,6 +107,34 @@ class Requests:
 
         params: dict[str, object] = {"ask": ask["id"], **given, "via": "view"}
         self.change("ask/answer", params, done, failed, seen=ask["session"])
+
+    def dismiss(self, members: list[Ask]) -> None:
+        if len(members) > 1:
+            self._settle_each("ask/dismiss", members, [{}] * len(members), lambda: None)
+        else:
+            self.change("ask/dismiss", {"ask": members[0]["id"]})
+
+    def _settle_each(
+        self,
+        method: str,
+        members: list[Ask],
+        given: list[dict[str, Any]],
+        failed: Callable[[], None],
+    ) -> None:
+        async def settle(ask: Ask, params: dict[str, Any]) -> tuple[str, Ask | str]:
+            try:
+                return groups.who(ask), await self.call(method, ask=ask["id"], **params)
+            except CooeeError as error:
+                return groups.who(ask), str(error)
+
+        async def run() -> None:
+            all_took, told = groups.report(await asyncio.gather(*map(settle, members, given)))
+            (self.say if all_took else self.complain)(told)
+            if not all_took:
+                failed()
+
+        if self.may_write():
+            self._start(run())
 
     def send(self, session: str, text: str, raw: bool, failed: Callable[[], None]) -> None:
         params = {"session": session, "text": text, "raw": raw}

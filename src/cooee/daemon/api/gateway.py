@@ -4,7 +4,9 @@ import asyncio
 import contextlib
 import sqlite3
 
-from cooee.core.asks import buttons
+from cooee.core.asks import alerts, buttons, groups
+from cooee.core.errors import CooeeError
+from cooee.core.records import Ask
 from cooee.daemon.api import rpc
 from cooee.daemon.api.methods.table import Caller, Services
 from cooee.daemon.api.subscribers import Subscriber
@@ -37,21 +39,31 @@ class Gateway:
         if not (target and target.has_buttons):
             raise buttons.invalid()
         via = "push" if target.device else "ntfy"
-        answers = (self._answer(each, option, via) for each in ask_ids.split(","))
-        outcomes = await asyncio.gather(*answers, return_exceptions=True)
-        first = next((it for it in outcomes if not isinstance(it, BaseException)), outcomes[0])
-        if isinstance(first, BaseException):
-            raise first
-        return first
+        ids = ask_ids.split(",")
+        outcomes = await asyncio.gather(*(self._answer(each, option, via) for each in ids))
+        errors = [it for _, it in outcomes if isinstance(it, CooeeError)]
+        if not (taken := [it for _, it in outcomes if not isinstance(it, CooeeError)]):
+            raise errors[0]
+        least = next((ask for ask in taken if ask["state"] != "answered"), taken[0])
+        reply: dict[str, object] = {"state": least["state"], "answer": least["answer"]}
+        if errors:
+            told = [(name, str(it) if isinstance(it, CooeeError) else it) for name, it in outcomes]
+            reply["partly"] = groups.report(told)[1]
+        return reply
 
-    async def _answer(self, ask_id: str, option: str, via: str) -> dict[str, object]:
-        caller = Caller(0, self._services.sessions)
-        ask = await self._dispatcher.call("ask/get", {"ask": ask_id}, caller)
-        if not (chosen := [each for each in ask["options"] if buttons.name_of(each) == option]):
-            raise buttons.invalid()
-        answer = {"ask": ask_id, "answers": [chosen[:1]], "via": via}
-        ask = await self._dispatcher.call("ask/answer", answer, caller)
-        return {"state": ask["state"], "answer": ask["answer"]}
+    async def _answer(self, ask_id: str, option: str, via: str) -> tuple[str, Ask | CooeeError]:
+        """Who asked, and what came of it."""
+        caller, name = Caller(0, self._services.sessions), ask_id
+        try:
+            ask = await self._dispatcher.call("ask/get", {"ask": ask_id}, caller)
+            name, named = groups.who(ask), {each: each for each in ask["options"]}
+            named |= {alerts.by_effect(it): label for it, label in groups.effects_of(ask).items()}
+            if not (chosen := [it for key, it in named.items() if buttons.name_of(key) == option]):
+                raise buttons.invalid()
+            answer = {"ask": ask_id, "answers": [chosen[:1]], "via": via}
+            return name, await self._dispatcher.call("ask/answer", answer, caller)
+        except CooeeError as error:
+            return name, error
 
     def subscriber(self) -> asyncio.Protocol:
         return Subscriber(self._services)

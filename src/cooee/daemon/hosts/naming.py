@@ -13,6 +13,7 @@ from cooee.wire import events
 
 _ID = re.compile(r"(ask:)?[0-9A-Za-z_-]{1,64}")
 _SGR = re.compile(r"(\x1b\[[0-9;:]*m)")
+_SHARED_CAUSES = "outage:", "rate_limit:", "usage_limit:"
 _LATEST = 1e11  # seconds; a later time breaks the calendar
 
 
@@ -83,11 +84,16 @@ class Naming:
             "id": self.id(it["id"]),
             "session": None if it["session"] is None else self.id(it["session"]),
             "session_name": self.name(it["session_name"] or "a script"),
-            # A repository of the same path is another one there.
-            "cause": it["cause"] and (f"{self._host}/" * (it["kind"] != "failure") + it["cause"]),
+            "cause": self.cause(it["cause"], may_be_shared=it["kind"] == "failure"),
             "tag": it["tag"] and one_line(it["tag"][:40]),
             "answered_by": it["answered_by"] and one_line(it["answered_by"][:40]),
         }
+
+    def cause(self, given: str | None, may_be_shared: bool = True) -> str | None:
+        """A provider's trouble reaches every machine. A login or a repository is one machine's."""
+        if not given or (may_be_shared and given.startswith(_SHARED_CAUSES)):
+            return given
+        return f"{self._host}/{given}"
 
     def job(self, it: records.Job) -> records.Job:
         _check(it["elapsed_seconds"], it["quiet_seconds"], it["deadline"])
@@ -121,7 +127,8 @@ class Naming:
         match it:
             case events.Asked(ask_id=str(ask)):
                 named = self.id(ask)
-                return structs.replace(it, ask_id=named, id=named if it.id == ask else it.id)
+                own = named if it.id == ask else it.id
+                return structs.replace(it, ask_id=named, id=own, cause=self.cause(it.cause))
             case events.AskSettled() | events.AskChanged():
                 return structs.replace(it, ask_id=self.id(it.ask_id))
             case events.SessionChanged():

@@ -7,6 +7,7 @@ import { arrange, byId, h, redraw, say } from "../ui/dom.js";
 import { icon } from "../ui/icons.js";
 import { sessionUrl } from "../ui/route.js";
 import { count, dotted, oneLine, since } from "../ui/text.js";
+import { goesOnAt } from "./retrying.js";
 
 const GROUPS = { pinned: "Pinned", needs_input: "Needs input", working: "Working", done: "Done" };
 const FILTER_FROM = 2; // sessions
@@ -28,7 +29,13 @@ export function branch({ worktree }) {
 /** @param {Row} row @param {Session} session @param {string} when */
 function draw(row, session, when) {
   const held = session.held && `${session.held} held`;
-  const facts = dotted(row.badge, held, row.place, session.jobs && count(session.jobs, "job"));
+  const facts = dotted(
+    goesOnAt(session),
+    row.badge,
+    held,
+    row.place,
+    session.jobs && count(session.jobs, "job"),
+  );
   return [
     iconOf(row),
     h("b", "", row.name),
