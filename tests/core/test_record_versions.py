@@ -33,6 +33,7 @@ def test_each_field_has_a_default(kind):
 def test_an_ask_without_its_questions_keeps_the_first():
     ask = read(records.Ask, {"question": "Which?", "options": ["A", "B"], "kind": "new", "more": 1})
     whole = {"question": "Which?", "options": ["A", "B"], "hints": ["", ""], "multiple": False}
+    whole["only_options"] = False
     assert (ask["questions"], ask["kind"], "more" in ask) == ([whole], "screen", False)
 
 

@@ -251,5 +251,6 @@ def its_dialog_shows_to_one_attached(cooee, claude, chat):
             lambda name=name: f"touch {name}" in (shown := terminal.text()) and "❯ 1. Yes" in shown
         )
         [ask] = cooee.open_asks()
+        assert ask["questions"][0]["only_options"]
         assert "attach for the rest" in cooee.fails("answer", ask["id"], "a reason")
         assert cooee.client.answer(ask["id"], text)["state"] == "answered"

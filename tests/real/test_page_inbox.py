@@ -105,7 +105,7 @@ def test_a_shortened_ask_is_shown_whole(cooee, web):
 def test_dismissing_a_next_step_sends_nothing(cooee, web):
     session, page = story(cooee, "release notes"), web.open()
     button(page, "Dismiss").click()
-    expect(card(page, "pull request")).to_contain_text("Withdrawn")
+    expect(card(page, "pull request")).to_contain_text("Dismissed")
     assert (cooee.client.asks(), len(cooee.client.turns(session))) == ([], 1)
 
 

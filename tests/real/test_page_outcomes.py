@@ -49,7 +49,7 @@ def test_a_late_answer_says_who_won_and_keeps_what_was_typed(cooee, web):
     for step in (lambda: None, late.continue_):
         step()
         expect(removal.locator(".fold")).to_contain_text(
-            "Too late for “Deny”. Answered on another device: Allow once"
+            "Too late for “Deny”. Answered on another device (iPhone): Allow once"
         )
         expect(removal.locator("[data-icon=done]")).to_have_count(0)
 
@@ -67,7 +67,7 @@ def test_a_late_answer_says_who_won_and_keeps_what_was_typed(cooee, web):
     button(typing := card(page, "Typing?"), "Answer in your own words…").click()
     typing.get_by_role("textbox").fill("a long thought")
     other.call("ask/answer", ask=ids["Typing?"], text="Go", via="web")
-    expect(typing).to_contain_text("on another device: GoNot sent: a long thought")
+    expect(typing).to_contain_text("on another device (iPhone): GoNot sent: a long thought")
     assert [answer_of(each) for each in scripts] == ["Go", "Go"]
     page.unroute_all(behavior="ignoreErrors")
 
@@ -83,7 +83,7 @@ def test_a_trust_screen_and_an_edit_that_drops_a_newline(cooee, claude, model, w
     terminal.shows("❯ No, exit")
     terminal.type("\x1b[B")
     claude.choose(terminal, "❯ Yes", "\r")
-    expect(trust).to_contain_text("Withdrawn")
+    expect(trust).to_contain_text("Settled at the terminal")
     expect(page.locator(".diff")).to_contain_text("No newline at end of file")
 
 
@@ -99,6 +99,7 @@ def test_pis_select_offers_only_its_options(pi, model, web):
     model.on("pick", pi.question("Which?", ["Red", "Blue"]), say("Done."))
     pi.start("pick")
     select = card(web.open(), "Which?")
+    expect(select.get_by_role("button")).to_have_text(["Red", "Blue"])
     button(select, "Blue").click()
     expect(select).to_contain_text("Answered: Blue")
 

@@ -98,6 +98,7 @@ class Question(TypedDict):
     options: list[str]
     hints: list[str]
     multiple: bool
+    only_options: bool
 
 
 class Ask(TypedDict):
@@ -117,6 +118,8 @@ class Ask(TypedDict):
     state: AskState
     answer: str | None
     answered_by: str | None
+    answered_on: str
+    withdrawal: str
     cause: str | None
     elapsed_seconds: int
 

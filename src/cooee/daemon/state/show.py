@@ -129,6 +129,7 @@ def _question(it: Question, whole: bool) -> records.Question:
         "options": it.options if whole else [shorten(each, limits.OPTION) for each in it.options],
         "hints": it.hints or [""] * len(it.options),
         "multiple": it.multiple,
+        "only_options": it.only_options,
     }
 
 
@@ -156,6 +157,8 @@ def ask(it: Ask, session_name: str | None, now: float, whole: bool = False) -> r
         "state": it.state,
         "answer": it.answer,
         "answered_by": it.answered_by,
+        "answered_on": (it.given.device if it.given else None) or "",
+        "withdrawal": it.withdrawal or "",
         "cause": it.cause,
         "elapsed_seconds": _elapsed(it, now),
     }

@@ -1,6 +1,6 @@
 // The words for what became of an ask, and of this device's answer to it.
 
-/** @typedef {import("../net/records.js").Ask & {answered_on?: string, withdrawal?: string}} Ask */
+/** @import { Ask } from "../net/records.js" */
 
 import { oneLine } from "../ui/text.js";
 
@@ -54,7 +54,7 @@ export function outcome(ask, elsewhere) {
   }
   if (state === "delivering") return ["idle", `Queued for the agent${by}${what}`];
   if (state === "open") return ["idle", "No longer waiting"];
-  return ["idle", WITHDRAWALS[withdrawal ?? ""] ?? "Withdrawn"];
+  return ["idle", WITHDRAWALS[withdrawal] ?? "Withdrawn"];
 }
 
 /** @param {Attempt} attempt */

@@ -133,6 +133,8 @@
  * @property {"open" | "delivering" | "answered" | "unconfirmed" | "withdrawn"} state
  * @property {string | null} answer
  * @property {string | null} answered_by
+ * @property {string} answered_on
+ * @property {string} withdrawal
  * @property {string | null} cause
  * @property {number} elapsed_seconds
  */
@@ -190,6 +192,7 @@
  * @property {string[]} options
  * @property {string[]} hints
  * @property {boolean} multiple
+ * @property {boolean} only_options
  */
 
 export {};
