@@ -38,6 +38,7 @@ class Settings(Struct):
     slow_commands_ignore: list[str] = []
     next_step_instruct: bool = True
     hibernate_after_secs: float = 1800
+    stall_after_secs: float = 900
     keep_awake: bool = True
     retry_usage_limit: bool = True
     retry_outage: bool = True
@@ -140,6 +141,7 @@ KEYS = {
     "left_arrow_opens_agents": _Key(_is_bool, "true or false", per_project=True),
     "next_step.instruct": _SWITCH,
     "hibernate_after_secs": _SECONDS,
+    "stall_after_secs": _SECONDS,
     "keep_awake": _SWITCH,
     "retry.usage_limit": _SWITCH,
     "retry.outage": _SWITCH,

@@ -29,6 +29,7 @@ from cooee.daemon.sessions import refinding
 from cooee.daemon.sessions.registry import Sessions
 from cooee.daemon.sessions.resuming import Waker
 from cooee.daemon.sessions.retrying import Retrier
+from cooee.daemon.sessions.stalls import Stalls
 from cooee.daemon.sessions.upkeep import Upkeep
 from cooee.daemon.state import salvage
 from cooee.daemon.state.event_log import EventLog
@@ -116,6 +117,7 @@ async def serve(paths: Paths, store: Store, is_new: bool) -> None:
     services.scripts.recover()
     services.hosts.recover()
     AlertWatcher(sessions, services.asks, services.notifier)
+    Stalls(sessions, tasks)
     with contextlib.suppress(OSError):
         info = {"pid": os.getpid(), "version": __version__, "install": _INSTALL}
         passed_on = {"inherited": inherited.own(), "login": login_session.own()}

@@ -106,7 +106,7 @@ class Ledger(OrdersAndTimers, JobLedger):
         it = self.session
         tells = it.agent != "plain" and (it.doing or not it.note)
         if self.turn and self.in_turn and tells and it.state == "working":
-            return max(self.turn.started_at, it.changed_at)
+            return max(self.turn.started_at, it.stepped_at, it.changed_at)
         return None
 
     # State
@@ -121,7 +121,7 @@ class Ledger(OrdersAndTimers, JobLedger):
 
     def report_doing(self, text: str) -> None:
         """The tool that it is running."""
-        self.session.doing = text
+        self.session.doing, self.session.stepped_at = text, self.now
 
     def set_note(self, note: str | None) -> None:
         """What the person should know of a limit on this session. It keeps the session awake."""
@@ -150,6 +150,10 @@ class Ledger(OrdersAndTimers, JobLedger):
         if state != session.state and (session.state, state) != ("done", "idle"):
             session.changed_at = self.now
         session.state = state
+        if self.steps.changed:
+            session.stepped_at = self.now
+        if session.stalled_since != self.quiet_since:
+            session.stalled_since = None
         if self.may_sleep and not session.sleeping:
             self.set_timer(SLEEP_TIMER, session.hibernate_after)
         else:

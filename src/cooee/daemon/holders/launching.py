@@ -100,6 +100,7 @@ async def launch(
                 plan = live.adapter.launch(context)
                 live.session.resumable = live.adapter.resumed(recipe.command, None) is not None
                 live.session.hibernate_after = settings.hibernate_after_secs
+                live.session.stall_after = settings.stall_after_secs
             for name, content in plan.files.items():
                 write_private(os.path.join(folder, name), content.encode())
             spec = {
