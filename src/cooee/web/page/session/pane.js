@@ -13,6 +13,7 @@ import { act, showActions } from "./actions.js";
 import { Composer } from "./composer.js";
 import { Conversation } from "./conversation.js";
 import { Jobs } from "./jobs.js";
+import { Queue } from "./queue.js";
 import { drawRetrying } from "./retrying.js";
 import { branch, iconOf } from "./rows.js";
 import { Screen } from "./screen.js";
@@ -45,6 +46,7 @@ export class Pane {
   #conversation;
   #screen;
   #jobs;
+  #queue;
   #composer;
 
   /** @param {Row} row @param {Session} session */
@@ -54,6 +56,7 @@ export class Pane {
     this.#conversation = new Conversation(session.id);
     this.#screen = new Screen(session.id);
     this.#jobs = new Jobs(session.id);
+    this.#queue = new Queue(row);
     this.#composer = new Composer(row, session, () => this.#offerShortcut());
     this.#composer.element.addEventListener("submit", () => this.#conversation.place.follow());
     const tabs = this.#tabs.map((each) => each.element);
@@ -71,7 +74,7 @@ export class Pane {
       this.#conversation.element,
       this.#screen.element,
       this.#jobs.element,
-      h("footer", "", this.#retrying, this.#ended, this.#composer.element),
+      h("footer", "", this.#queue.element, this.#retrying, this.#ended, this.#composer.element),
     );
     const options = { signal: this.#closing.signal };
     document.addEventListener("keydown", (event) => this.#onKey(event), options);
@@ -117,6 +120,7 @@ export class Pane {
     drawRetrying(this.#retrying, row, session);
     this.#composer.update(row);
     this.#conversation.update(row);
+    this.#queue.update(row);
     this.#offerShortcut();
   }
 
@@ -128,6 +132,7 @@ export class Pane {
     if (event && !event.seq) return;
     this.#conversation.fetch();
     this.#jobs.fetch();
+    this.#queue.fetch();
   }
 
   close() {
