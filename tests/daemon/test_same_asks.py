@@ -13,6 +13,8 @@ def test_they_are_one_card_and_all_are_answered_or_dismissed_at_once(cooee):
         failing.start(cooee, name, kind)
         ids[name] = cooee.open_asks(len(ids) + 1)[-1]["id"]
     a, b, c, d = ids.values()
+    assert [it["same"] for it in cooee.client.asks()] == [[b, c], [a, c], [a, b], []]
+    assert cooee.json("asks", b)["same"] == [a, c]
     shown = cooee("asks")
     assert shown.count("The model cannot be reached") == 1
     assert f"{b}  b · the same\n{c}  c · the same\n" in shown

@@ -56,7 +56,7 @@ def test_one_card_answers_those_that_it_showed_and_says_whom_it_missed(cooee, we
     expect(down.locator(".fold", has_text="a, c")).to_contain_text("Answered: Retry later")
     assert [ask["session_name"] for ask in cooee.client.asks()] == ["late"]
     button(down, "Dismiss").click()
-    expect(down.locator(".fold", has_text="b, late")).to_be_visible()
+    expect(down.locator(".fold", has_text="b, late")).to_contain_text("Dismissed")
 
     there = time.gmtime(cooee.client.session("a")["failure"]["retry_at"] + 5.75 * 3600)
     row = page.locator(".row", has=page.get_by_text("a", exact=True))

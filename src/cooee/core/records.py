@@ -121,6 +121,7 @@ class Ask(TypedDict):
     answered_on: str
     withdrawal: str
     cause: str | None
+    same: list[str]  # the open asks that are identical to it. Only `ask/list` and `ask/get` fill it
     elapsed_seconds: int
 
 

@@ -5,6 +5,7 @@ from typing import Any
 
 from cooee.core import records
 from cooee.core.errors import UNAVAILABLE, CooeeError
+from cooee.daemon.api.methods.asks import with_same
 from cooee.daemon.api.methods.table import Call, Services
 from cooee.daemon.hosts.host import Host
 from cooee.daemon.hosts.protocol import RELAYED
@@ -30,6 +31,13 @@ def route(services: Services, given: dict[str, Any]) -> tuple[Host, dict[str, An
 
 
 async def forward(call: Call, host: Host, method: str, params: dict[str, Any]) -> Any:
+    result = await _forward(call, host, method, params)
+    if method == "ask/get":
+        return with_same(call, [result])[0]
+    return with_same(call, result) if method == "ask/list" else result
+
+
+async def _forward(call: Call, host: Host, method: str, params: dict[str, Any]) -> Any:
     if method == "session/attach":
         return await _attachment(call, host, params)
     if method == "session/fate":

@@ -85,6 +85,7 @@ class Naming:
             "session": None if it["session"] is None else self.id(it["session"]),
             "session_name": self.name(it["session_name"] or "a script"),
             "cause": self.cause(it["cause"], may_be_shared=it["kind"] == "failure"),
+            "same": [],
             "tag": it["tag"] and one_line(it["tag"][:40]),
             "answered_by": it["answered_by"] and one_line(it["answered_by"][:40]),
         }

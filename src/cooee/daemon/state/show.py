@@ -160,6 +160,7 @@ def ask(it: Ask, session_name: str | None, now: float, whole: bool = False) -> r
         "answered_on": (it.given.device if it.given else None) or "",
         "withdrawal": it.withdrawal or "",
         "cause": it.cause,
+        "same": [],
         "elapsed_seconds": _elapsed(it, now),
     }
 

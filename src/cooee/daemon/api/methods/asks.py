@@ -3,6 +3,7 @@
 from itertools import chain
 
 from cooee.core import records
+from cooee.core.asks import groups
 from cooee.core.model import Question
 from cooee.daemon.api.methods.table import Call, Params, Seconds, Via, method
 from cooee.daemon.asks import answering
@@ -29,7 +30,9 @@ async def list_asks(call: Call, params: List) -> list[records.Ask]:
     asks = paced(chain(services.asks.live(), settled))
     if params.session is not None:
         session = services.sessions.find(params.session).id
-        return [services.asks.show(ask) async for ask in asks if ask.session == session]
+        return with_same(
+            call, [services.asks.show(ask) async for ask in asks if ask.session == session]
+        )
     found = [services.asks.show(ask) async for ask in asks]
     if mirrors := call.mirrors:
         found += (ask for mirror in mirrors for _, ask in mirror.asks())
@@ -37,7 +40,22 @@ async def list_asks(call: Call, params: List) -> list[records.Ask]:
             histories = await services.hosts.ask_each("ask/list", {"all": True}, _HISTORY_WAIT)
             found += (ask for each in histories.values() for ask in each or () if not _is_live(ask))
         found.sort(key=_rank)
-    return found
+    return with_same(call, found)
+
+
+def with_same(call: Call, found: list[records.Ask]) -> list[records.Ask]:
+    """Worked out for each reply, since it changes with other sessions and other machines."""
+    if not (causes := {ask["cause"] for ask in found if ask["state"] == "open"} - {None}):
+        return found
+    asks = call.services.asks
+    local = (asks.show(ask) for ask in asks.live() if ask.cause in causes)
+    remote = (ask for mirror in call.mirrors for _, ask in mirror.asks())
+    cards = ([ask["id"] for ask in each] for each in groups.gather(chain(local, remote)))
+    card_of = {ask: ids for ids in cards for ask in ids}
+    return [
+        {**ask, "same": [it for it in card_of.get(ask["id"], ()) if it != ask["id"]]}
+        for ask in found
+    ]
 
 
 def _is_live(ask: records.Ask) -> bool:
@@ -51,7 +69,8 @@ def _rank(ask: records.Ask) -> tuple[int, int]:
 @method("ask/get")
 async def get(call: Call, params: One) -> records.Ask:
     """One ask, by its id or a unique beginning of that, with nothing shortened."""
-    return call.services.asks.show(call.services.asks.find(params.ask), whole=True)
+    asks = call.services.asks
+    return with_same(call, [asks.show(asks.find(params.ask), whole=True)])[0]
 
 
 class AnswerParams(One):

@@ -136,6 +136,7 @@
  * @property {string} answered_on
  * @property {string} withdrawal
  * @property {string | null} cause
+ * @property {string[]} same
  * @property {number} elapsed_seconds
  */
 
