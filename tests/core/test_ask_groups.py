@@ -2,6 +2,7 @@ import pytest
 
 from cooee.core.asks import alerts, groups
 from cooee.core.model import Ask, Question
+from cooee.daemon.hosts.naming import Naming
 from cooee.daemon.state import show
 from tests.support import cases
 
@@ -63,3 +64,12 @@ def test_the_report_says_who_was_not_reached():
         False,
         "Answered for 1 of 2. b: too late",
     )
+
+
+def test_only_a_providers_trouble_is_shared_with_another_machine():
+    def cause(kind, given):
+        return Naming("box").ask(ask("a", kind=kind, cause=given))["cause"]
+
+    assert cause("failure", "outage:") == "outage:"
+    assert cause("failure", "login:claude") == "box/login:claude"
+    assert cause("permission", "outage:") == "box/outage:"
