@@ -1,6 +1,6 @@
 import sys
 
-from bench import asks, fleet, hosts, loads, page, relay, shells, view
+from bench import asks, fleet, hosts, loads, page, relay, rules, shells, view
 from bench.report import HEADER
 from bench.rig import rig
 
@@ -13,6 +13,7 @@ BENCHMARKS = {
         fleet.fleet,
         fleet.spinners,
         asks.many_asks,
+        rules.rules,
         loads.loads,
         hosts.hosts,
         view.view,

@@ -4,7 +4,15 @@ import typing
 
 from cooee.core import records
 
-_USED = records.Row, records.Turn, records.Job, records.Detail, records.Steps, records.OwnDevice
+_USED = (
+    records.Row,
+    records.Turn,
+    records.Job,
+    records.Detail,
+    records.Steps,
+    records.OwnDevice,
+    records.Rule,
+)
 _SIMPLE = {str: "string", int: "number", float: "number", bool: "boolean", type(None): "null"}
 
 

@@ -15,6 +15,7 @@ from cooee.core.settings import Settings
 from cooee.core.signals import AnySignal, Result
 from cooee.daemon.asks import answering
 from cooee.daemon.asks.registry import Asks
+from cooee.daemon.asks.rules import Rules
 from cooee.daemon.holders import signals
 from cooee.daemon.sessions import sending
 from cooee.daemon.sessions.registry import Sessions
@@ -58,6 +59,7 @@ class Replay:
         paths = Paths(str(folder / "cooee"))
         self._sessions = Sessions(paths, self.store, event_log, None, self.clock)
         self._sessions.after_change = [self._note_state]  # the others would start processes
+        self._sessions.rules = self.rules = Rules(self.store, self._sessions)
         self._asks = Asks(self.store, self._sessions, ScriptAsks(self.store, event_log))
         self.find('"do": "launch"').update(changes)
         self.play_through('"do": "launch"')

@@ -6,8 +6,10 @@ import json
 
 from cooee.cli.output import BOLD, CYAN, DIM, GREEN, RED, YELLOW, indent, print_json, style, warn
 from cooee.cli.parsing import Arguments, Parser, text_or_stdin
+from cooee.cli.rule import add_duration
 from cooee.client.api import Client
 from cooee.core.asks import groups
+from cooee.core.display import rules
 from cooee.core.errors import CooeeError
 from cooee.core.text import age, one_line, visible
 
@@ -62,6 +64,9 @@ def describe(ask: Ask, *same: Ask) -> str:
         body += [style(visible(question["question"]), BOLD), *_options(question)]
     if ask["shortened"]:
         body.append(style(f"`cooee asks {ask['id']}` shows all of it", DIM))
+    if ask["state"] == "open" and (offer := ask.get("offer")) and offer["suggested"]:
+        how = f"cooee answer {ask['id']} --always"
+        body.append(style(f"You have allowed this twice. To stop being asked: {how}", DIM))
     heads = [f"{style(ask['id'], YELLOW)}  {' · '.join(facts)}"]
     heads += (f"{style(each['id'], YELLOW)}  {groups.who(each)} · the same" for each in same)
     return "\n".join([*heads, indent("\n".join(body))])
@@ -112,6 +117,7 @@ def outcome(ask: Ask) -> str:
 def answer(parser: Parser) -> Action:
     parser.intermixed = True
     parser.usage = "%(prog)s ASK (TEXT | --choice N... | --answers JSON) [--all] [--json]"
+    parser.usage += "\n       %(prog)s ASK --always [--prefix TEXT] [--for DURATION] [--json]"
     parser.epilog = (
         "To a permission, any text but yes, allow or an option's label denies, as its reason."
     )
@@ -130,20 +136,30 @@ def answer(parser: Parser) -> Action:
         "--answers", metavar="JSON", help="for a form: a list of strings for each question"
     )
     parser.add_argument("--all", "-a", action="store_true", help=_ALL)
+    parser.add_argument(
+        "--always", action="store_true", help="allow it, and make a rule for this repository"
+    )
+    parser.add_argument("--prefix", metavar="TEXT", help="a rule for all that begins like this")
+    add_duration(parser)
     parser.json()
 
     def action(args: Arguments) -> int:
-        if [args.text, args.choice, args.answers].count(None) != 2:
-            parser.error("give one of TEXT, --choice or --answers")
+        if [args.text, args.choice, args.answers, args.always or None].count(None) != 3:
+            parser.error("give one of TEXT, --choice, --answers or --always")
+        if not args.always and (args.prefix is not None or args.duration):
+            parser.error("--prefix and --for go with --always")
         try:
             answers = None if args.answers is None else json.loads(args.answers)
         except (ValueError, RecursionError) as error:
             parser.error(f"--answers is not JSON ({error})")
         text = None if args.text is None else text_or_stdin(args.text, "the answer")
         given = {"text": text, "choices": args.choice, "answers": answers}
-        if args.all:
+        if args.always:
+            given = {"prefix": args.prefix, "duration": args.duration or rules.USUAL}
+        elif args.all:
             return _answer_all(_members(args.ask), given, args.json)
-        ask: Ask = Client().call("ask/answer", ask=args.ask, via="cli", **given)
+        method = "ask/always" if args.always else "ask/answer"
+        ask: Ask = Client().call(method, ask=args.ask, via="cli", **given)
         if args.json:
             print_json(ask)
         else:

@@ -43,6 +43,7 @@ COMMANDS = {
     "unpin": ("sessions", "Stop keeping it there"),
     "asks": ("asks", "List what needs you, or show one ask in full"),
     "answer": ("asks", "Answer an ask"),
+    "rule": ("rule", "Allow a command for every agent in a repository; list and revoke rules"),
     "dismiss": ("asks", "Drop a next step or a failure, and send nothing"),
     "ask": ("asks", "From a script: ask the person, wait, and print the answer"),
     "job": ("jobs", "List, start, read and stop background jobs"),

@@ -28,6 +28,7 @@ MARKERS, MARKER_SECONDS = 1000, 10.0  # that replace one which nobody has answer
 LIVE_SESSIONS = 500
 ENDED_SESSIONS = 1000  # past this, the oldest are forgotten
 RUNNING_JOBS = 32
+RULES = 2000
 DEVICES = 32
 HOSTS = 32
 JOB_COMMAND = 100 * KIB

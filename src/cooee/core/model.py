@@ -13,6 +13,7 @@ from cooee.core.records import (
     JobOrigin,
     JobOwner,
     JobState,
+    Offer,
     Origin,
     Outcome,
     State,
@@ -53,6 +54,7 @@ class Answer(Struct):
     device: str | None = None  # the name of the paired device that gave it
     origin: Origin = "person"
     attempt: str = ""  # the request that gave it, so that a retry is known as one
+    rules: list[str] = []  # the ids of those that gave it
 
 
 class Subject(Struct, kw_only=True):
@@ -63,6 +65,7 @@ class Subject(Struct, kw_only=True):
     paths: list[str] = []
     folder: str  # where it would run
     sandbox: Literal["none", "inside", "leaves"] = "none"
+    reserved: str = ""  # why no rule may answer it
 
 
 class Ask(Struct, kw_only=True):
@@ -73,6 +76,8 @@ class Ask(Struct, kw_only=True):
     detail_format: DetailFormat = "text"
     subject: Subject | None = None
     effects: list[Effect | None] = []  # of its options. Read them through `asks/subjects.py`
+    offer: Offer | None = None
+    quiet: bool = False  # a rule answered it as it came, so it is shown only once it is settled
     tag: str | None = None  # of a next step
     cause: str | None = None  # asks that have the same one are shown, and answered, together
     id: str = ""
@@ -204,6 +209,7 @@ class Session(Struct, kw_only=True):
     activity: State = "unknown"  # the agent's last report; asks and the exit outrank it
     seen: bool = False  # by a person, since that report
     seen_at: float = 0
+    allowed_by_rule: dict[str, int] = {}  # since then: what, and how often
     shells: ShellRules = ShellRules()
     turned_away: list[str] = []  # digests of commands that may run if they are sent again
     screen_ask: str | None = None

@@ -101,6 +101,25 @@ class Question(TypedDict):
     only_options: bool
 
 
+class Offer(TypedDict):
+    """The rule that can be made from a permission."""
+
+    command: str | None  # null for edits
+    prefix: str | None  # a shorter one that would cover it too
+    suggested: bool  # the person has allowed the same twice before
+
+
+class Rule(TypedDict):
+    id: str
+    repository: str
+    command: str | None  # null for edits inside each session's own worktree
+    prefix: bool
+    sandboxed: bool  # it covers only what a sandbox holds
+    expires_at: float | None
+    uses: int
+    host: str | None
+
+
 class Ask(TypedDict):
     id: str
     session: str | None
@@ -114,6 +133,7 @@ class Ask(TypedDict):
     shortened: bool
     options: list[str]
     effects: list[Effect | None]
+    offer: Offer | None
     questions: list[Question]
     state: AskState
     answer: str | None

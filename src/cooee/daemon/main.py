@@ -23,6 +23,7 @@ from cooee.daemon.api.methods.table import Services
 from cooee.daemon.api.sockets import Opener, Sockets
 from cooee.daemon.api.subscribers import Subscriber
 from cooee.daemon.asks.registry import Asks
+from cooee.daemon.asks.rules import Rules
 from cooee.daemon.asks.scripts import Scripts
 from cooee.daemon.hosts.hosts import Hosts
 from cooee.daemon.sessions import refinding
@@ -72,11 +73,13 @@ def assemble(paths: Paths, store: Store, tasks: Tasks) -> tuple[Services, rpc.Di
     sessions.on_input = notifier.saw_input
     notifier.on_desk.append(event_log.watch.notify)
     asks = Asks(store, sessions, ScriptAsks(store, event_log))
+    sessions.rules = rules = Rules(store, sessions)
     services = Services(
         paths=paths,
         store=store,
         sessions=sessions,
         asks=asks,
+        rules=rules,
         scripts=Scripts(asks, tasks),
         devices=devices,
         web=web,

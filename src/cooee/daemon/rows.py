@@ -23,7 +23,7 @@ def is_listed(live: LiveSession) -> bool:
 
 
 def shown_ask(live: LiveSession) -> Ask | None:
-    blocking = sorted(live.asks.blocking(), key=lambda ask: (ask.state != "open", ask.created_at))
+    blocking = sorted(live.asks.awaited(), key=lambda ask: (ask.state != "open", ask.created_at))
     failure = live.session.failure and live.asks.live.get(live.session.failure.ask or "")
     return blocking[0] if blocking else failure or live.ledger.next_step
 
@@ -66,7 +66,7 @@ def of_session(asks: Asks, live: LiveSession) -> records.RowFacts:
         "rank": (0, -session.changed_at),
         "session": show.session(live.ledger),
         "ask": asks.show(ask) if ask else None,
-        "more_asks": max(0, len(live.asks.blocking()) - 1),
+        "more_asks": max(0, len(live.asks.awaited()) - 1),
         "shortcut": False,
         "news": news(live),
     }

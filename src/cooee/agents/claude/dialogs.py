@@ -10,7 +10,7 @@ from typing import Any
 
 from msgspec import Struct, structs
 
-from cooee.agents.claude import guards, requests
+from cooee.agents.claude import guards, requests, reserved
 from cooee.agents.claude.hooks import Hook
 from cooee.agents.claude.process_state import ProcessState
 from cooee.core.asks.subjects import option_with
@@ -69,6 +69,10 @@ class Dialogs:
         facts = self._ledger.facts
         in_sandbox = partial(guards.has_sandbox, facts.command, config, [facts.cwd])
         ask = self._asks.open(requests.to_ask(hook, facts.cwd, in_sandbox))
+        if (about := ask.subject) and about.tool != "other":
+            about.reserved = reserved.why(about, hook.tool_name, facts.command, config, facts.cwd)
+            if hook.permission_mode == "plan":
+                about.reserved = "Claude is only to plan"
         subjects = [each.question for each in ask.questions if ask.kind == "question"]
         dialog = Dialog(
             ask=ask.id,

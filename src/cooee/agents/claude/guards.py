@@ -37,7 +37,7 @@ def _in_settings(holds: Callable[[dict[str, Any]], bool], config: str, folders: 
     try:
         if managed_preferences.files(policy.MAC_DOMAIN):
             return True
-        for path in _files(Path(config), folders):
+        for path in files(Path(config), folders):
             if path.exists() and (not path.is_file() or holds(json.loads(clean(path.read_text())))):
                 return True
     except (OSError, ValueError, AttributeError, TypeError, re.error):
@@ -49,7 +49,7 @@ def wraps_commands(env: Mapping[str, str]) -> bool:
     return bool(env.get("CLAUDE_CODE_SHELL_PREFIX") or env.get("CLAUDE_CODE_SHELL"))
 
 
-def _files(config: Path, folders: list[str]) -> Iterator[Path]:
+def files(config: Path, folders: list[str]) -> Iterator[Path]:
     yield from (config / name for name in ("settings.json", "remote-settings.json"))
     for managed in map(Path, policy.MANAGED_FOLDERS):
         yield from (managed / "managed-settings.json", *managed.glob("managed-settings.d/*.json"))

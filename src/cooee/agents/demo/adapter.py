@@ -6,7 +6,7 @@ from msgspec import Struct
 from cooee.agents import delivery
 from cooee.agents.adapter import HOLD_SECONDS, Adapter, EmptyPrompt, Launch, LaunchContext, Route
 from cooee.agents.demo.stories import STORIES
-from cooee.core.model import Ask, Question
+from cooee.core.model import Ask, Question, Subject
 from cooee.core.records import AskKind, DetailFormat, FailureKind, Outcome
 from cooee.core.session import failures
 from cooee.core.signals import Order, Post, Result, Signal
@@ -72,6 +72,9 @@ class Demo(Adapter[Memory]):
                     questions=[Question(message.text, message.options)],
                 )
                 ask.detail, ask.detail_format = message.detail, message.detail_format
+                if (ask.kind, ask.detail_format) == ("permission", "command"):
+                    folder = ledger.facts.cwd
+                    ask.subject = Subject(tool="command", command=ask.detail, folder=folder)
                 memory.ask, memory.request = ledger.asks.open(ask).id, signal.seq
             case Message(event="settled", at_terminal=True):
                 ledger.asks.answered_elsewhere(memory.ask, message.text)

@@ -235,10 +235,10 @@ class Pi(Adapter[Memory]):
                 memory.outbox.send({"type": "answer", "id": key, "value": value})
                 dialog.sent = True
                 ledger.set_timer(f"evidence:{ask.id}", _EVIDENCE_WAIT)
-        unexplained = memory.blocked and not memory.dialogs
-        screen_ask.keep(
-            ledger, f"pi waits at its terminal: {memory.blocked}" if unexplained else None
-        )
+        # A dialog outlasts its ask if our answer never closed it.
+        is_asked = any(each.ask in ledger.asks.live for each in memory.dialogs.values())
+        what = None if is_asked else memory.blocked or ("a dialog" if memory.dialogs else None)
+        screen_ask.keep(ledger, what and f"pi waits at its terminal: {what}")
         self._advance_prompts()
         memory.outbox.advance(ledger)
 

@@ -9,6 +9,7 @@ from cooee.core.records import AskState
 from cooee.core.text import one_line
 
 TERMINAL = "terminal"  # `answered_by` for the agent's own dialog or prompt
+RULE = "rule"
 _WITHDRAWALS = {None: "withdrawn", "dismissed": "dismissed", "closed": "settled at the terminal"}
 
 
@@ -33,6 +34,24 @@ class AskLedger:
 
     def blocking(self) -> list[Ask]:
         return [ask for ask in self.live.values() if ask.blocking]
+
+    def shown(self) -> list[Ask]:
+        """The live ones, but for those that a rule is answering."""
+        return [ask for ask in self.live.values() if not ask.quiet]
+
+    def awaited(self) -> list[Ask]:
+        """Those for which the session counts as waiting."""
+        return [ask for ask in self.shown() if ask.blocking]
+
+    def is_new(self, ask: Ask) -> bool:
+        """It was opened in this change, and nothing has answered it."""
+        return self.was.get(ask.id, "open") is None and ask.state == "open" and not ask.failure
+
+    def reveal(self, ask: Ask) -> None:
+        """A rule's answer has not got through, so the person learns of the ask as a new one."""
+        if ask.quiet:
+            self.touch(ask)
+            ask.quiet, self.was[ask.id] = False, None
 
     def open(self, ask: Ask) -> Ask:
         while not ask.id or self.get(ask.id):
@@ -59,6 +78,7 @@ class AskLedger:
         """The answer certainly did not reach the agent, so another may be tried."""
         if ask := self.live.get(ask_id):
             self.touch(ask)
+            self.reveal(ask)
             ask.state, ask.failure = "open", failure
             ask.given = ask.answer = ask.answered_by = None
 

@@ -38,14 +38,15 @@ def relative(path: str, folder: str) -> str:
     return "." if inside == folder else inside
 
 
-def cause(ask: Ask, session: Session) -> str | None:
+def cause(ask: Ask, session: Session, repository: str = "", top: str = "") -> str | None:
     """The same for asks of any agents that are about the same thing in the same repository.
 
-    An agent that has no sandbox and one that asks to leave its own would do the same."""
+    An agent that has no sandbox and one that asks to leave its own would do the same. `repository`
+    and the `top` of the working tree are as git's files have them, if those have been read."""
     if not (it := ask.subject) or it.tool == "other":
         return None
-    repository = session.repository or session.cwd
-    top = session.worktree.path if session.worktree else repository
+    repository = repository or session.repository or session.cwd
+    top = top or (session.worktree.path if session.worktree else repository)
     if it.tool == "command":
         what: object = it.command, relative(it.folder, top), it.sandbox == "inside"
     else:

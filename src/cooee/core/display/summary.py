@@ -10,7 +10,7 @@ from cooee.core.text import one_line
 def summary(ledger: Ledger) -> str:
     """One line: the question, the current tool or the last answer."""
     session = ledger.session
-    if ask := next(iter(ledger.asks.blocking() or ledger.asks.live.values()), None):
+    if ask := next(iter(ledger.asks.awaited() or ledger.asks.shown()), None):
         text = headline(ask)
     elif session.failure and session.failure.decided:
         text = CAUSES[session.failure.kind]

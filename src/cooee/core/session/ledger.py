@@ -37,6 +37,8 @@ from cooee.core.text import first_control
 
 NOTICE_TIMER = "notice:"  # with a job's id, while its notice is on its way
 SLEEP_TIMER = "hibernate"
+RULE_TIMER = "rule:"  # with an ask's id, while a rule's answer is on its way
+_RULE_WAIT = 20.0  # longer than any adapter waits for evidence
 CONTINUE_ID = (
     "continue:"  # begins the id of the prompt that takes a crashed or failed turn up again
 )
@@ -129,6 +131,7 @@ class Ledger(OrdersAndTimers, JobLedger):
 
     def seen(self) -> None:
         self.session.seen, self.session.seen_at = True, self.now
+        self.session.allowed_by_rule = {}
 
     def refresh(self) -> None:
         """Work out the state, once all of a change is in."""
@@ -138,6 +141,10 @@ class Ledger(OrdersAndTimers, JobLedger):
         self._note_irreversible_step()
         for ask in self.asks.changed.values():
             ask.cause = ask.cause or subjects.cause(ask, session)
+            if ask.quiet and ask.live:
+                self.set_timer(RULE_TIMER + ask.id, _RULE_WAIT)
+            elif ask.subject:
+                self.cancel_timer(RULE_TIMER + ask.id)
         state = "idle" if session.activity == "done" and session.seen else session.activity
         if session.over:
             state = (
@@ -145,7 +152,7 @@ class Ledger(OrdersAndTimers, JobLedger):
             )
         elif session.protocol_mismatch:
             state = "unknown"
-        elif self.asks.blocking():
+        elif self.asks.awaited():
             state = "waiting"
         if state != session.state and (session.state, state) != ("done", "idle"):
             session.changed_at = self.now

@@ -2,16 +2,23 @@
 
 from collections.abc import Callable, Sequence
 
-from cooee.core.model import Job, Session
+from cooee.core.model import Job, Session, Subject
 from cooee.core.records import Outcome
 from cooee.core.text import count, one_line
 
-_NAMED_JOBS = 3
+_NAMED_JOBS = _NAMED_RULES = 3
 _WORDS: dict[Outcome, str] = {
     "completed": "finished",
     "failed": "failed",
     "interrupted": "interrupted",
 }
+
+
+def note_rule(session: Session, subject: Subject) -> None:
+    what = one_line(subject.command[:1000])[:60] or "an edit"
+    known = session.allowed_by_rule
+    what = what if what in known or len(known) < _NAMED_RULES else "others"
+    known[what] = known.get(what, 0) + 1
 
 
 def recap(
@@ -31,6 +38,9 @@ def recap(
         lines.append(f"{one_line(job.command[:1000])[:60]} {how}")
     if len(jobs) > _NAMED_JOBS:
         lines.append(f"{count(len(jobs) - _NAMED_JOBS, 'more job')} ended")
+    if allowed := session.allowed_by_rule:
+        named = (what + f" ({times} times)" * (times > 1) for what, times in allowed.items())
+        lines.append(f"your rules allowed {', '.join(named)}")
     if session.over and not session.stopping and session.changed_at > session.seen_at:
         lines.append(
             "it was lost" if session.exit_code is None else f"it exited with {session.exit_code}"

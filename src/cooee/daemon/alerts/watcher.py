@@ -77,7 +77,7 @@ class AlertWatcher:
     def _standing(self, live: LiveSession) -> list[alerts.Alert]:
         before, name = self._of_sessions.pop(live.id, {}), live.session.name
         now = {}
-        for ask in live.committed_asks.values():
+        for ask in (each for each in live.committed_asks.values() if not each.quiet):
             if not (known := before.get(ask.id)) or known[0] is not ask or known[1] != name:
                 known = ask, name, alerts.of_ask(self._asks.show(ask))
             now[ask.id] = known

@@ -13,7 +13,7 @@ from cooee.daemon.sessions import attaching, preconditions
 from cooee.system import last_colours, ssh
 
 _LOOK_WAIT = 3.0  # ssh takes 40 s to notice a silent link
-_SUBJECTS = "session", "ask", "job"
+_SUBJECTS = "session", "ask", "job", "rule"
 _OF_THIS_MACHINE = "env", "host"
 
 
@@ -44,6 +44,8 @@ async def _forward(call: Call, host: Host, method: str, params: dict[str, Any]) 
         return {"returns": False, "note": None}
     if method not in RELAYED:
         raise CooeeError(f"{method} is not for another machine; call it on {host.name}")
+    if method in ("rule/add", "ask/always"):
+        return await _make_rule(call, host, method, params)
     if method == "session/turns":
         return await _turns(call, host, params)
     if method == "session/upload" or params.get("images"):
@@ -83,6 +85,16 @@ async def _turns(call: Call, host: Host, params: dict[str, Any]) -> Any:
     params.pop("steps", None)
     turns = await host.call("session/log", params, call.caller.origin)
     return {"session": f"{host.name}/{params['session']}", "turns": turns, "after": None}
+
+
+async def _make_rule(call: Call, host: Host, method: str, params: dict[str, Any]) -> Any:
+    try:
+        return await host.call(method, params, call.caller.origin, call.key)
+    except CooeeError as error:
+        if str(error).endswith("cannot be called from another machine"):
+            told = f"{host.name} has an older cooee, which has no rules; upgrade it there"
+            raise CooeeError(told) from None
+        raise
 
 
 async def _with_images(call: Call, host: Host, method: str, params: dict[str, Any]) -> Any:

@@ -21,7 +21,7 @@ class Asks:
     def live(self) -> list[Ask]:
         """Next steps last, and oldest first."""
         owners: list[AskOwner] = [self.of_scripts, *self._sessions.by_id.values()]
-        asks = [ask for owner in owners for ask in owner.asks.live.values()]
+        asks = [ask for owner in owners for ask in owner.asks.shown()]
         return sorted(asks, key=lambda ask: (ask.kind == "next_step", ask.created_at))
 
     def owner_of(self, ask: Ask) -> AskOwner:

@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 from cooee.core import signals
 from cooee.core.model import Process
 from cooee.core.session import endings, lifecycle
-from cooee.core.session.ledger import SLEEP_TIMER
+from cooee.core.session.ledger import RULE_TIMER, SLEEP_TIMER
 from cooee.core.signals import Signal
 from cooee.daemon.state.live import STORE_RETRY, LiveSession
 
@@ -107,7 +107,10 @@ def fire_timer(live: LiveSession, name: str, has_strays: Callable[[], object]) -
         with live.change():
             del live.session.timers[name]
             live.ledger.fired_timer = name
-            if name != SLEEP_TIMER:
+            if name.startswith(RULE_TIMER):
+                if ask := live.asks.live.get(name.removeprefix(RULE_TIMER)):
+                    live.asks.reveal(ask)
+            elif name != SLEEP_TIMER:
                 live.adapter.on_timer(name)
             elif not has_strays():
                 live.adapter.sleep()

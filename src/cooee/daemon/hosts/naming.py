@@ -144,6 +144,9 @@ class Naming:
                 return self.session(it)
             case records.Ask:
                 return self.ask(it)
+            case records.Rule:
+                _check(it["expires_at"], it["uses"])
+                return {**it, "id": self.id(it["id"]), "host": self._host}
             case records.Job:
                 return self.job(it)
             case records.Turn:

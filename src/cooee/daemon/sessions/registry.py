@@ -19,7 +19,7 @@ from cooee.daemon.jobs.lasting import Lasting
 from cooee.daemon.jobs.runner import Jobs
 from cooee.daemon.state import salvage
 from cooee.daemon.state.event_log import EventLog
-from cooee.daemon.state.live import LiveSession
+from cooee.daemon.state.live import LiveSession, Ruling
 from cooee.daemon.state.store import Store
 from cooee.daemon.tasks import Tasks, paced
 from cooee.daemon.worktrees.sizing import Sizer
@@ -43,6 +43,7 @@ class Sessions:
         self.sizer = Sizer(paths, tasks)
         self.after_change: list[Callable[[LiveSession], None]] = [self.jobs.tend, self.sizer.tend]
         self.after_change.append(Lasting(self.jobs, tasks).tend)
+        self.rules: Ruling | None = None
         self.on_input: Callable[[], None] = lambda: None  # at an attached terminal
 
     def load(self) -> None:
@@ -109,6 +110,7 @@ class Sessions:
             self._store, self._event_log, session_id, folder, self._other_names, self.clock
         )
         live.retry_rules = lambda: configuration.of_user(self.paths).retry_rules()
+        live.rules = self.rules
         self.by_id[session_id] = live
         live.after_change.append(partial(self._changed, live))
         self._changed(live)

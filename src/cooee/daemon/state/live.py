@@ -9,7 +9,7 @@ from collections.abc import Callable, Container, Iterator
 from contextlib import contextmanager
 from copy import copy
 from functools import partial
-from typing import Any
+from typing import Any, Protocol
 
 from msgspec import DecodeError, Raw, json, structs
 
@@ -37,6 +37,14 @@ _JUMP = 2.0  # seconds; a smaller difference between the two clocks is drift
 
 class AdapterError(Exception):
     """An adapter raised while it acted on a change."""
+
+
+class Ruling(Protocol):
+    """The person's rules, which take part in each change of a session's asks."""
+
+    def take_new(self, live: "LiveSession") -> None: ...
+
+    def count_settled(self, live: "LiveSession") -> None: ...
 
 
 class AskOwner(ABC):
@@ -159,6 +167,7 @@ class LiveSession(AskOwner):
 
     ledger: Ledger
     adapter: Adapter[Any]
+    rules: Ruling | None = None
 
     def __init__(
         self,
@@ -273,6 +282,8 @@ class LiveSession(AskOwner):
         failures.settle(ledger, self.retry_rules)
         if deliver and lifecycle.phase(session) in ("running", "aborting"):
             try:
+                if self.rules:
+                    self.rules.take_new(self)
                 self.adapter.advance()
             except sqlite3.Error:
                 raise
@@ -281,6 +292,8 @@ class LiveSession(AskOwner):
             failures.settle(ledger, self.retry_rules)  # it may have given up on a continuation
         ledger.fired_timer = None
         ledger.refresh()
+        if self.rules:
+            self.rules.count_settled(self)
         if session.name != shown["name"]:
             session.name = names.unique(session.name, self._other_names(self.id))
         if (stored := json.encode((session, self.adapter.memory))) != self._stored:

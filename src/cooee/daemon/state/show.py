@@ -153,6 +153,7 @@ def ask(it: Ask, session_name: str | None, now: float, whole: bool = False) -> r
         "shortened": (detail, questions) != (it.detail, [_question(q, True) for q in it.questions]),
         "options": questions[0]["options"],
         "effects": effects(it),
+        "offer": it.offer,
         "questions": questions,
         "state": it.state,
         "answer": it.answer,
@@ -180,7 +181,9 @@ def ask_events(asks: AskLedger) -> Iterator[events.Event]:
     """What has happened to these asks since they were last stored."""
     for it in asks.changed.values():
         was = asks.was[it.id]
-        if was is None:
+        if it.quiet and it.live:
+            continue
+        if was is None and not it.quiet:
             yield asked(it, asks.now)
         if was is None and it.state == "open":
             continue

@@ -11,6 +11,7 @@ from cooee.daemon.api.methods import (  # noqa: F401 (each registers its methods
     jobs,
     notify,
     queue,
+    rules,
     sessions,
     starting,
     steps,
@@ -24,7 +25,8 @@ VIEWING = frozenset(
     """session/list session/get session/log session/peek session/wait session/counts ask/list
     ask/get process/list process/tail view/rows view/detail view/screen view/markdown device/get
     queue/list queue/get
-    device/subscribe device/forget session/turns view/changes session/steps""".split()
+    device/subscribe device/forget session/turns view/changes session/steps
+    rule/list""".split()
 )
 
 __all__ = ["METHODS", "VIEWING"]

@@ -67,7 +67,7 @@ async def changes(call: Call, params: Since) -> Changes:
     for live in services.sessions.by_id.values():
         if is_due(str(live.terminal), rows.listed_until(live)) and rows.is_listed(live):
             facts.append(rows.of_session(services.asks, live))
-            asks += live.asks.live.values()
+            asks += live.asks.shown()
     shown = [services.asks.show(ask) for ask in sorted(asks, key=lambda ask: ask.created_at)]
     for mirror in call.mirrors:
         for entry in mirror.listed(everything=True):

@@ -110,7 +110,7 @@ async def follow(call: Call, params: Follow) -> object:
 def _entry(services: Services, live: LiveSession) -> Entry:
     return Entry(
         rows.of_session(services.asks, live),
-        [services.asks.show(ask) for ask in live.asks.live.values()],
+        [services.asks.show(ask) for ask in live.asks.shown()],
         [services.sessions.jobs.show(live, job) for job in live.ledger.jobs.values()],
         rows.listed_until(live),
     )

@@ -13,6 +13,7 @@ from cooee.core.actor import Actor
 from cooee.core.records import Origin
 from cooee.daemon.alerts.notifier import Notifier
 from cooee.daemon.asks.registry import Asks
+from cooee.daemon.asks.rules import Rules
 from cooee.daemon.asks.scripts import Scripts
 from cooee.daemon.hosts.hosts import Hosts
 from cooee.daemon.hosts.mirror import Mirror
@@ -52,6 +53,7 @@ class Services(Struct):
     store: Store
     sessions: Sessions
     asks: Asks
+    rules: Rules
     scripts: Scripts
     devices: Devices
     web: Web

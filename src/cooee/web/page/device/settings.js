@@ -1,5 +1,6 @@
 // The sheet about this device: its notifications, and unpairing it.
 
+import { openRules } from "../inbox/rules.js";
 import { unpair } from "../net/api.js";
 import { store } from "../net/store.js";
 import { button, h, say } from "../ui/dom.js";
@@ -46,6 +47,7 @@ export function openSettings(changed) {
     h("p", "aside", dotted(device.name, device.view_only && "view only")),
     switchRow("Notifications", hint, toggle),
     error,
+    button("option", openRules, h("span", "", "Rules", h("small", "", "What you always allow"))),
     leave,
   );
 }

@@ -10,6 +10,7 @@ import { hold } from "../ui/steady.js";
 import { SEND_KEY, setText, textbox } from "../ui/textbox.js";
 import { needsLogin } from "./groups.js";
 import { keepProgress, progressOf } from "./progress.js";
+import { alwaysButton } from "./rules.js";
 
 const SIDE_BY_SIDE = 26; // characters in all, on the narrowest phone
 
@@ -18,6 +19,7 @@ const SIDE_BY_SIDE = 26; // characters in all, on the narrowest phone
  * @property {boolean} hasComposer whether a reply to a next step can be typed below the card
  * @property {(given: {answers: string[][]} | {reason: string}, words: string) => void} send
  * @property {(why: string) => void} refuse
+ * @property {() => void} allowed by the sheet that makes a rule
  * @property {() => void} dismiss
  * @property {() => void} draw
  */
@@ -139,6 +141,7 @@ export class Answering {
       !Object(this.question).only_options && !(takesPrompt && this.#owner.hasComposer);
     return [
       !writing && takesWords && button("quiet", write, invitation),
+      alwaysButton(this.#ask, this.#owner.allowed),
       this.done.length > 0 && button("quiet", () => this.#goBy(-1), "Back"),
       takesPrompt && button("quiet", () => this.#owner.dismiss(), "Dismiss"),
     ];

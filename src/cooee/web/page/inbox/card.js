@@ -91,6 +91,7 @@ export class Card {
       hasComposer: inPane,
       send: (given, words) => this.#write("ask/answer", { ...given, via: "web" }, words),
       refuse: (why) => this.#tell(why),
+      allowed: () => attempts.set(ask.id, { words: "Always allow", reply: "taken" }),
       dismiss: () => this.#write("ask/dismiss", {}, ""),
       draw: () => this.#redraw(),
     });

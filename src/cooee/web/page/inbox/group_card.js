@@ -14,6 +14,7 @@ import { setText, textbox } from "../ui/textbox.js";
 import { detail } from "./detail.js";
 import { causeOf, choices, needsLogin, optionFor } from "./groups.js";
 import { outcome } from "./outcome.js";
+import { alwaysButton } from "./rules.js";
 
 /** @param {Ask} ask */
 const who = (ask) => oneLine(ask.session_name ?? "a script");
@@ -203,8 +204,10 @@ export class GroupCard {
     };
     const dismiss = () => this.#settle("ask/dismiss", () => ({}), "Dismissing…");
     const invites = ask.kind === "permission" && this.#words.hidden;
-    redraw(this.#extras, invites, () => [
+    const ruled = this.#open.find((each) => each.offer);
+    redraw(this.#extras, [invites, ruled?.id], () => [
       invites && button("quiet", write, "Deny with a reason…"),
+      ruled && alwaysButton(ruled),
       ask.kind === "failure" && button("quiet", dismiss, "Dismiss"),
     ]);
   }

@@ -13,6 +13,7 @@ const PLACES = {
   view: " in the agent view",
   cli: " from the command line",
   prompt: " by a prompt",
+  rule: " by your rule",
 };
 /** @type {Record<string, string>} */
 const WITHDRAWALS = { dismissed: "Dismissed", closed: "Settled at the terminal" };

@@ -84,6 +84,18 @@
  */
 
 /**
+ * @typedef {object} Rule
+ * @property {string} id
+ * @property {string} repository
+ * @property {string | null} command
+ * @property {boolean} prefix
+ * @property {boolean} sandboxed
+ * @property {number | null} expires_at
+ * @property {number} uses
+ * @property {string | null} host
+ */
+
+/**
  * @typedef {object} Session
  * @property {string} id
  * @property {string} name
@@ -129,6 +141,7 @@
  * @property {boolean} shortened
  * @property {string[]} options
  * @property {("allow_once" | "allow_lasting" | "deny" | null)[]} effects
+ * @property {Offer | null} offer
  * @property {Question[]} questions
  * @property {"open" | "delivering" | "answered" | "unconfirmed" | "withdrawn"} state
  * @property {string | null} answer
@@ -185,6 +198,13 @@
  * @property {"usage_limit" | "rate_limit" | "outage" | "login" | "context" | "other"} kind
  * @property {string} message
  * @property {number | null} retry_at
+ */
+
+/**
+ * @typedef {object} Offer
+ * @property {string | null} command
+ * @property {string | null} prefix
+ * @property {boolean} suggested
  */
 
 /**

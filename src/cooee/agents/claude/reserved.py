@@ -1,0 +1,93 @@
+"""Why a permission of Claude's is the person's to answer, whatever rules they have made.
+
+A `deny` rule or a PreToolUse hook's denial raises no dialog, so no rule can override it. But Claude
+acts on the first reply among its PermissionRequest hooks, even if a later one denies.
+"""
+
+import json
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from cooee.agents.claude import guards, policy
+from cooee.core.model import Subject
+from cooee.core.text import clean
+from cooee.system import managed_preferences
+
+_ASK_RULE = re.compile(r"(\w+)\((.*)\)", re.DOTALL)
+_BETWEEN = re.compile(r"\[[^]]*\]|\{[^}]*\}|\W+")
+_EDITORS = ("Edit", "Write")
+
+
+def why(subject: Subject, tool: str, command: list[str], config: str, cwd: str) -> str:
+    """Empty if nothing speaks against a rule. `command` started Claude."""
+    try:
+        if managed_preferences.files(policy.MAC_DOMAIN):
+            return "a profile manages Claude's settings"
+        for settings in _settings(command, Path(config), Path(cwd)):
+            hooks = settings.get("hooks", {}).get("PermissionRequest", [])
+            if any(_matches(each.get("matcher"), tool) for each in hooks):
+                return "a PermissionRequest hook of yours might deny it"
+            for rule in settings.get("permissions", {}).get("ask", []):
+                if _singles_out(rule, subject):
+                    return f"Claude's settings say to ask for {rule[:80]}"
+    except (OSError, ValueError, AttributeError, TypeError, KeyError, RecursionError, re.error):
+        return "Claude's settings cannot be read"
+    return ""
+
+
+def _matches(matcher: str | None, tool: str) -> bool:
+    if not matcher or matcher == "*":
+        return True
+    return bool(re.search(re.sub(r"\s*[,|]\s*", "|", matcher), tool))
+
+
+def _singles_out(rule: str, subject: Subject) -> bool:
+    """Wider than Claude's own match: all of the pattern's words occur. A rule with no words, such
+    as `Bash`, only turns dialogs on."""
+    found = _ASK_RULE.fullmatch(rule.strip())
+    if not found or found[1] not in (("Bash",) if subject.tool == "command" else _EDITORS):
+        return False
+    text = re.sub("['\"]", "", " ".join([subject.command, *subject.paths])).casefold()
+    words = list(filter(None, _BETWEEN.split(found[2].casefold())))
+    return bool(words) and all(word in text for word in words)
+
+
+def _settings(command: list[str], config: Path, cwd: Path) -> Iterator[dict[str, Any]]:
+    """Those of its files, of its flags, and of each plugin that any of them enables."""
+    found = [_read(path) for path in guards.files(config, [str(cwd)]) if path.exists()]
+    for value in _values(command, "--settings"):
+        found.append(json.loads(value) if value.lstrip()[:1] == "{" else _read(cwd / value))
+    yield from found
+    enabled = {name for it in found for name, on in it.get("enabledPlugins", {}).items() if on}
+    plugins = [cwd / value for value in _values(command, "--plugin-dir")]
+    if any(_values(command, "--plugin-url")) or not all(map(Path.is_dir, plugins)):
+        raise ValueError("a plugin is not a folder")
+    if enabled and (listed := config / "plugins/installed_plugins.json").exists():
+        installed = _read(listed)["plugins"]
+        plugins += (Path(it["installPath"]) for name in enabled for it in installed.get(name, []))
+    for plugin in plugins:
+        yield from _hooks_of(plugin)
+
+
+def _hooks_of(plugin: Path) -> Iterator[dict[str, Any]]:
+    manifest = plugin / ".claude-plugin/plugin.json"
+    named = _read(manifest).get("hooks", []) if manifest.exists() else []
+    for each in ["hooks/hooks.json", *(named if isinstance(named, list) else [named])]:
+        if isinstance(each, dict):
+            yield each if "hooks" in each else {"hooks": each}
+        elif (plugin / each).exists():
+            yield _read(plugin / each)
+
+
+def _values(command: list[str], flag: str) -> Iterator[str]:
+    for word, following in zip(command, [*command[1:], ""], strict=True):
+        if word.partition("=")[0] == flag:
+            yield word.partition("=")[2] or following
+
+
+def _read(path: Path) -> Any:
+    if not path.is_file():  # a pipe would block
+        raise OSError(f"{path} is not a file")
+    return json.loads(clean(path.read_text()).strip() or "{}")
