@@ -6,6 +6,7 @@ def test_a_hosts_steps_summary_and_stall_arrive_here(cooee, box, joined):
     box.configure("stall_after_secs = 1")
     agent = Teller(box)
     session = f"box/{agent.id}"
+    cooee.until(lambda: any(each["stalls"] for each in cooee.client.sessions()))
     agent.read("first")
     cooee.until(lambda: cooee.client.sessions()[0]["summary"] == "Read first")
     cursor = cooee.client.call("session/steps", session=session)["cursor"]

@@ -12,6 +12,7 @@ def test_the_pane_follows_a_turn_with_runs_of_calls_folded(cooee, web):
     row = page.get_by_role("link", name="work").first
     agent.read("<b>0.py")
     expect(row).to_contain_text("Read <b>0.py")
+    expect(row).to_contain_text("stalled")
     steps = open_pane(page, "work").get_by_role("group", name="Steps")
     expect(steps.locator("[data-state=running]")).to_contain_text("Read <b>0.py")
     for number in (1, 2, 3):

@@ -13,17 +13,32 @@ def prompts(cooee, session):
     return [turn["prompt"] for turn in cooee.client.turns(session)]
 
 
-async def test_a_digit_answers_and_the_next_waiting_session_is_one_key_away(cooee, view, story):
+async def test_a_digit_answers_and_the_view_goes_to_the_next_ask_behind_its_guard(
+    cooee, view, story
+):
     story("rate limits")
     story("flaky login test")
     async with view() as it:
         await it.press("3")
-        await it.shows("Answered: In memory", "w next waiting")
-        await it.press("w")
+        await it.pilot.press("y")
+        assert it.selected == "flaky login test"
+        assert cooee.client.asks(session="flaky login test")[0]["detail_format"] == "diff"
         await it.shows("-    time.sleep(0.5)", '+    assert browser.text("h1") == "Your account"')
         await it.press("tab", *"3 is wrong", "enter")
         await it.shows("Answered: Deny: 3 is wrong")
     assert {ask["answered_by"] for ask in cooee.client.asks(all=True)} == {"view"}
+
+
+async def test_y_allows_once_and_d_denies_however_many_options_there_are(cooee, view, story):
+    story("flaky login test")
+    async with view() as it:
+        await it.shows(" y  Allow once", " d  Deny")
+        await it.press("y")
+        await it.shows("pytest tests/test_login.py --count 50", " d  Deny")
+        await it.press("d")
+        await it.shows("Answered: Deny")
+    settled = [it for it in cooee.client.asks(all=True) if it["kind"] == "permission"]
+    assert [ask["answer"] for ask in settled] == ["Deny", "Allow once"]
 
 
 async def test_a_key_meant_for_one_ask_never_lands_on_the_next(cooee, view, story):

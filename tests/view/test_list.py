@@ -1,10 +1,12 @@
 import os
 import re
 import sys
+from collections import defaultdict
 
 import pytest
 
 from cooee.view import rows
+from cooee.view.look import Look
 
 TAKES_NO_TURN = """
 import sys, tty
@@ -220,3 +222,44 @@ async def test_a_worktree_session_shows_its_branch_sleeps_and_says_what_was_kept
         await it.shows("done · asleep", "cooee/tidy-", "+1 −0  now", "Send a prompt")
         await it.press("x", "y")
         await it.shows("not committed")
+
+
+async def test_a_new_task_outlasts_escape_but_not_its_start(cooee, view):
+    async with view() as it:
+        await it.press("n", *"tidy up", "escape")
+        await it.hides("New session")
+        await it.press("n")
+        await it.shows("New session", "tidy up")
+        await it.press(*" now", "enter")
+        await it.hides("New session")
+        await it.press("n")
+        await it.shows("What should it do?")
+    assert [each["name"] for each in cooee.client.sessions()] == ["tidy up now"]
+
+
+@pytest.mark.parametrize("how", ["another row", "it ends"])
+async def test_the_banner_goes_once_it_is_stale_and_no_row_shifts(cooee, view, how):
+    cooee.sh("cat", name="other")
+    moved = cooee.sh("cat", name="moved")
+    async with view(selected=moved, moved=True) as it:
+        await it.shows("moved to the background", "Working")
+        line = next(y for y, text in enumerate(it.lines) if "Working" in text)
+        await it.press("down") if how == "another row" else cooee.client.stop(moved)
+        await it.hides("moved to the background")
+        assert "Working" in it.lines[line]
+
+
+def test_at_80_columns_an_ask_comes_before_the_branch():
+    tree = {"branch": "cooee/fix-the-login-test-1a2b", "files": 1, "added": 10, "removed": 2}
+    session = defaultdict(lambda: None, worktree=defaultdict(lambda: None, tree))
+    row = defaultdict(lambda: None, session=session, name="fix the login", place="claude · shop")
+    row |= {"label": "waiting", "group": "needs_input", "since": 0}
+
+    def line(summary, ask):
+        return rows.draw(row | {"summary": summary, "ask": ask}, 80, (13, 13), False, Look(), 0)[
+            0
+        ].plain
+
+    asked = "Run this command? npm run test:unit"
+    assert asked in line(asked, ask=True)
+    assert "⎇" in line("Edit a.py?", ask=True) and "⎇" in line(asked, ask=None)

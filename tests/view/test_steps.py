@@ -16,10 +16,11 @@ async def test_the_peek_follows_a_turn_with_runs_of_calls_folded(cooee, view):
         await it.until(lambda: it.text.count("Read [b]3.py") == 2)  # the row has it too
         assert "Read [b]0.py" not in it.text and "Thinking" not in it.text
         await it.press("t")
-        await it.shows("✓ Read [b]0.py")
+        await it.shows("✓ Read [b]0.py", "stalled")
         await it.press("t")
         agent.answer("All read.")
         await it.shows("⋯ 4 calls", "All read.")
         assert it.text.index("⋯ 4 calls") < it.text.rindex("All read.")
+        await it.hides("stalled")
         await it.click("⋯ 4 calls")
         await it.shows("✓ Read [b]3.py")

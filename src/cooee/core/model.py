@@ -57,6 +57,12 @@ class Answer(Struct):
     rules: list[str] = []  # the ids of those that gave it
 
 
+def usual_effects(options: int) -> list[Effect | None]:
+    """For a permission of a release that recorded none: it had its options in this order."""
+    lasting: list[Effect | None] = ["allow_lasting"] * (options - 2)
+    return ["allow_once", *lasting, "deny"] if options > 1 else [None] * options
+
+
 class Subject(Struct, kw_only=True):
     """What a permission is about. Paths are absolute."""
 

@@ -17,7 +17,7 @@ import msgspec
 from msgspec import Struct
 
 from cooee.core import records
-from cooee.core.asks.subjects import usual_effects
+from cooee.core.model import usual_effects
 
 
 class Choices(Struct, frozen=True):

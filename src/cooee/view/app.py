@@ -17,12 +17,13 @@ from cooee.core.errors import CooeeError
 from cooee.core.records import Session
 from cooee.core.text import count
 from cooee.view.boxes import SEND_KEYS, Box
-from cooee.view.dialogs import Confirm, Help, NewSession, Rename
+from cooee.view.dialogs import Confirm, Draft, Help, NewSession, Rename
 from cooee.view.driver import Driver
 from cooee.view.home import Home
 from cooee.view.jobs import Jobs
 from cooee.view.options import Options
 from cooee.view.queue import Queue
+from cooee.view.rows import short_path
 
 # Textual turns this on and never off. An agent would read its pixels as columns.
 PIXEL_MOUSE_OFF = b"\x1b[?1016l"
@@ -42,6 +43,7 @@ _KEYS = {
     ",".join(SEND_KEYS): "shortcut",
     **{str(number): f"pick({number})" for number in range(1, 10)},
     "w": "next_waiting",
+    "y": "allow",
     "d": "dismiss_step",
     "o": "alone",
     "n": "new",
@@ -76,6 +78,7 @@ class AgentView(App[None]):
         super().__init__(driver_class=Driver)
         self.options, look = options, options.look
         self._told_input_at = float("-inf")
+        self._new_session = Draft(folder=short_path(options.folder))
         self.register_theme(look.theme())
         self.theme, self.animation_level = "cooee", "none"
         styles = {f"markdown.h{level}": "bold" for level in range(1, 7)}
@@ -198,6 +201,10 @@ class AgentView(App[None]):
         if self._reveal_peek():
             self.home.peek.pick(number)
 
+    def action_allow(self) -> None:
+        if self._reveal_peek():
+            self.home.peek.choose("allow_once")
+
     def action_shortcut(self) -> None:
         self.home.peek.shortcut()
 
@@ -219,7 +226,7 @@ class AgentView(App[None]):
             self.home.peek.toggle_alone()
 
     def action_dismiss_step(self) -> None:
-        if self._reveal_peek():
+        if self._reveal_peek() and not self.home.peek.choose("deny"):
             self.home.peek.dismiss_step()
 
     # Attaching
@@ -243,7 +250,8 @@ class AgentView(App[None]):
             home.say("Attaching as soon as it has started…")
             home.after_rows = lambda: self._attach_to(key)
             return
-        home.moved, read_only, paths = None, self.options.read_only, self.options.paths
+        home.forget_move()
+        read_only, paths = self.options.read_only, self.options.paths
         try:
             target = connection.call(
                 paths, "session/attach", {"session": key, "read_only": read_only}
@@ -266,13 +274,14 @@ class AgentView(App[None]):
     async def action_new(self) -> None:
         def started(session: str | None) -> None:
             if session:
+                self._new_session.task, self.home.moved = "", None
                 self.home.wanted, self.home.filter.value = session, ""
                 self.home.show_rows()
 
         if self.home.requests.may_write():
             options = self.options
             await self.push_screen(
-                NewSession(options.agents, options.folder, self.home.requests, options.look),
+                NewSession(options.agents, self._new_session, self.home.requests, options.look),
                 started,
             )
 

@@ -13,7 +13,7 @@ from rich.text import Text
 
 from cooee.core.asks import groups
 from cooee.core.display.failures import goes_on_at
-from cooee.core.records import Ask, Question, Turn
+from cooee.core.records import Ask, Effect, Question, Turn
 from cooee.core.text import count, one_line, shorten, visible
 from cooee.view.answering import Answering
 from cooee.view.look import Look
@@ -22,6 +22,8 @@ from cooee.view.look import Look
 _PARSER = MarkdownIt("commonmark", {"html": False}).enable(["strikethrough", "table"])
 _ANSWER_BYTES = 24 * 1024  # more takes long enough to lay out that keys would lag
 _PROMPT_BYTES = 400
+# The same for every agent, where an option's number is not.
+_FIXED_KEYS: dict[Effect | None, str] = {"allow_once": "y", "deny": "d"}
 
 
 class Barred:
@@ -189,7 +191,8 @@ def _options(
         zip(question["options"], question["hints"], strict=True), 1
     ):
         box = ("[x] " if option in ticked else "[ ] ") if question["multiple"] else ""
-        key, label = Text(f" {number} ", look.button), Text(box + one_line(option))
+        fixed = _FIXED_KEYS.get(ask["effects"][number - 1]) if ask["kind"] == "permission" else None
+        key, label = Text(f" {fixed or number} ", look.button), Text(box + one_line(option))
         for part in (key, label):
             part.stylize_before(_target(ask, number))
         row = Table.grid(padding=(0, 1))  # so that a long option wraps beside its key, not under it

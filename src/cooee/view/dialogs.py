@@ -1,6 +1,7 @@
 """The view's small dialogs."""
 
 import time
+from dataclasses import dataclass
 from typing import TypeVar
 
 from rich.table import Table
@@ -126,11 +127,21 @@ class Choice(Static, can_focus=True):
         self.refresh()
 
 
+@dataclass
+class Draft:
+    """What the new-session box holds, kept while it is closed."""
+
+    folder: str
+    task: str = ""
+    agent: str = ""
+    place: str = ""
+
+
 class NewSession(Dialog[str]):
     """Gives the new session's id. After a failure it stays, with what was typed."""
 
     def __init__(
-        self, agents: dict[str, list[str]], folder: str, requests: Requests, look: Look
+        self, agents: dict[str, list[str]], draft: Draft, requests: Requests, look: Look
     ) -> None:
         super().__init__()
         self._commands, self._requests, self._look = agents, requests, look
@@ -138,9 +149,20 @@ class NewSession(Dialog[str]):
             Box(self.action_submit, placeholder="What should it do?"),
             Choice(list(agents), look),
         )
-        self._folder, self._problem = Line(rows.short_path(folder)), Static(id="problem")
+        self._folder, self._problem = Line(draft.folder), Static(id="problem")
         self._place = Choice(["this folder", _WORKTREE], look)
-        self._starting = False
+        self._starting, self._draft = False, draft
+        self._agents.chosen = draft.agent or self._agents.chosen
+        self._place.chosen = draft.place or self._place.chosen
+
+    def on_mount(self) -> None:
+        self._task_box.set_text(self._draft.task)
+
+    async def action_dismiss(self, result: str | None = None) -> None:
+        draft = self._draft
+        draft.task, draft.folder = self._task_box.text, self._folder.value
+        draft.agent, draft.place = self._agents.chosen, self._place.chosen
+        await super().action_dismiss(result)
 
     def compose(self) -> ComposeResult:
         self._task_box.border_title, self._agents.border_title = "task", "agent"
@@ -196,10 +218,11 @@ class Help(Dialog[None]):
         for key, meaning in (
             ("↑ ↓  j k", "Move"),
             ("Enter  →", "Attach; ← on an empty prompt comes back"),
+            ("y  d", "Allow once; deny, dismiss or call off"),
             ("1-9", "Pick an option"),
             ("Tab", "Type an answer or a prompt"),
             (look.send_key, "Take a next step's first option"),
-            ("d  o", "Dismiss, or call off; answer only this one"),
+            ("o", "Answer only one of those that ask the same"),
             ("w", "Go to the next that waits"),
             ("Space", "Peek, or give the peek all the room"),
             ("PgUp PgDn", "Scroll the peek"),

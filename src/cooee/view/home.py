@@ -13,7 +13,7 @@ from textual.widgets import Input, Static
 
 from cooee import agents
 from cooee.core.asks import groups
-from cooee.core.records import Detail, Row, Steps
+from cooee.core.records import Ask, Detail, Row, Steps
 from cooee.core.text import one_line
 from cooee.view import rows
 from cooee.view.dialogs import Gone, Line, hints
@@ -44,11 +44,13 @@ class Home(Screen[None]):
             Listing(options.look),
             Peek(options.look, self.requests, options.clock),
         )
+        self.peek.after_answer = self._go_to_next_ask
         self.filter = Line(placeholder="Filter")
         self.by_repository = False
         self.zoomed = False  # the peek has all the room
         self.wanted = options.selected  # a row to select as soon as it is there
         self.moved = options.selected if options.moved else None
+        self._had_moved = bool(self.moved)  # the banner's line stays, so that no row shifts
         self.after_rows: Callable[[], None] = lambda: None
         self._header, self._banner = Static(id="header"), Static(id="banner")
         self._empty, self._footer = Static(id="empty"), Static(id="footer")
@@ -87,6 +89,23 @@ class Home(Screen[None]):
                 cards[card] = row["key"]
         return list(cards.values())
 
+    def _go_to_next_ask(self, answered: list[Ask]) -> None:
+        """Not from the reply box, where the next words would go to another session."""
+        if self.focused is self.peek.box or (self.row and self.row["more_asks"]):
+            return
+        gone = {each["id"] for each in answered}
+        for key in self.waiting():
+            if (
+                (ask := self.feed.rows[key]["ask"])
+                and ask["state"] == "open"
+                and ask["id"] not in gone
+            ):
+                self.select(key, by_person=False)
+                return
+
+    def forget_move(self) -> None:
+        self.moved, self._had_moved = None, False
+
     # From the feed
 
     def show_rows(self, by_person: bool = False) -> None:
@@ -101,6 +120,9 @@ class Home(Screen[None]):
         )
         self.listing.show(rows.arrange(shown, self.by_repository))
         self._catch_stray_typing()
+        moved = self.feed.rows.get(self.moved or "")
+        if self.moved != self.wanted and not (moved and "attach" in moved["actions"]):
+            self.moved = None
         if self.wanted in self.listing.keys:
             self.listing.select(self.wanted)
             self.wanted = None
@@ -134,11 +156,14 @@ class Home(Screen[None]):
 
     # Drawing
 
-    def select(self, key: str | None) -> None:
+    def select(self, key: str | None, by_person: bool = True) -> None:
         if key and key != self.listing.selected:
             self.listing.select(key)
             self._notice = self.wanted = None
-            self._show_peek(by_person=True)
+            if self.moved not in (None, key):  # the person has turned to something else
+                self.moved = None
+                self._banner.update(Text(self.options.hint, self.options.look.muted))
+            self._show_peek(by_person)
 
     def lay_out(self, by_person: bool = True) -> None:
         listed, wide = bool(self.listing.keys), self.app.size.width >= SPLIT_FROM
@@ -149,7 +174,7 @@ class Home(Screen[None]):
         self.set_class(self.listing.display and self.peek.display, "split")
         self._empty.display, self._banner.display = (
             not listed,
-            bool(self.moved or self.options.hint),
+            bool(self._had_moved or self.options.hint),
         )
         look = self.options.look
         if not listed and self._loaded:

@@ -14,8 +14,8 @@ from textual.widgets import Input, Static
 
 from cooee.core.asks import groups
 from cooee.core.display.badges import badges
-from cooee.core.display.failures import CAUSES
-from cooee.core.records import Ask, Detail, Row
+from cooee.core.records import Ask, Detail, Effect, Row
+from cooee.core.session.failures import CAUSES
 from cooee.core.text import count, one_line
 from cooee.view import cards, queue, rows
 from cooee.view.answering import REACTION, Answering
@@ -70,6 +70,7 @@ class Peek(Vertical, can_focus=True):
     ) -> None:
         super().__init__()
         self.row: Row | None = None
+        self.after_answer: Callable[[list[Ask]], None] = lambda _: None
         self.form = Answering(clock)
         self.box, self.live = Box(self._submit, self.shortcut), LiveScreen(look)
         self.story = VerticalScroll(id="story", can_focus=False)
@@ -254,7 +255,9 @@ class Peek(Vertical, can_focus=True):
             only = f" to {groups.who(ask)} only" if len(self.form.members) > 1 else ""
             return f"Send a prompt{only}…"
         if ask and ask["kind"] == "permission" and ask["options"]:
-            return f"{ask['options'][-1]}, with a reason…"
+            return f"{groups.effects_of(ask).get('deny', 'Deny')}, with a reason…"
+        if self.form.question and self.form.question["only_options"]:
+            return "Pick an option above, or send a prompt…"
         return (
             "Answer in your own words…" if ask and ask["kind"] != "next_step" else "Send a prompt…"
         )
@@ -289,6 +292,14 @@ class Peek(Vertical, can_focus=True):
         elif self.form.question and self._requests.may_write() and self._is_meant():
             self._send_answer(self.form.pick(number) if number else self.form.finish())
 
+    def choose(self, effect: Effect) -> bool:
+        """False if the ask has no such option."""
+        ask = self.form.ask
+        if not (ask and effect in ask["effects"]):
+            return False
+        self.pick(ask["effects"].index(effect) + 1)
+        return True
+
     def _end_wait(self, method: str, told: str, **params: object) -> None:
         if self.row and self._requests.may_write() and self._is_meant():
             self.form.hold_off()
@@ -314,6 +325,8 @@ class Peek(Vertical, can_focus=True):
             undo = self._undo(self.row["key"], draft, self._asked())
             self._requests.answer(self.form.members, answers, draft, undo)
         self.redraw()
+        if answers:
+            self.after_answer(self.form.members)
 
     def _undo(self, key: str, draft: str, meant_for: str | None) -> Callable[[], None]:
         """After a failure, the buttons and the text come back."""
@@ -332,7 +345,8 @@ class Peek(Vertical, can_focus=True):
 
     def _blocking_ask(self) -> str | None:
         """What is typed at any other is a prompt, for this session alone."""
-        ask = self.form.ask if self.form.question else None
+        question = self.form.question
+        ask = self.form.ask if question and not question["only_options"] else None
         return self._asked() if ask and ask["kind"] not in ("next_step", "failure") else None
 
     def _asked(self) -> str:
@@ -374,6 +388,7 @@ class Peek(Vertical, can_focus=True):
             self._end_wait("session/interrupt", "Called off.", hold=True)
         elif ask and ask["kind"] in ("next_step", "failure") and self._is_meant():
             self._requests.dismiss(self.form.members)
+            self.after_answer(self.form.members)
 
     async def on_click(self, event: events.Click) -> None:
         target = event.style.meta

@@ -38,8 +38,8 @@ def short_path(path: str) -> str:
     return one_line("~" + path[len(home) :] if (path + "/").startswith(home + "/") else path)
 
 
-def _tail(row: Row, session: Session, room: int, look: Look) -> Text:
-    """Its jobs, its sleep and its branch, which gives way first."""
+def _tail(row: Row, session: Session, room: int, look: Look, is_crowded: bool = False) -> Text:
+    """Its jobs, its sleep and its branch, which gives way first, and wholly to an ask."""
     tail = Text(f" {count(session['jobs'], 'job')}" if session["jobs"] else "", look.working)
     if session["failure"] and (retry_at := session["failure"]["retry_at"]):
         tail.append(f" {goes_on_at(retry_at)}", look.working)
@@ -49,7 +49,7 @@ def _tail(row: Row, session: Session, room: int, look: Look) -> Text:
         tail.append(
             f" {badge}", {"unreachable": look.bad, "asleep": look.muted}.get(badge, look.attention)
         )
-    if tree := session["worktree"]:
+    if (tree := session["worktree"]) and not is_crowded:
         size = Text.assemble((f" +{tree['added']}", look.good), (f" −{tree['removed']}", look.bad))
         size = size if tree["files"] else Text()
         branch = Text(" ⎇ " + one_line(tree["branch"]).removeprefix("cooee/"), look.muted)
@@ -102,9 +102,14 @@ def draw(
     said = Text(row["summary"], "" if row["group"] == "needs_input" else look.muted)
     tail = _tail(row, session, width // (3 if columns else 2), look) if session else Text()
     room = width - lead.cell_len - when.cell_len
+    named, placed = (
+        (min(columns[0] + 1, room * 3 // 10), min(columns[1], room // 4)) if columns else (0, 0)
+    )
+    for_summary = room - named - placed - 3 if columns else width - 4
+    if session and row["ask"] and said.cell_len + tail.cell_len > for_summary:
+        tail = _tail(row, session, 0, look, is_crowded=True)
+    said = fit(said, for_summary - tail.cell_len)
     if columns:
-        named, placed = min(columns[0] + 1, room * 3 // 10), min(columns[1], room // 4)
-        said = fit(said, room - named - placed - 3 - tail.cell_len)
         lines = [
             Text.assemble(
                 lead,
@@ -122,7 +127,7 @@ def draw(
         place.truncate(max(room - title.cell_len - 2, room * 2 // 5), overflow="ellipsis")
         lines = [
             Text.assemble(lead, fit(title, room - place.cell_len - 1), " ", place, when),
-            Text.assemble(bar, "  ", fit(said, width - 4 - tail.cell_len), tail, " "),
+            Text.assemble(bar, "  ", said, tail, " "),
         ]
     if selected:
         for line in lines:

@@ -9,8 +9,8 @@ from msgspec import Struct
 from cooee.agents import edits
 from cooee.agents.codex import protocol
 from cooee.agents.codex.protocol import Change, Record
-from cooee.core.asks.subjects import relative, usual_effects
-from cooee.core.model import Answer, Ask, Question, Subject
+from cooee.core.asks.subjects import relative
+from cooee.core.model import Answer, Ask, Question, Subject, usual_effects
 
 ALLOW, DENY = "Allow once", "Deny"
 FOR_SESSION = "Allow for this session"

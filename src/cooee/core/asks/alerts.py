@@ -129,7 +129,9 @@ def _offered(ask: records.Ask, body: str) -> list[str]:
         return [_SAFE_NO] if _SAFE_NO in options else []
     fits = len(body) <= _FITS and body.count("\n") < _FITTING_LINES and "\t" not in body
     if ask["kind"] == "permission":
-        return [options[0], options[-1]] if fits else [options[-1]]
+        by_effect = groups.effects_of(ask)
+        wanted = ("allow_once", "deny") if fits else ("deny",)
+        return [by_effect[effect] for effect in wanted if effect in by_effect]
     if ask["source"] == "extension" and not fits:  # it may be a gate, and any option may approve
         return []
     return [] if ask["shortened"] else options[:_BUTTONS]

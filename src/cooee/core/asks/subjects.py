@@ -5,14 +5,8 @@ import os
 
 from msgspec import json
 
-from cooee.core.model import Ask, Session
+from cooee.core.model import Ask, Session, usual_effects
 from cooee.core.records import Effect
-
-
-def usual_effects(options: int) -> list[Effect | None]:
-    """For a permission of a release that recorded none: it had its options in this order."""
-    lasting: list[Effect | None] = ["allow_lasting"] * (options - 2)
-    return ["allow_once", *lasting, "deny"] if options > 1 else [None] * options
 
 
 def effects(ask: Ask) -> list[Effect | None]:

@@ -1,21 +1,7 @@
-"""A failure in plain words."""
-
-from __future__ import annotations
+"""When a failed turn goes on, in words."""
 
 import time
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from cooee.core.records import FailureKind
-
-CAUSES: dict[FailureKind, str] = {
-    "usage_limit": "The usage limit is reached",
-    "rate_limit": "The provider is refusing so many requests",
-    "outage": "The model cannot be reached",
-    "login": "It is not logged in",
-    "context": "The conversation is too long for the model",
-    "other": "The turn failed",
-}
 _DAY = 20 * 3600  # within which the hour alone leaves no doubt
 
 

@@ -1,8 +1,8 @@
 """A session or an ask in one line."""
 
 from cooee.core import limits
-from cooee.core.display.failures import CAUSES
 from cooee.core.model import Ask
+from cooee.core.session.failures import CAUSES
 from cooee.core.session.ledger import Ledger
 from cooee.core.text import one_line
 

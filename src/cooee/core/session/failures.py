@@ -8,7 +8,6 @@ import secrets
 from collections.abc import Callable
 
 from cooee.core.asks.ledger import TERMINAL
-from cooee.core.display.failures import CAUSES
 from cooee.core.errors import CooeeError
 from cooee.core.model import Answer, Ask, Failure, Prompt, Question, RetryRules, Session, Turn
 from cooee.core.records import FailureKind
@@ -16,6 +15,14 @@ from cooee.core.session import lifecycle, queueing
 from cooee.core.session.endings import CONTINUE
 from cooee.core.session.ledger import CONTINUE_ID, Ledger
 
+CAUSES: dict[FailureKind, str] = {
+    "usage_limit": "The usage limit is reached",
+    "rate_limit": "The provider is refusing so many requests",
+    "outage": "The model cannot be reached",
+    "login": "It is not logged in",
+    "context": "The conversation is too long for the model",
+    "other": "The turn failed",
+}
 NOW, LATER = "Retry now", "Retry later"
 EXPLAINING = "explain_failure"  # a timer of the adapter's. Nothing is decided while it runs
 _UNTAKEN = "continuation"  # a timer

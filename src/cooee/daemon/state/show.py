@@ -55,7 +55,11 @@ def _failure(it: Failure) -> records.Failure:
 
 
 def stalls(ledger: Ledger) -> list[records.Stall]:
-    return []
+    silences = [
+        (ledger.session.stalled_since, None),
+        *((job.silent_since, job.command[: limits.STEP_LINE]) for job in ledger.jobs.values()),
+    ]
+    return [{"since": since, "job": job} for since, job in silences if since]
 
 
 def _worktree(it: Worktree, size: tuple[int, int, int] | None) -> records.Worktree:

@@ -72,7 +72,8 @@ export class Answering {
   }
 
   get #denies() {
-    return this.#ask.kind === "permission" && this.question.options.at(-1);
+    const { kind, options, effects } = this.#ask;
+    return kind === "permission" && options[effects.indexOf("deny")];
   }
 
   /** @param {Ask} ask @param {boolean} keycap */
