@@ -58,7 +58,7 @@ def test_a_remote_ask_is_listed_and_answered_and_every_command_works(cooee, join
     assert (ask["session"], ask["session_name"], cooee("status")) == (
         session,
         "box/deploy",
-        "1 waiting",
+        "1 waiting · 1 working",
     )
     assert cooee("answer", ask["id"], "--choice", "2") == "answered: No"
     assert cooee.json("asks") == [] and cooee.json("asks", "--all")[0]["answered_by"] == "cli"

@@ -81,4 +81,4 @@ def test_claudes_own_wait_and_menu_give_way(claude, cooee, model):
     cooee.shows(chat.id, waiting)
     cooee.client.call("view/keys", session=chat.id, key="escape")
     cooee.until(lambda: chat.record()["failure"] is None)
-    assert model.refused == 3
+    assert (chat.turns("prompt"), model.requests) == (["Another task"], [])

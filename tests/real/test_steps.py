@@ -51,7 +51,7 @@ def test_a_turn_shows_as_it_runs_and_takes_no_place_in_the_journal(request, cooe
     assert said == ("Let me look.", None)
     assert found[0].endswith("echo found it") and found[1] == "found it"
     assert "broke" in broke[1]
-    assert chat.record()["summary"].endswith("cat gate")
+    cooee.until(lambda: chat.record()["summary"].endswith("cat gate"))
     page = cooee.client.call("session/steps", session=chat.id)
     assert page["thinking_since"] is None
 

@@ -50,7 +50,6 @@ class Model:
     def __init__(self):
         self.requests = []
         self.refusal = None  # a function of `refusals.py`, which is tried before any script
-        self.refused = 0
         self._scripts = {}
         self._ids = itertools.count(1)
         self._arrived = threading.Condition()
@@ -133,7 +132,6 @@ class _Handler(BaseHTTPRequestHandler):
             return self._json(200, {"input_tokens": 10})
         dialect, model = _DIALECTS.get(self.path.rpartition("/")[2]), self.server.model
         if refusal := model.refusal and model.refusal(dialect):
-            model.refused += 1
             return self._json(*refusal)
         reply = self.server.model._reply_to(dialect.as_messages(request) if dialect else request)
         if reply.status != 200:

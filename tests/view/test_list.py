@@ -40,7 +40,7 @@ async def test_with_no_sessions_it_says_how_to_start_one(view):
             "ctrl+enter",
             "question_mark",
         )
-        await it.shows("Dismiss a next step")
+        await it.shows("Allow once; deny")
 
 
 async def test_groups_their_order_and_the_counts(cooee, view, story):
@@ -157,6 +157,7 @@ async def test_the_mouse_selects_answers_and_runs_hints(cooee, view, story):
         await it.shows("only just come into place")
         await it.click(" 2  Postgres")
         await it.shows("Answered: Postgres")
+        await it.click("rate limits")
         await it.click("next waiting")
         await it.until(lambda: it.selected == "flaky login test")
     cooee.wait(session, "done", "idle")

@@ -17,6 +17,7 @@ T = TypeVar("T")
 _AT_ONCE = 1 << 20  # bytes. A longer line, such as an image, is skipped
 # Where following begins, before the end. The hook that names the file may be heard late.
 _LOOK_BACK = 256 << 10
+_BACKLOG = 64 << 20  # more holds far more steps than are kept, so it is skipped
 
 
 class Position(Struct):
@@ -72,6 +73,8 @@ class Follower:
                 if not stat.S_ISREG((facts := os.fstat(file.fileno())).st_mode):
                     return b""
                 it.offset = min(it.offset, facts.st_size)  # it has been cut short
+                if facts.st_size - it.offset > _BACKLOG:
+                    it.offset = facts.st_size - _LOOK_BACK
                 return os.pread(file.fileno(), min(_AT_ONCE, facts.st_size - it.offset), it.offset)
         except (OSError, ValueError):
             return b""
