@@ -1,6 +1,6 @@
 import sys
 
-from bench import asks, fleet, hosts, loads, page, relay, rules, shells, view
+from bench import asks, fleet, hosts, loads, page, relay, rules, shells, view, worktrees
 from bench.report import HEADER
 from bench.rig import rig
 
@@ -15,6 +15,7 @@ BENCHMARKS = {
         asks.many_asks,
         rules.rules,
         loads.loads,
+        worktrees.worktrees,
         hosts.hosts,
         view.view,
         page.page,

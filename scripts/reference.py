@@ -72,6 +72,7 @@ def api():
     for record in (
         records.Session,
         records.Worktree,
+        records.Overlap,
         records.Turn,
         records.Ask,
         records.Question,
@@ -81,6 +82,8 @@ def api():
         records.Sent,
         records.Uploaded,
         records.Removed,
+        records.Discarded,
+        records.Leftover,
         records.Screen,
         records.Daemon,
         records.Pairing,

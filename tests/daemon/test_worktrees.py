@@ -120,7 +120,10 @@ def test_a_failure_says_why_and_leaves_nothing(cooee, git):
     )
     hook.chmod(0o755)
     release = cooee.gate()
-    assert "no lfs" in cooee.fails("run", "--worktree", "--", "cat")
+    cooee.configure("")
+    session, _ = start(cooee)
+    assert "post-checkout hook failed: no lfs" in session["warnings"][0]
+    cooee("rm", session["id"])
     release()
     hook.unlink()
     cooee.configure(f'worktree.setup = "echo > {cooee.project}/gate; sleep 1000"')

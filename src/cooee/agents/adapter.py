@@ -82,7 +82,8 @@ class Archive(Protocol):
     def turns(self, conversation: str, env: Mapping[str, str], since: float) -> list[Turn]:
         """As `saved_turns.turns` gives them. It may take a second, so call it in a thread."""
 
-    def resume_command(self, conversation: str) -> list[str]: ...
+    def resume_command(self, conversation: str, moved_to: str | None = None) -> list[str]:
+        """`moved_to` is the folder that it runs in, if that is not the conversation's own."""
 
     def resumed_by(self, command: list[str], cwd: str, env: Mapping[str, str]) -> str | None:
         """The conversation that `command` would go on writing, where its arguments tell."""

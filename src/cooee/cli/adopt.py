@@ -26,6 +26,9 @@ def adopt(parser: Parser) -> Action:
         help="without it, this folder's recent ones are listed",
     )
     parser.add_argument("--prompt", metavar="TEXT", help="the next prompt")
+    parser.add_argument(
+        "--cwd", metavar="DIR", help="go on in this folder, as when its own is gone"
+    )
     parser.add_argument("--attach", action="store_true", help="attach at once")
     parser.json()
 
@@ -36,9 +39,10 @@ def adopt(parser: Parser) -> Action:
             ]
             wanted = begun[0] if len(begun) == 1 else wanted
             wanted = os.path.abspath(wanted) if os.path.exists(wanted) else wanted
+            moved = {"cwd": os.path.abspath(args.cwd)} if args.cwd else {}
             return report_start(
                 request_start(
-                    "session/adopt", args.attach, conversation=wanted, prompt=args.prompt
+                    "session/adopt", args.attach, conversation=wanted, prompt=args.prompt, **moved
                 ),
                 args,
             )
@@ -62,7 +66,9 @@ def _recent() -> list[Conversation]:
 def _describe(it: Conversation) -> str:
     facts = f"{age(time.time() - it['changed_at']):>3}  {it['agent']:<6}  {one_line(it['title'])}"
     how = f"cooee adopt {one_line(it['conversation'])}"
-    if it["session"]:
+    if not os.path.isdir(it["cwd"]):
+        how += " --cwd ."
+    elif it["session"]:
         how = f"cooee has it: cooee attach {it['session']}"
     elif it["pid"] is not None:
         how = f"in use by pid {it['pid']}" if it["pid"] else "in use"

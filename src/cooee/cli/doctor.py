@@ -24,6 +24,7 @@ from cooee.daemon import configuration
 from cooee.daemon.state import salvage
 from cooee.holder import ghostty
 from cooee.system import awake, login_session, service
+from cooee.system.git import MERGES_FROM
 from cooee.system.library import library_path
 from cooee.system.paths import Paths, daemon_info
 
@@ -99,6 +100,21 @@ def _settings() -> Findings:
         yield "ok", paths.config + ("" if os.path.exists(paths.config) else " (none yet)")
     if settings.keep_awake and not awake.inhibitors():
         yield "warning", "keep_awake does nothing here, since there is no systemd-inhibit"
+
+
+def _git() -> Findings:
+    if not shutil.which("git"):
+        yield "warning", "git is not on your PATH, so there are no worktrees"
+        return
+    told = subprocess.run(["git", "version"], capture_output=True, text=True).stdout.strip()
+    if tuple(map(int, re.findall(r"\d+", told)[:2])) >= MERGES_FROM:
+        yield "ok", told
+    else:
+        needed = ".".join(map(str, MERGES_FROM))
+        yield (
+            "warning",
+            f"{told or 'git does not run'}; seeing conflicts and squashes needs {needed}",
+        )
 
 
 def _agents() -> Findings:
@@ -189,6 +205,7 @@ _CHECKS: dict[str, Callable[[], Findings]] = {
     "install": _install,
     "settings": _settings,
     "agents": _agents,
+    "git": _git,
     "shell": _shell,
     "daemon": _daemon,
     "web": _web,

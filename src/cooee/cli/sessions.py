@@ -25,6 +25,13 @@ if TYPE_CHECKING:
     from cooee.core.records import Session, Turn
 
 _ENDING = "waiting for it to end; it is killed after 5 s"
+_TOLD = {
+    "waiting": "waiting",
+    "review": "to review",
+    "working": "working",
+    "done": "done",
+    "failed": "failed",
+}
 _COLOURS = {
     "waiting": YELLOW,
     "working": CYAN,
@@ -78,7 +85,8 @@ def status(parser: Parser) -> Action:
     parser.json()
 
     def action(args: Arguments) -> None:
-        counts = dict.fromkeys(_COLOURS, 0) | (call_if_running(Paths(), "session/counts") or {})
+        counts = dict.fromkeys((*_COLOURS, "review"), 0)
+        counts |= call_if_running(Paths(), "session/counts") or {}
         if args.json:
             print_json(counts)
         elif line := _status_line(counts):
@@ -89,9 +97,9 @@ def status(parser: Parser) -> Action:
 
 def _status_line(counts: dict[str, int]) -> str:
     """A program that has not said what it does is listed under Working, so it counts there."""
-    told = {state: counts[state] for state in ("waiting", "working", "done", "failed")}
+    told = {state: counts.get(state, 0) for state in _TOLD}
     told["working"] += counts["unknown"]
-    return " · ".join(f"{number} {state}" for state, number in told.items() if number)
+    return " · ".join(f"{number} {_TOLD[state]}" for state, number in told.items() if number)
 
 
 def peek(parser: Parser) -> Action:
@@ -250,26 +258,6 @@ def stop(parser: Parser) -> Action:
         with output.Slow(_ENDING):
             session = Client().stop(args.session)
         _tell_of_held(session)
-
-    return action
-
-
-def rm(parser: Parser) -> Action:
-    parser.epilog = "A worktree or branch that holds anything found nowhere else is kept."
-    parser.session()
-    parser.add_argument("more", nargs="*", default=[], metavar="S", help="more sessions")
-
-    def action(args: Arguments) -> None:
-        client = Client()
-        for session in dict.fromkeys(
-            client.session(each)["id"] for each in (args.session, *args.more)
-        ):
-            with output.Slow(_ENDING):
-                kept = client.remove(session)
-            for each in kept:
-                print(one_line(each))
-            if kept:
-                print(style("`git worktree remove` and `git branch -D` drop what was kept.", DIM))
 
     return action
 

@@ -17,6 +17,7 @@ from cooee.core.records import (
     Origin,
     Outcome,
     State,
+    TreeStatus,
 )
 from cooee.core.signals import Order
 
@@ -194,11 +195,30 @@ class ShellRules(Struct, frozen=True):
 class Worktree(Struct, kw_only=True):
     path: str
     branch: str
-    origin: str  # the checkout that it was made from
-    base: str  # the commit that was checked out there
+    origin: str  # the repository's first checkout
+    base: str  # the commit that was checked out where it was made from
     source: str  # and its branch, if any
     shared: str  # git's folder for the repository
     own: str = ""  # and that for this tree
+
+
+class Overlap(Struct, frozen=True):
+    session: str
+    name: str
+    files: list[str]
+    more: int
+
+
+class TreeState(Struct, frozen=True, kw_only=True):
+    """A worktree as it was last measured."""
+
+    as_of: float = 0  # the session's `changed_at` then
+    status: TreeStatus | None = None
+    under_way: str | None = None
+    conflicts: list[str] = []
+    more_conflicts: int = 0
+    overlaps: list[Overlap] = []
+    trouble: str | None = None
 
 
 class Session(Struct, kw_only=True):
@@ -237,6 +257,7 @@ class Session(Struct, kw_only=True):
     worktree: Worktree | None = None
     # Of that worktree: files, added lines and removed lines.
     diff_size: tuple[int, int, int] | None = field(default=None, name="change")
+    tree_state: TreeState | None = None
     ssh_agent: str | None = None
     resumable: bool = False  # an agent that keeps a conversation, rather than a plain command
     saved: str | None = None  # the last conversation that the agent is known to have saved

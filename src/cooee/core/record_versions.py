@@ -43,6 +43,8 @@ CHOICES: dict[object, Choices] = {
     records.Group: Choices("working", "needs_input working done"),
     records.FailureKind: Choices("other", "usage_limit rate_limit outage login context other"),
     records.Effect: Choices(None, "allow_once allow_lasting deny"),
+    records.TreeStatus: Choices(None, "empty uncommitted ready in_progress conflicts merged"),
+    records.CheckState: Choices(None, "running passed failed"),
     records.Unseen: Choices(None, "done failed"),
 }
 # Fields that have to agree with others, so an empty value will not do.

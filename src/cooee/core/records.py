@@ -22,6 +22,10 @@ SendStatus = Literal["submitted", "queued"]
 StepKind = Literal["text", "tool", "subagent", "notice"]
 StepState = Literal["running", "done", "failed", "stopped", "unknown"]
 Group = Literal["needs_input", "working", "done"]
+# A list's heading. Unlike a group it crosses to no other version, which may not know a new one.
+Section = Literal["needs_input", "review", "working", "done"]
+TreeStatus = Literal["empty", "uncommitted", "ready", "in_progress", "conflicts", "merged"]
+CheckState = Literal["running", "passed", "failed"]
 Unseen = Literal["done", "failed"]
 # "command": a prompt that begins with ! or / is the agent's own command. "keys": raw keys.
 # "ctrl_c" is the interrupt of a program that has no turns.
@@ -39,12 +43,37 @@ Action = Literal[
 ]
 
 
+class Overlap(TypedDict):
+    session: str
+    name: str
+    files: list[str]  # the first few that both have changed
+    more: int
+
+
 class Worktree(TypedDict):
     path: str
     branch: str
     files: int | None
     added: int | None
     removed: int | None
+    base: str | None  # the branch that it came from, or else the commit
+    status: TreeStatus | None
+    under_way: str | None  # such as "rebase"
+    conflicts: list[str]  # the first few files
+    more_conflicts: int
+    overlaps: list[str]
+    shared_files: list[Overlap]  # one for each of `overlaps`
+    check: CheckState | None
+    stale: bool  # its turn has ended, and these figures are from before that
+    trouble: str | None  # why it has no status, or may have the wrong one
+
+
+class Mark(TypedDict):
+    """Something to know about a worktree. Not public."""
+
+    word: str
+    text: str
+    tone: Literal["bad", "attention", "working", "good", "muted"]
 
 
 class Failure(TypedDict):
@@ -249,6 +278,25 @@ class Removed(TypedDict):
     kept: list[str]
 
 
+class Losses(TypedDict):
+    saved: list[str]
+    lost: list[str]
+
+
+class Discarded(Losses):
+    ref: str | None
+
+
+class Leftover(TypedDict):
+    repository: str
+    path: str | None
+    branch: str | None
+    holds: str | None
+    ref: str | None
+    expires_at: float | None
+    pruned: bool
+
+
 class Screen(TypedDict):
     text: str
 
@@ -285,7 +333,9 @@ class Row(RowFacts):
     """A line of a front end's list, with all that is shown of it put into words. Not public."""
 
     name: str
-    label: State | Literal["next step", "retrying"]
+    label: State | Literal["next step", "retrying", "unfinished"]
+    section: Section
+    marks: list[Mark]
     badge: Literal["asleep", "unreachable", "stalled", "silent job"] | None
     place: str  # its agent and its folder
     summary: str

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from cooee.core import records
 from cooee.core.model import Ask
+from cooee.core.worktrees import section
 from cooee.daemon.asks.registry import Asks
 from cooee.daemon.state import show
 from cooee.daemon.state.live import LiveSession
@@ -36,6 +37,8 @@ def news(live: LiveSession) -> records.Unseen | None:
         return None
     if session.state == "failed":
         return "failed"
+    if show.is_stale(session):  # the alert is to say what has become of its worktree
+        return None
     goes_on = ledger.unheld_prompts or ledger.owes_notice or (ledger.turn and ledger.turn.ask)
     return None if goes_on or ledger.awaited_jobs() else "done"
 
@@ -49,8 +52,12 @@ def group(live: LiveSession) -> records.Group:
     return "working" if works or (session.failure and session.failure.goes_on) else "done"
 
 
-def counted_as(group: records.Group, state: records.State) -> records.State:
-    """So that each group's size is a sum of counts. Working is `working` and `unknown`."""
+def counted_as(
+    group: records.Group, state: records.State, tree: records.Worktree | None = None
+) -> str:
+    """So that each section's size is a sum of counts. Working is `working` and `unknown`."""
+    if section(group, state, tree) == "review":
+        return "review"
     if group == "needs_input":
         return "waiting"
     if group == "working":

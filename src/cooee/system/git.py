@@ -12,7 +12,12 @@ from tempfile import TemporaryFile
 from cooee.core.errors import CooeeError
 from cooee.core.text import one_line
 
+MERGES_FROM = 2, 38  # the first version that can try a merge without a checkout
 _PATIENCE = 600.0
+
+
+class GitError(CooeeError):
+    told = ""  # the end of what git, and the hooks and filters that it ran, wrote
 
 
 class Git:
@@ -28,6 +33,13 @@ class Git:
         self._env = {name: value for name, value in env.items() if name not in places}
         self._env |= {"GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0", "LC_ALL": "C"}
 
+    @classmethod
+    def of_repository(cls, shared: str, env: Mapping[str, str]) -> "Git":
+        """In no checkout. The folder is named, as `safe.bareRepository` may demand."""
+        git = cls(shared, env)
+        git._argv.append(f"--git-dir={shared}")
+        return git
+
     def using(self, *settings: str, **variables: str) -> "Git":
         """The same, with these `NAME=VALUE` settings and environment variables."""
         other = copy.copy(self)
@@ -40,12 +52,19 @@ class Git:
 
     async def __call__(self, *arguments: str, given: str | Path = "", accept: int = 0) -> str:
         """Its output. `given` is its input, or a file of it. A status above `accept` fails."""
+        return (await self.with_status(*arguments, given=given, accept=accept))[1]
+
+    async def with_status(
+        self, *arguments: str, given: str | Path = "", accept: int = 0
+    ) -> tuple[int, str]:
         try:
             return await self._run(arguments, given, accept)
         except OSError as error:
             raise CooeeError(f"cannot run git: {error.strerror}") from None
 
-    async def _run(self, arguments: tuple[str, ...], given: str | Path, accept: int) -> str:
+    async def _run(
+        self, arguments: tuple[str, ...], given: str | Path, accept: int
+    ) -> tuple[int, str]:
         # Files rather than pipes, which a hook's background process would hold open.
         with (
             given.open("rb") if isinstance(given, Path) else TemporaryFile() as source,
@@ -77,11 +96,18 @@ class Git:
             for file in (out, told):
                 file.seek(0)
             if not 0 <= status <= accept:
-                reason = told.read().decode(errors="replace").strip().rpartition("fatal: ")[2]
-                reason = reason.partition("\nStopping at filesystem boundary")[0]
-                raise CooeeError(f"git {arguments[0]}: {one_line(reason)[-300:]}")
-            return os.fsdecode(out.read()).removesuffix("\n")
+                raise _failure(arguments[0], told.read()[-4000:].decode(errors="replace").strip())
+            return status, os.fsdecode(out.read()).removesuffix("\n")
 
     async def paths(self, *arguments: str, given: str = "", accept: int = 0) -> list[str]:
         listed = await self(arguments[0], "-z", *arguments[1:], given=given, accept=accept)
         return list(filter(None, listed.split("\0")))
+
+
+def _failure(command: str, told: str) -> GitError:
+    reason = told.rpartition("fatal: ")[2].partition("\nStopping at filesystem boundary")[0]
+    if re.search(r"git-lfs: (command )?not found|git: 'lfs' is not a git command", told):
+        reason = "the repository uses Git LFS, and git-lfs is not on the PATH"
+    error = GitError(f"git {command}: {one_line(reason)[-300:]}")
+    error.told = told
+    return error

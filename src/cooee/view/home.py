@@ -165,6 +165,13 @@ class Home(Screen[None]):
                 self._banner.update(Text(self.options.hint, self.options.look.muted))
             self._show_peek(by_person)
 
+    def mark(self, key: str | None) -> None:
+        """Adds a row to those that are acted on together, or takes it out. None clears them."""
+        self.listing.marked = self.listing.marked ^ {key} if key else set()
+        self.listing.refresh()
+        self._show_header()
+        self._show_footer()
+
     def lay_out(self, by_person: bool = True) -> None:
         listed, wide = bool(self.listing.keys), self.app.size.width >= SPLIT_FROM
         typing = self.focused is self.peek.box
@@ -239,13 +246,15 @@ class Home(Screen[None]):
         )
 
     def _show_header(self) -> None:
-        look, listed = self.options.look, [row["group"] for row in self.feed.rows.values()]
+        look, listed = self.options.look, [row["section"] for row in self.feed.rows.values()]
         waiting, working = listed.count("needs_input"), listed.count("working")
         line = Text.assemble(("cooee", f"bold {look.accent}"))
         for text, style in (
             (one_line(self.trouble), look.bad),
             (waiting and f"{waiting} waiting", f"bold {look.attention}"),
+            ((review := listed.count("review")) and f"{review} to review", look.good),
             (working and f"{working} working", look.muted),
+            ((marked := len(self.listing.marked)) and f"{marked} selected", look.accent),
             (self.options.read_only and "read-only", look.muted),
             (self.options.label, look.muted),
         ):
@@ -269,6 +278,10 @@ class Home(Screen[None]):
             keys = [("Enter", "send", ""), ("Esc", "back", "app.back"), ("Ctrl+J", "new line", "")]
         elif self.focused is self.filter:
             keys = [("Enter", "keep", ""), ("Esc", "clear", "app.back")]
+        elif self.listing.marked:
+            keys = [("*", "select", "app.mark"), ("x", "remove", "app.remove")]
+            keys += [("X", "discard", "app.discard"), ("s", "stop", "app.stop")]
+            keys.append(("Esc", "clear", "app.back"))
         else:
             keys = [("?", "keys", "app.help"), *onward]
             if self.row and self.row["session"] and self.row["session"]["jobs"]:

@@ -24,6 +24,7 @@ class Listing(ScrollView, can_focus=True, inherit_bindings=False):
         super().__init__()
         self.selected: str | None = None
         self.keys: list[str] = []
+        self.marked: set[str] = set()  # to act on together. Only rows that are listed
         self._look = look
         self._groups: list[tuple[str, list[Row]]] = []
         self._lines: list[Text | tuple[Row, int]] = []
@@ -46,6 +47,7 @@ class Listing(ScrollView, can_focus=True, inherit_bindings=False):
                 self._tops[row["key"]] = len(self._lines)
                 self._lines += [(row, line) for line in range(self._row_height)]
         self.keys = list(self._tops)
+        self.marked &= self._tops.keys()
         if self.selected not in self._tops:
             self.selected = self.keys[min(place, len(self.keys) - 1)] if self.keys else None
         self.virtual_size = Size(0, len(self._lines))
@@ -83,7 +85,8 @@ class Listing(ScrollView, can_focus=True, inherit_bindings=False):
         line = self._lines[at] if at < len(self._lines) else Text()
         if isinstance(line, tuple):
             row, part = line
-            selected = row["key"] == self.selected
-            line = rows.draw(row, width, self._columns, selected, self._look, time.time())[part]
+            selected, marked = row["key"] == self.selected, row["key"] in self.marked
+            now = time.time()
+            line = rows.draw(row, width, self._columns, selected, self._look, now, marked)[part]
         segments = rows.fit(line, width).render(self.app.console)
         return Strip(segments, width).apply_style(self.rich_style)

@@ -11,7 +11,12 @@ from cooee.core.records import Row, Session
 from cooee.core.text import age, count, one_line
 from cooee.view.look import Look
 
-_GROUPS = {"needs_input": "Needs input", "working": "Working", "done": "Done"}
+_GROUPS = {
+    "needs_input": "Needs input",
+    "review": "To review",
+    "working": "Working",
+    "done": "Done",
+}
 _ORDER = list(_GROUPS)
 # Each state has a shape of its own, for those who cannot see its colour.
 GLYPHS = {
@@ -21,6 +26,7 @@ GLYPHS = {
     "retrying": ("↻", "working"),
     "unknown": ("·", "muted"),
     "done": ("✓", "good"),
+    "unfinished": ("!", "bad"),
     "idle": ("○", "muted"),
     "failed": ("✗", "bad"),
     "stopped": ("■", "muted"),
@@ -52,6 +58,10 @@ def _tail(row: Row, session: Session, room: int, look: Look, is_crowded: bool = 
     if (tree := session["worktree"]) and not is_crowded:
         size = Text.assemble((f" +{tree['added']}", look.good), (f" −{tree['removed']}", look.bad))
         size = size if tree["files"] else Text()
+        if row["marks"]:  # which says more than a branch that is named after the session
+            word = Text(" " + row["marks"][0]["word"], getattr(look, row["marks"][0]["tone"]))
+            word.truncate(max(room - tail.cell_len - size.cell_len, 15), overflow="ellipsis")
+            return tail + word + size
         branch = Text(" ⎇ " + one_line(tree["branch"]).removeprefix("cooee/"), look.muted)
         branch.truncate(max(room - tail.cell_len - size.cell_len, 8), overflow="ellipsis")
         tail += branch + size
@@ -60,15 +70,17 @@ def _tail(row: Row, session: Session, room: int, look: Look, is_crowded: bool = 
 
 def matches(row: Row, wanted: str) -> bool:
     path = row["session"]["cwd"] if row["session"] else ""
-    text = " ".join((row["name"], row["place"], path, row["label"], row["summary"])).casefold()
+    words = (each["word"] for each in row["marks"])
+    fields = row["name"], row["place"], path, row["label"], row["summary"], *words
+    text = " ".join(fields).casefold()
     return all(word in text for word in wanted.casefold().split())
 
 
 def arrange(rows: Iterable[Row], by_repository: bool) -> list[tuple[str, list[Row]]]:
     """Headings, each with its rows. A repository stands where its most urgent row puts it."""
     groups: dict[str, list[Row]] = {"Pinned": []}
-    for row in sorted(rows, key=lambda row: (_ORDER.index(row["group"]), *row["rank"])):
-        session, heading = row["session"], _GROUPS[row["group"]]
+    for row in sorted(rows, key=lambda row: (_ORDER.index(row["section"]), *row["rank"])):
+        session, heading = row["session"], _GROUPS[row["section"]]
         if session and session["pinned"]:
             heading = "Pinned"
         elif by_repository:
@@ -90,12 +102,18 @@ def fit(text: Text | str, width: int, style: str = "") -> Text:
 
 
 def draw(
-    row: Row, width: int, columns: tuple[int, int] | None, selected: bool, look: Look, now: float
+    row: Row,
+    width: int,
+    columns: tuple[int, int] | None,
+    selected: bool,
+    look: Look,
+    now: float,
+    marked: bool = False,
 ) -> list[Text]:
     session, kind, since = row["session"], row["label"], row["since"]
     when = Text(f"{'now' if now - since < 60 else age(now - since):>5} ", look.muted)
     bar = Text("▌" if selected else " ", look.accent)
-    lead = Text.assemble(bar, glyph(kind, look), " ")
+    lead = Text.assemble(bar, Text("●", look.accent) if marked else glyph(kind, look), " ")
     title = Text(
         row["name"], "bold" if selected or kind in ("waiting", "next step", "done") else ""
     )

@@ -59,5 +59,5 @@ def turns(conversation: str, env: Mapping[str, str], since: float) -> list[Turn]
     return saved.turns(str(paths[0]), since) if paths else []
 
 
-def resume_command(conversation: str) -> list[str]:
+def resume_command(conversation: str, moved_to: str | None = None) -> list[str]:
     return ["claude", "--resume", conversation]

@@ -168,8 +168,8 @@ def turns(conversation: str, env: Mapping[str, str], since: float) -> list[Turn]
     return saved.turns(max(paths, key=_changed_at), since) if paths else []
 
 
-def resume_command(conversation: str) -> list[str]:
-    return ["codex", "resume", conversation]
+def resume_command(conversation: str, moved_to: str | None = None) -> list[str]:
+    return ["codex", "resume", conversation, *([f"--cd={moved_to}"] if moved_to else [])]
 
 
 def resumed_by(command: list[str], cwd: str, env: Mapping[str, str]) -> str | None:

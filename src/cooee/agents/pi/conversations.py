@@ -82,5 +82,6 @@ def turns(conversation: str, env: Mapping[str, str], since: float) -> list[Turn]
     return saved.turns(conversation, since)
 
 
-def resume_command(conversation: str) -> list[str]:
-    return ["pi", "--session", conversation]
+def resume_command(conversation: str, moved_to: str | None = None) -> list[str]:
+    """A file names its folder for good, so in another one pi goes on with a copy."""
+    return ["pi", "--fork" if moved_to else "--session", conversation]

@@ -1,18 +1,20 @@
 """What a person is told of when they are away, and which buttons are safe to offer with it."""
 
 from collections.abc import Iterator, Sequence
+from itertools import islice
 from typing import Literal
 from urllib.parse import quote
 
 from msgspec import Struct, structs
 
-from cooee.core import records
+from cooee.core import records, worktrees
 from cooee.core.asks import groups
-from cooee.core.text import one_line, visible
+from cooee.core.text import count, one_line, visible
 
 # What a lock screen shows whole. Nobody may approve what they could not read.
 _FITS, _FITTING_LINES = 160, 4
 _BODY, _TITLE, _LABEL = 400, 60, 40
+CHANGES_TAB = "changes"  # of the page
 _BUTTONS = 3
 _SAFE_NO = "Not now"
 _VERBS = {"permission": "needs permission", "screen": "waits at its terminal", "failure": "failed"}
@@ -43,7 +45,9 @@ def standing(row: records.RowFacts, asks: Sequence[records.Ask]) -> Iterator[Ale
     yield from map(of_ask, asks)
     if session := row["session"]:
         yield from (_of_stall(session, each) for each in session["stalls"])
-    if (session := row["session"]) and (news := row["news"]):
+    if session and row["news"] == "done" and (of_change := _of_change(session)):
+        yield of_change
+    elif session and (news := row["news"]):
         told = session["note"] if news == "failed" and not session["summary"] else None
         yield Alert(
             key=f"{news}:{session['changed_at']}",
@@ -52,6 +56,24 @@ def standing(row: records.RowFacts, asks: Sequence[records.Ask]) -> Iterator[Ale
             body=_cut(visible(told or session["summary"]), _BODY),
             link=f"#session={quote(session['id'], safe='')}",
         )
+
+
+def _of_change(session: records.Session) -> Alert | None:
+    """For finished work that waits for review. It opens the change rather than the conversation."""
+    tree = session["worktree"]
+    if not tree or worktrees.section("done", session["state"], tree) != "review":
+        return None
+    what = "is unfinished" if tree["status"] == "in_progress" else "is ready for review"
+    size = f"{count(tree['files'] or 0, 'file')}, +{tree['added']} −{tree['removed']}"
+    warnings = (it["text"] for it in worktrees.marks(tree) if it["tone"] in ("bad", "attention"))
+    lines = size, *islice(warnings, 2), visible(session["summary"])
+    return Alert(
+        key=f"done:{session['changed_at']}",
+        kind="done",
+        title=f"{_cut(session['name'], _TITLE)} {what}",
+        body=_cut("\n".join(filter(None, lines)), _BODY),
+        link=f"#session={quote(session['id'], safe='')}&tab={CHANGES_TAB}",
+    )
 
 
 def _of_stall(session: records.Session, stall: records.Stall) -> Alert:

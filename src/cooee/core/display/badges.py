@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from cooee.core.display.failures import goes_on_at
+from cooee.core.worktrees import marks
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -27,5 +28,6 @@ def badges(session: Session) -> list[str]:
         found.append(f"{held} held")
     if tree := session["worktree"]:
         size = f" +{tree['added']} −{tree['removed']}" if tree["files"] else ""
+        found += dict.fromkeys(each["word"] for each in marks(tree))
         found.append(tree["branch"] + size)
     return found

@@ -7,6 +7,7 @@ import os
 import re
 from typing import Literal
 
+from cooee.core import worktrees
 from cooee.core.display.badges import condition
 from cooee.core.records import Action, Row, RowFacts, Session, State
 from cooee.core.text import one_line
@@ -19,10 +20,15 @@ def describe(facts: RowFacts) -> Row:
     retry_at = session and session["failure"] and session["failure"]["retry_at"]
     starting = bool(session and not (session["pid"] or retry_at) and facts["group"] == "working")
     on_screen = ask["kind"] == "screen" if ask else bool(session and session["agent"] == _PLAIN)
+    tree, label = session["worktree"] if session else None, _label(facts)
+    section = worktrees.section(facts["group"], session["state"] if session else "waiting", tree)
+    is_unfinished = section == "review" and tree and tree["status"] == "in_progress"
     return {
         **facts,
         "name": session["name"] if session else (ask and ask["session_name"]) or "a script",
-        "label": _label(facts),
+        "label": "unfinished" if is_unfinished else label,
+        "section": section,
+        "marks": worktrees.marks(tree) if tree else [],
         "badge": condition(session) if session else None,
         "place": _place(session) if session else "",
         "summary": _summary(facts),

@@ -15,6 +15,7 @@ from cooee.system import last_colours, ssh
 _LOOK_WAIT = 3.0  # ssh takes 40 s to notice a silent link
 _SUBJECTS = "session", "ask", "job", "rule"
 _OF_THIS_MACHINE = "env", "host"
+_OF_WORKTREES = "session/discard worktree/look worktree/losses worktree/list worktree/prune".split()
 
 
 def route(services: Services, given: dict[str, Any]) -> tuple[Host, dict[str, Any]] | None:
@@ -55,6 +56,8 @@ async def _forward(call: Call, host: Host, method: str, params: dict[str, Any]) 
         return await _interrupt_and_hold(call, host, params)
     if method.startswith("queue/") or (method == "session/wait" and not params.get("states")):
         return await _if_known(call, host, method, params)
+    if method in _OF_WORKTREES:
+        return await _cleaning_up(call, host, method, params)
     if method == "process/start":
         params.pop("cwd", None)  # a folder of this machine
     if method == "session/rename":
@@ -130,6 +133,15 @@ async def _if_known(call: Call, host: Host, method: str, params: dict[str, Any])
             raise _too_old(host, "cannot show or change its queue") from None
         if str(error).endswith(("field `states`", "`$.states`")):
             raise _too_old(host, "can wait only with --for") from None
+        raise
+
+
+async def _cleaning_up(call: Call, host: Host, method: str, params: dict[str, Any]) -> Any:
+    try:
+        return await host.call(method, params, call.caller.origin, call.key)
+    except CooeeError as error:
+        if str(error).endswith("cannot be called from another machine"):
+            raise _too_old(host, "cannot clean up worktrees") from None
         raise
 
 

@@ -73,9 +73,17 @@ class Naming:
             "agent": one_line(it["agent"][:40]),
             "summary": one_line(it["summary"][:400]),
             "note": it["note"] and one_line(it["note"][:1000]),
+            "worktree": it["worktree"] and self._worktree(it["worktree"]),
             "host": self._host,
             "reachable": True,
         }
+
+    def _worktree(self, it: records.Worktree) -> records.Worktree:
+        shared: list[records.Overlap] = [
+            {**each, "session": self.id(each["session"]), "name": self.name(each["name"])}
+            for each in it["shared_files"]
+        ]
+        return {**it, "overlaps": list(map(self.id, it["overlaps"])), "shared_files": shared}
 
     def ask(self, it: records.Ask) -> records.Ask:
         _check_ask(it)
@@ -159,6 +167,8 @@ class Naming:
             case records.Steps:
                 _check(it["thinking_since"])
                 _check_steps(it["steps"])
+            case records.Leftover:
+                _check(it["expires_at"])
             case records.Output:
                 return {**it, "text": visible(it["text"])}
             case records.Picture:  # colours, and no other sequence

@@ -22,7 +22,8 @@ from cooee.daemon.state.event_log import EventLog
 from cooee.daemon.state.live import LiveSession, Ruling
 from cooee.daemon.state.store import Store
 from cooee.daemon.tasks import Tasks, paced
-from cooee.daemon.worktrees.sizing import Sizer
+from cooee.daemon.worktrees.leftovers import Leftovers
+from cooee.daemon.worktrees.states import States
 from cooee.system import processes, ssh_agent, threads
 from cooee.system.paths import Paths
 from cooee.wire import events
@@ -40,8 +41,9 @@ class Sessions:
         self.by_id: dict[str, LiveSession] = {}
         self.membership = Membership(self.by_id)
         self.jobs = Jobs(store, tasks, self.membership.ours)
-        self.sizer = Sizer(paths, tasks)
-        self.after_change: list[Callable[[LiveSession], None]] = [self.jobs.tend, self.sizer.tend]
+        self.trees = States(paths, tasks, self.by_id)
+        self.leftovers = Leftovers(paths, store, self.by_id)
+        self.after_change: list[Callable[[LiveSession], None]] = [self.jobs.tend, self.trees.tend]
         self.after_change.append(Lasting(self.jobs, tasks).tend)
         self.rules: Ruling | None = None
         self.on_input: Callable[[], None] = lambda: None  # at an attached terminal

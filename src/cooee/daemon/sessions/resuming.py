@@ -94,7 +94,10 @@ class Waker:
     async def _relaunch(self, live: LiveSession, recipe: launching.Recipe) -> None:
         session, archive, resumed = live.session, live.adapter.ARCHIVE, None
         if not os.path.isdir(session.cwd):
-            raise CooeeError(f"its folder {session.cwd} is gone; restore it, then `cooee resume`")
+            advice = "restore it, then `cooee resume`"
+            if session.saved:
+                advice += f", or `cooee adopt {session.saved} --cwd DIR`"
+            raise CooeeError(f"its folder {session.cwd} is gone; {advice}")
         launching.check_runnable(recipe.wrapper or recipe.command, session.cwd, recipe.env)
         preconditions.room(self._sessions)
         if not session.resumable and live.adapter.resumed(recipe.command, None):

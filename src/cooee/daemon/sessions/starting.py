@@ -1,6 +1,8 @@
 """Starting a session: its settings, its worktree, its record and its first process."""
 
 import asyncio
+import os
+from pathlib import Path
 from typing import Any
 
 from msgspec import Struct
@@ -97,7 +99,8 @@ async def start(
         name=None if request.name is None else names.checked(request.name),
         prompt=prompt,
     )
-    live = await (_start_in_worktree if request.worktree else _start_in_place)(sessions, plan)
+    with sessions.leftovers.sparing(session_id):
+        live = await (_start_in_worktree if request.worktree else _start_in_place)(sessions, plan)
     if live.session.note and not live.session.ended:
         settings.warnings.append(live.session.note)
     return live, settings.warnings
@@ -115,7 +118,7 @@ async def _start_in_place(sessions: Sessions, plan: _Plan) -> LiveSession:
 
 async def _start_in_worktree(sessions: Sessions, plan: _Plan) -> LiveSession:
     about = plan.name or (plan.prompt.text[:200] if plan.prompt else plan.agent.name)
-    tree, plan.cwd = await making.make(
+    made = await making.make(
         sessions.paths,
         plan.cwd,
         plan.env,
@@ -124,12 +127,13 @@ async def _start_in_worktree(sessions: Sessions, plan: _Plan) -> LiveSession:
         plan.settings.worktree_setup,
         plan.request.inherited,
     )
-    plan.tree = tree
+    plan.tree, plan.cwd = made.tree, made.cwd
+    plan.settings.warnings += made.warnings
     try:
         return await _start(sessions, plan)
     except Exception:
         if plan.id not in sessions.by_id:
-            await making.unmake(tree, plan.env)
+            await making.unmake(made.tree, plan.env)
         raise
 
 
@@ -249,9 +253,13 @@ def _replace(
     """A conversation has one row, which keeps its name, its pin and its worktree."""
     for old in earlier:
         if not (old.session.removing or old.ledger.jobs or old.ledger.prompts):
+            if old.session.worktree:  # it outlives the row if the new one works elsewhere
+                sessions.leftovers.note(old.session.worktree)
             sessions.discard(old)
             with live.change():
                 it = live.session
                 it.name = name if name and not it.adopted else old.session.name
                 it.named, it.pinned = True, old.session.pinned
-                it.worktree = it.worktree or old.session.worktree
+                tree = it.worktree or old.session.worktree
+                if tree and Path(it.cwd).resolve().is_relative_to(os.path.realpath(tree.path)):
+                    it.worktree, it.repository = tree, tree.origin

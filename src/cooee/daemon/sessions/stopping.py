@@ -1,22 +1,22 @@
 """Stopping a session, and removing it."""
 
-import contextlib
 import logging
-import os
-from pathlib import Path
+from collections.abc import Awaitable, Callable
+from typing import TypeVar
 
+from cooee.core import records
 from cooee.core.actor import Actor
 from cooee.core.errors import CooeeError
 from cooee.core.model import Worktree
 from cooee.core.session import endings
-from cooee.daemon.holders import launching
 from cooee.daemon.sessions import preconditions
 from cooee.daemon.sessions.registry import Sessions
 from cooee.daemon.state.live import LiveSession
 from cooee.daemon.tasks import paced
-from cooee.daemon.worktrees import removing
+from cooee.daemon.worktrees import changes, discarding, removing
 from cooee.system import processes
 
+T = TypeVar("T")
 log = logging.getLogger(__name__)
 
 
@@ -45,8 +45,41 @@ async def stop(sessions: Sessions, live: LiveSession, to_remove: bool = False) -
 
 
 async def remove(sessions: Sessions, actor: Actor, live: LiveSession) -> list[str]:
-    """What was kept of its worktree, and why. The log says who did it, as nothing else is left
-    to tell."""
+    """What was kept of its worktree, and why."""
+
+    async def unless_it_holds_work(tree: Worktree, env: dict[str, str]) -> list[str]:
+        if kept := await removing.remove(tree, env, sessions.leftovers.in_use(tree, live)):
+            sessions.leftovers.note(tree)
+        return kept
+
+    return await _remove(sessions, actor, live, unless_it_holds_work) or []
+
+
+async def discard(sessions: Sessions, actor: Actor, live: LiveSession) -> records.Discarded:
+    """Removes it with all that its worktree holds."""
+    actor.require_person("discard work")
+
+    def refuse_if_used(tree: Worktree | None) -> None:
+        if tree and sessions.leftovers.in_use(tree, live):
+            raise CooeeError(f"cannot discard {tree.branch}: {removing.IN_USE}; stop that first")
+
+    async def with_its_work(tree: Worktree, env: dict[str, str]) -> records.Discarded:
+        refuse_if_used(tree)
+        sessions.leftovers.note(tree)
+        return await discarding.discard(tree, env)
+
+    refuse_if_used(live.session.worktree)  # before it is stopped for nothing
+    done = await _remove(sessions, actor, live, with_its_work)
+    return done or {"saved": [], "lost": [], "ref": None}
+
+
+async def _remove(
+    sessions: Sessions,
+    actor: Actor,
+    live: LiveSession,
+    remove_tree: Callable[[Worktree, dict[str, str]], Awaitable[T]],
+) -> T | None:
+    """The log says who did it, as nothing else is left to tell."""
     if live.ledger.awaits_person:  # or it could take the conversation up anew, with a "Yes"
         actor.require_person("remove a session that waits on an [irreversible] question")
     try:
@@ -59,9 +92,12 @@ async def remove(sessions: Sessions, actor: Actor, live: LiveSession) -> list[st
         await sessions.holder_gone(live)
         async with live.process_lock:
             if live.removed:  # another call was first
-                return []
-            tree = live.session.worktree
-            kept = await _remove_worktree(sessions, live, tree) if tree else []
+                return None
+            outcome = None
+            if tree := live.session.worktree:
+                outcome = await remove_tree(tree, changes.environment(sessions.paths, live))
+                if live.session.conversation:
+                    sessions.leftovers.note_conversation(live.session.cwd, tree)
             await _shed_prompts(live)
             await sessions.shed_history(live)
             if not live.removed:
@@ -72,7 +108,7 @@ async def remove(sessions: Sessions, actor: Actor, live: LiveSession) -> list[st
         if not live.removed:
             sessions.call_off_removal(live)
         raise
-    return kept
+    return outcome
 
 
 async def _shed_prompts(live: LiveSession) -> None:
@@ -81,13 +117,3 @@ async def _shed_prompts(live: LiveSession) -> None:
         if not live.removed and (prompt := live.ledger.prompt(key)):
             with live.change(deliver=False):
                 live.ledger.mark(prompt, "failed", endings.NOT_TAKEN)
-
-
-async def _remove_worktree(sessions: Sessions, live: LiveSession, tree: Worktree) -> list[str]:
-    others = (each.session for each in sessions.by_id.values() if each is not live)
-    top = os.path.realpath(tree.path)
-    in_use = any(not it.over and Path(it.cwd).resolve().is_relative_to(top) for it in others)
-    env = dict(os.environ)
-    with contextlib.suppress(CooeeError):
-        env = launching.recipe_of(sessions.paths, live.id).env
-    return await removing.remove(tree, env, in_use)

@@ -6,7 +6,7 @@ from cooee.core import limits, records
 from cooee.core.asks.ledger import AskLedger
 from cooee.core.asks.subjects import effects
 from cooee.core.display.summary import headline, summary
-from cooee.core.model import Ask, Failure, Prompt, Question, Turn, Worktree
+from cooee.core.model import Ask, Failure, Prompt, Question, Session, TreeState, Turn
 from cooee.core.session import queueing
 from cooee.core.session.ledger import HELD, Ledger
 from cooee.core.text import shorten
@@ -43,7 +43,7 @@ def session(ledger: Ledger) -> records.Session:
         "stalls": stalls(ledger),
         "pinned": it.pinned,
         "repository": it.repository,
-        "worktree": _worktree(it.worktree, it.diff_size) if it.worktree else None,
+        "worktree": worktree(it),
         "failure": _failure(it.failure) if it.failure and it.failure.decided else None,
         "created_at": it.created_at,
         "changed_at": it.changed_at,
@@ -62,15 +62,37 @@ def stalls(ledger: Ledger) -> list[records.Stall]:
     return [{"since": since, "job": job} for since, job in silences if since]
 
 
-def _worktree(it: Worktree, size: tuple[int, int, int] | None) -> records.Worktree:
-    files, added, removed = size or (None, None, None)
+def worktree(session: Session) -> records.Worktree | None:
+    if not (it := session.worktree):
+        return None
+    files, added, removed = session.diff_size or (None, None, None)
+    state = session.tree_state or TreeState()
     return {
         "path": it.path,
         "branch": it.branch,
         "files": files,
         "added": added,
         "removed": removed,
+        "base": it.source.removeprefix("refs/heads/") or it.base,
+        "status": state.status,
+        "under_way": state.under_way,
+        "conflicts": state.conflicts,
+        "more_conflicts": state.more_conflicts,
+        "overlaps": [each.session for each in state.overlaps],
+        "shared_files": [
+            {"session": each.session, "name": each.name, "files": each.files, "more": each.more}
+            for each in state.overlaps
+        ],
+        "check": None,
+        "stale": is_stale(session),
+        "trouble": state.trouble,
     }
+
+
+def is_stale(it: Session) -> bool:
+    """Its turn has ended, and its worktree has not been measured since."""
+    as_of = it.tree_state.as_of if it.tree_state else None
+    return bool(it.worktree) and it.state == "done" and as_of != it.changed_at
 
 
 def queue(ledger: Ledger) -> list[records.QueuedPrompt]:

@@ -15,8 +15,9 @@ _MADE = "cooee-set-up.json"
 
 async def status(tree: Worktree, env: dict[str, str]) -> tuple[list[str], list[str]]:
     """The paths that are not committed, and those that are ignored."""
-    git = Git(tree.path, env, tree.own)
-    listed = await git.paths("status", "--no-renames", "--untracked-files=normal", "--ignored")
+    git = Git(tree.path, env, tree.own).using("diff.orderFile=/dev/null")
+    options = "--no-renames", "--untracked-files=normal", "--ignored", "--ignore-submodules=dirty"
+    listed = await git.paths("status", *options)
     ignored = [each[3:] for each in listed if each.startswith("!!")]
     return [each[3:] for each in listed if not each.startswith("!!")], ignored
 

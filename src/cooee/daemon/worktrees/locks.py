@@ -1,4 +1,4 @@
-"""One lock for each repository, for work that moves its branches or adds and removes its trees."""
+"""One lock for each repository, for work that moves or deletes its branches."""
 
 import asyncio
 import os
@@ -11,3 +11,9 @@ def of(shared: str) -> asyncio.Lock:
     """`shared` is git's common folder. Those who wait get it in the order in which they came.
     Reading a change needs no lock."""
     return _locks.setdefault(os.path.realpath(shared), asyncio.Lock())
+
+
+def for_deleting(shared: str) -> asyncio.Lock:
+    """Two branches with the same commits would each be deleted because the other has them. It is
+    not the lock above, so that no removal waits for a merge's check."""
+    return of(os.path.join(shared, "worktrees"))

@@ -10,16 +10,24 @@ import subprocess
 import tempfile
 from typing import Any
 
+from msgspec import Struct
+
 from cooee.core.errors import CooeeError
 from cooee.core.model import Worktree
 from cooee.core.text import one_line
-from cooee.daemon.worktrees import ignored
+from cooee.daemon.worktrees import ignored, layouts, submodules
 from cooee.system import inherited
-from cooee.system.git import Git
+from cooee.system.git import Git, GitError
 from cooee.system.paths import Paths
 
 INCLUDE = ".worktreeinclude"
 _SET_UP_WAIT = 1200
+
+
+class Made(Struct):
+    tree: Worktree
+    cwd: str  # the folder in it that matches the one that it was made from
+    warnings: list[str]
 
 
 async def make(
@@ -30,36 +38,43 @@ async def make(
     key: str,
     set_up: str,
     traits: dict[str, Any],
-) -> tuple[Worktree, str]:
-    """The tree, and the folder in it that matches `cwd`. `key` makes its name unique. `traits`
-    are the caller's umask, niceness and limits."""
+) -> Made:
+    """`key` makes its name unique. `traits` are the caller's umask, niceness and limits."""
     umask = traits.get("umask", inherited.USUAL_UMASK)
     git = Git(cwd, env, umask=umask)
     try:
-        origin = await git("rev-parse", "--show-toplevel")
+        here = await layouts.of(git, cwd)
         base = await git("rev-parse", "--verify", "HEAD")
     except CooeeError as error:
         raise CooeeError(f"a worktree needs a git repository with a commit ({error})") from None
     slug = "-".join([*re.findall(r"[a-z0-9]+", name.lower())[:4], key[:6]])[-48:].lstrip("-")
+    # git cannot have both a branch `cooee` and one below `cooee/`.
+    is_taken = await git("rev-parse", "--verify", "--quiet", "refs/heads/cooee", accept=1)
     tree = Worktree(
-        path=os.path.join(paths.worktrees, os.path.basename(origin), slug),
-        branch=f"cooee/{slug}",
-        origin=origin,
+        path=os.path.join(paths.worktrees, os.path.basename(here.main), slug),
+        branch=f"cooee-{slug}" if is_taken else f"cooee/{slug}",
+        origin=here.main,
         base=base,
         source=await git("symbolic-ref", "--quiet", "HEAD", accept=1),
-        shared=os.path.realpath(os.path.join(cwd, await git("rev-parse", "--git-common-dir"))),
+        shared=here.shared,
     )
     if key in await git("worktree", "list", "--porcelain"):  # a daemon died while it made this
         await unmake(tree, env)
     try:
-        await git("worktree", "add", "--lock", "--reason", key, "-b", tree.branch, tree.path, base)
+        warnings = await _add(git, tree, key)
         tree.own = await Git(tree.path, env)("rev-parse", "--absolute-git-dir")
-        copied = await _copy_included(tree, env)
+        copied: set[str] = set()
+        if here.top:
+            warnings += await submodules.fill(tree.path, here.top, env, umask)
+            copied = await _copy_included(here.top, tree, env)
         if set_up:
-            await _set_up(tree, env, set_up, traits)
+            first = here.top if here.top and here.main == here.shared else here.main
+            await _set_up(tree, env | {"COOEE_REPOSITORY": first}, set_up, traits)
         # What the set-up made can be made again, but a copy may outlive its original.
-        found = ignored.files(tree, (await ignored.status(tree, env))[1])
-        await asyncio.to_thread(ignored.note_made, tree, (it for it in found if it not in copied))
+        for part in (tree, *await submodules.checkouts(tree, env)):
+            found = ignored.files(part, (await ignored.status(part, env))[1])
+            made = (it for it in found if it not in copied)
+            await asyncio.to_thread(ignored.note_made, part, made)
         inner = os.path.join(tree.path, await git("rev-parse", "--show-prefix"))
         os.makedirs(inner, 0o777 & ~umask, exist_ok=True)
         await git("worktree", "unlock", tree.path)
@@ -69,22 +84,38 @@ async def make(
     except asyncio.CancelledError:
         await unmake(tree, env)
         raise
-    return tree, os.path.normpath(inner)
+    return Made(tree, os.path.normpath(inner), warnings)
+
+
+async def _add(git: Git, tree: Worktree, key: str) -> list[str]:
+    """Warnings. git removes a tree that it could not fill, but keeps one whose hook has failed."""
+    options = "--quiet", "--lock", "--reason", key, "-b", tree.branch
+    was_there = os.path.lexists(tree.path)
+    try:
+        await git.using("submodule.recurse=false")(
+            "worktree", "add", *options, tree.path, tree.base
+        )
+    except GitError as error:
+        if was_there or not os.path.exists(os.path.join(tree.path, ".git")):
+            raise
+        told = one_line(error.told)[-300:] or "no output"
+        return [f"the worktree is made, but the repository's post-checkout hook failed: {told}"]
+    return []
 
 
 async def unmake(tree: Worktree, env: dict[str, str]) -> None:
     """Only for one in which no session has run."""
-    git = Git(tree.origin, env)
+    git = Git.of_repository(tree.shared, env)
     with contextlib.suppress(CooeeError):
         await git("worktree", "remove", "--force", "--force", tree.path)
     with contextlib.suppress(CooeeError):
         await git("update-ref", "-d", f"refs/heads/{tree.branch}", tree.base)
 
 
-async def _copy_included(tree: Worktree, env: dict[str, str]) -> set[str]:
-    if not os.path.isfile(os.path.join(tree.origin, INCLUDE)):
+async def _copy_included(top: str, tree: Worktree, env: dict[str, str]) -> set[str]:
+    if not os.path.isfile(os.path.join(top, INCLUDE)):
         return set()
-    git = Git(tree.origin, env)
+    git = Git(top, env)
     named = await git.paths("ls-files", "--others", "--ignored", f"--exclude-from={INCLUDE}")
     wanted = await git.paths("check-ignore", "--stdin", given="\0".join(named), accept=1)
 
@@ -94,7 +125,7 @@ async def _copy_included(tree: Worktree, env: dict[str, str]) -> set[str]:
             stays_inside = os.path.realpath(target).startswith(os.path.realpath(tree.path) + os.sep)
             if stays_inside and not name.endswith("/") and not os.path.lexists(target):
                 os.makedirs(os.path.dirname(target), exist_ok=True)
-                shutil.copy2(os.path.join(tree.origin, name), target, follow_symlinks=False)
+                shutil.copy2(os.path.join(top, name), target, follow_symlinks=False)
 
     await asyncio.to_thread(copy)
     return set(wanted)
@@ -107,7 +138,7 @@ async def _set_up(
         process = await asyncio.create_subprocess_exec(
             *("/bin/sh", "-c", command),
             cwd=tree.path,
-            env=env | {"PWD": tree.path, "COOEE_REPOSITORY": tree.origin},
+            env=env | {"PWD": tree.path},
             stdin=subprocess.DEVNULL,
             stdout=output,
             stderr=output,

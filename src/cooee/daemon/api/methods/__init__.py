@@ -17,6 +17,7 @@ from cooee.daemon.api.methods import (  # noqa: F401 (each registers its methods
     steps,
     view,
     web,
+    worktrees,
 )
 from cooee.daemon.api.methods.table import METHODS
 

@@ -15,6 +15,7 @@ from cooee.daemon.holders import spawning
 from cooee.daemon.rows import counted_as, group, is_listed
 from cooee.daemon.sessions import resuming, retrying, sending, stopping, uploads, waiting
 from cooee.daemon.state import show
+from cooee.daemon.worktrees.states import GLANCE
 
 _ORDER: tuple[records.State, ...] = (
     "waiting",
@@ -40,10 +41,8 @@ async def list_sessions(call: Call, params: List) -> list[records.Session]:
     for 14 days."""
     sessions = call.services.sessions
     among = [live for live in sessions.by_id.values() if params.all or is_listed(live)]
-    for live in among:
-        if not live.session.ended:
-            sessions.sizer.refresh(live)
-    found = [show.session(live.ledger) for live in among]
+    await sessions.trees.fresh(among, GLANCE)
+    found = [show.session(live.ledger) for live in among if not live.removed]
     for mirror in call.mirrors:
         found += (
             mirror.session(it) for each in mirror.listed(params.all) if (it := each.row["session"])
@@ -59,7 +58,8 @@ def _rank(it: records.Session) -> tuple[int, float]:
 @method("session/get")
 async def get(call: Call, params: One) -> records.Session:
     """One session, by its id, a unique beginning of that, or its name."""
-    return show.session(call.session(params.session).ledger)
+    await call.services.sessions.trees.fresh([live := call.session(params.session)], GLANCE)
+    return show.session(live.ledger)
 
 
 class Send(One):
@@ -106,8 +106,11 @@ async def wait(call: Call, params: Wait) -> records.Session:
     if that failed for good or was interrupted."""
     live = call.session(params.session)
     if params.states is None:
-        return await waiting.for_turn(live, params.jobs, params.timeout)
-    return await waiting.wait(live, params.states, params.jobs, params.timeout)
+        reached = await waiting.for_turn(live, params.jobs, params.timeout)
+    else:
+        reached = await waiting.wait(live, params.states, params.jobs, params.timeout)
+    await call.services.sessions.trees.fresh([live])
+    return {**reached, "worktree": show.worktree(live.session)}
 
 
 class Log(One):
@@ -255,12 +258,15 @@ async def pin(call: Call, params: Pin) -> records.Session:
 @method("session/counts")
 async def counts(call: Call, params: Params) -> dict[str, int]:
     """How many listed sessions are in each state, as the agent view groups them: all that need
-    input are `waiting`, as is an ask from outside any, and one that waits to retry is `working`."""
+    input are `waiting`, as is an ask from outside any, and one that waits to retry is `working`.
+    One that has finished with a change in its worktree counts only as `review`."""
     sessions = filter(is_listed, call.services.sessions.by_id.values())
-    counted = Counter(counted_as(group(live), live.session.state) for live in sessions)
+    counted = Counter(
+        counted_as(group(live), live.session.state, show.worktree(live.session))
+        for live in sessions
+    )
     counted["waiting"] += len(call.services.asks.outside_sessions())
     for row in (mirror.row(entry) for mirror in call.mirrors for entry in mirror.listed()):
-        counted[
-            counted_as(row["group"], row["session"]["state"] if row["session"] else "waiting")
-        ] += 1
-    return {state: counted[state] for state in _ORDER}
+        it = row["session"]
+        counted[counted_as(row["group"], it["state"], it["worktree"]) if it else "waiting"] += 1
+    return {state: counted[state] for state in (*_ORDER, "review")}

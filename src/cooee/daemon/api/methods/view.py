@@ -30,9 +30,10 @@ async def rows(call: Call, params: Rows) -> list[records.Row]:
     """The rows of these terminals and hosts, or of all; and always those of local scripts."""
     wanted = None if params.terminals is None else set(params.terminals)
     among = call.services.sessions.by_id.values()
-    listed = (
+    listed = [
         live for live in among if (wanted is None or live.terminal in wanted) and is_listed(live)
-    )
+    ]
+    call.services.sessions.trees.glance(listed)
     asks = call.services.asks
     mirrors = (it for it in call.mirrors if wanted is None or it.name in params.hosts)
     remote = (mirror.row(entry) for mirror in mirrors for entry in mirror.listed())
@@ -45,6 +46,7 @@ async def detail(call: Call, params: One) -> records.Detail:
     """The recap steps aside for a next step, which says what matters."""
     store, asks = call.services.store, call.services.asks
     live = call.session(params.session)
+    call.services.sessions.trees.refresh(live, hurry=live.session.state != "working")
     ask, lines = shown_ask(live), []
     if not live.ledger.next_step:
         turns = partial(store.count_turns, live.id, since=live.session.seen_at)

@@ -11,7 +11,9 @@
  * @property {boolean} shortcut
  * @property {"done" | "failed" | null} news
  * @property {string} name
- * @property {"working" | "waiting" | "done" | "idle" | "failed" | "stopped" | "unknown" | "next step" | "retrying"} label
+ * @property {"working" | "waiting" | "done" | "idle" | "failed" | "stopped" | "unknown" | "next step" | "retrying" | "unfinished"} label
+ * @property {"needs_input" | "review" | "working" | "done"} section
+ * @property {Mark[]} marks
  * @property {"asleep" | "unreachable" | "stalled" | "silent job" | null} badge
  * @property {string} place
  * @property {string} summary
@@ -154,6 +156,13 @@
  */
 
 /**
+ * @typedef {object} Mark
+ * @property {string} word
+ * @property {string} text
+ * @property {"bad" | "attention" | "working" | "good" | "muted"} tone
+ */
+
+/**
  * @typedef {object} Step
  * @property {number} number
  * @property {"text" | "tool" | "subagent" | "notice"} kind
@@ -191,6 +200,16 @@
  * @property {number | null} files
  * @property {number | null} added
  * @property {number | null} removed
+ * @property {string | null} base
+ * @property {"empty" | "uncommitted" | "ready" | "in_progress" | "conflicts" | "merged" | null} status
+ * @property {string | null} under_way
+ * @property {string[]} conflicts
+ * @property {number} more_conflicts
+ * @property {string[]} overlaps
+ * @property {Overlap[]} shared_files
+ * @property {"running" | "passed" | "failed" | null} check
+ * @property {boolean} stale
+ * @property {string | null} trouble
  */
 
 /**
@@ -214,6 +233,14 @@
  * @property {string[]} hints
  * @property {boolean} multiple
  * @property {boolean} only_options
+ */
+
+/**
+ * @typedef {object} Overlap
+ * @property {string} session
+ * @property {string} name
+ * @property {string[]} files
+ * @property {number} more
  */
 
 export {};

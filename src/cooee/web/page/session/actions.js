@@ -2,12 +2,11 @@
 
 /** @import { Row, Session } from "../net/records.js" */
 
-import { dropDraft } from "../device/drafts.js";
 import { Writer, write } from "../net/api.js";
 import { button, form, h, say } from "../ui/dom.js";
-import { askFirst, sheet, toast } from "../ui/notices.js";
-import { toInbox } from "../ui/route.js";
+import { sheet, toast } from "../ui/notices.js";
 import { oneLine, reason } from "../ui/text.js";
+import { discard, remove } from "./removing.js";
 
 /** @param {string} method @param {Session} session */
 export function act(method, session, params = {}) {
@@ -15,7 +14,7 @@ export function act(method, session, params = {}) {
 }
 
 /** @param {Row} row @param {Session} session */
-export function showActions({ actions }, session) {
+export function showActions({ actions, marks }, session) {
   /** @param {string} label @param {string} hint @param {() => void} chosen */
   const option = (label, hint, chosen, kind = "option") => {
     const choose = () => {
@@ -33,6 +32,7 @@ export function showActions({ actions }, session) {
   const dialog = sheet(
     oneLine(session.name),
     h("p", "aside", session.cwd),
+    ...marks.map(({ text, tone }) => h("p", `mark ${tone}`, text)),
     h(
       "div",
       "pair",
@@ -42,7 +42,9 @@ export function showActions({ actions }, session) {
     interrupts && option("Interrupt", ends + holds, interrupt),
     actions.includes("stop") &&
       option("Stop", stops + holds, () => act("session/stop", session), "option danger"),
-    option("Remove…", "Forgets the session", () => remove(session), "option danger"),
+    option("Remove…", "Forgets the session", () => remove([session]), "option danger"),
+    session.worktree &&
+      option("Discard…", "With its worktree and branch", () => discard([session]), "option danger"),
   );
 }
 
@@ -61,31 +63,4 @@ function rename(session) {
   name.value = session.host ? session.name.replace(`${session.host}/`, "") : session.name;
   name.focus();
   name.select();
-}
-
-/** @param {Session} session */
-function remove(session) {
-  const { id, worktree } = session;
-  const name = oneLine(session.name);
-  const consequences = [
-    "Its process and jobs end, and cooee forgets its turns.",
-    worktree
-      ? `Its worktree and the branch ${worktree.branch} are deleted, unless they hold work that ` +
-        "is found nowhere else: then they are kept, and you are told why."
-      : "The files in its folder stay.",
-  ];
-  askFirst(`Remove ${name}?`, consequences, "Remove", "danger", async () => {
-    await toInbox();
-    toast(`Removing ${name}…`);
-    try {
-      /** @type {{kept: string[]}} */
-      const { kept } = await write("session/remove", { session: id });
-      dropDraft(id);
-      toast(`Removed ${name}${worktree && !kept.length ? ", with its worktree and branch" : ""}.`);
-      // A toast would be gone before its path had been read.
-      if (kept.length) sheet("Its work was kept", ...kept.map((why) => h("p", "", reason(why))));
-    } catch (error) {
-      toast(`${name}: ${reason(error)}`);
-    }
-  });
 }

@@ -110,7 +110,7 @@ export class Pane {
     const facts = dotted(row.label, row.badge, row.place);
     redraw(this.#title, [session.name, facts, session.worktree], () => [
       h("h2", "", oneLine(session.name)),
-      h("p", "facts", iconOf(row), h("span", "", facts), branch(session)),
+      h("p", "facts", iconOf(row), h("span", "", facts), branch(session, row.marks[0])),
     ]);
     say(this.#jobCount, session.jobs ? String(session.jobs) : "");
     const ended = !row.actions.includes("prompt");

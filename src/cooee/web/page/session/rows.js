@@ -1,15 +1,22 @@
 // The list of sessions, in the agent view's groups and words.
 
-/** @import { Row, Session } from "../net/records.js" */
+/** @import { Mark, Row, Session } from "../net/records.js" */
 
-import { store } from "../net/store.js";
+import { mayWrite, store } from "../net/store.js";
 import { arrange, byId, h, redraw, say } from "../ui/dom.js";
 import { icon } from "../ui/icons.js";
 import { sessionUrl } from "../ui/route.js";
 import { count, dotted, oneLine, since } from "../ui/text.js";
 import { goesOnAt } from "./retrying.js";
+import { Selection } from "./selection.js";
 
-const GROUPS = { pinned: "Pinned", needs_input: "Needs input", working: "Working", done: "Done" };
+const GROUPS = {
+  pinned: "Pinned",
+  needs_input: "Needs input",
+  review: "To review",
+  working: "Working",
+  done: "Done",
+};
 const FILTER_FROM = 2; // sessions
 
 /** @param {Row} row */
@@ -18,12 +25,16 @@ export function iconOf({ label, badge, group }) {
   return icon((group !== "needs_input" && shape) || label.replace(" ", "_"));
 }
 
-/** @param {Session} session */
-export function branch({ worktree }) {
+/** The most pressing mark says more than a branch that is named after the session.
+ * @param {Session} session @param {Mark} [mark] */
+export function branch({ worktree }, mark) {
   if (!worktree) return null;
   const { added, removed } = worktree;
   const sizes = added || removed ? [h("ins", "", `+${added}`), h("del", "", `−${removed}`)] : [];
-  return h("span", "branch", h("span", "", oneLine(worktree.branch)), ...sizes);
+  const name = mark
+    ? h("span", `mark ${mark.tone}`, mark.word)
+    : h("span", "", oneLine(worktree.branch));
+  return h("span", "branch", name, ...sizes);
 }
 
 /** @param {Row} row @param {Session} session @param {string} when */
@@ -42,13 +53,15 @@ function draw(row, session, when) {
     h("span", "unseen", row.label),
     h("time", "", when),
     h("span", "said", row.summary),
-    h("span", "facts", h("span", "", facts), branch(session)),
+    h("span", "facts", h("span", "", facts), branch(session, row.marks[0])),
   ];
 }
 
 /** Each word, in the same fields as the agent view's filter. @param {Row} row @param {string} wanted */
-function matches({ name, place, session, label, summary }, wanted) {
-  const text = [name, place, session?.cwd, label, summary].join(" ").toLowerCase();
+function matches({ name, place, session, label, summary, marks }, wanted) {
+  const text = [name, place, session?.cwd, label, summary, ...marks.map((each) => each.word)]
+    .join(" ")
+    .toLowerCase();
   return wanted
     .toLowerCase()
     .split(/\s+/)
@@ -69,6 +82,7 @@ export class Rows {
   #open = null;
   /** @type {Map<string, HTMLElement>} */
   #links = new Map();
+  #selection = new Selection(() => this.update(this.#open));
   #groups = Object.entries(GROUPS).map(([key, title]) => {
     const list = h("div", "rows");
     return { key, list, section: h("section", key, h("h2", "heading", title), list) };
@@ -77,6 +91,14 @@ export class Rows {
   constructor() {
     const filter = this.#filter;
     byId("sessions").append(filter, ...this.#groups.map((group) => group.section), this.#none);
+    byId("sessions").append(this.#selection.begin, this.#selection.bar);
+    byId("sessions").addEventListener("click", (event) => {
+      const link = event.target instanceof Element && event.target.closest(".row");
+      const [key] = [...this.#links].find(([, each]) => each === link) ?? [];
+      if (!key || !this.#selection.isOn) return;
+      event.preventDefault();
+      this.#selection.toggle(key);
+    });
     filter.addEventListener("input", () => this.update(this.#open));
     filter.addEventListener("keydown", ({ key, isComposing }) => {
       if (key === "Enter" && filter.value && !isComposing) [...this.#links.values()][0]?.click();
@@ -105,7 +127,7 @@ export class Rows {
       .filter((row) => matches(row, wanted))
       .sort(
         (a, b) =>
-          order.indexOf(a.group) - order.indexOf(b.group) ||
+          order.indexOf(a.section) - order.indexOf(b.section) ||
           a.rank[0] - b.rank[0] ||
           a.rank[1] - b.rank[1],
       );
@@ -114,18 +136,21 @@ export class Rows {
     for (const { key, list, section } of this.#groups) {
       const links = sorted.flatMap((row) => {
         const { session } = row;
-        if (!session || (session.pinned ? "pinned" : row.group) !== key) return [];
+        if (!session || (session.pinned ? "pinned" : row.section) !== key) return [];
         const link = known.get(row.key) ?? h("a", { class: "row", href: sessionUrl(session.id) });
         const when = since(row.since);
         redraw(link, [session, row.label, row.summary, when], () => draw(row, session, when));
         link.classList.toggle("unreachable", row.badge === "unreachable");
         link.setAttribute("aria-current", String(session.id === open));
+        link.role = this.#selection.isOn ? "checkbox" : null;
+        link.ariaChecked = link.role && String(this.#selection.has(row.key));
         this.#links.set(row.key, link);
         return link;
       });
       arrange(list, links);
       section.hidden = !links.length;
     }
+    this.#selection.update(sorted, mayWrite() && !isShort);
     say(this.#none, wanted && !this.#links.size ? "No session matches." : "");
   }
 }

@@ -13,6 +13,7 @@ const PATHS = {
   retrying: "M19 12a7 7 0 1 1-2.5-5.4M17.5 3v4.5H13",
   unknown: "M6 12h.01M12 12h.01M18 12h.01",
   done: "M5 12.5l4.5 4.5L19 7.5",
+  unfinished: "M12 5v9m0 4.5v.5",
   idle: RING,
   failed: "M6.5 6.5l11 11m0-11l-11 11",
   stopped: "M7 7h10v10H7z",
