@@ -96,3 +96,31 @@ def test_a_hook_that_might_deny_is_found_wherever_claude_loads_it(replay, tmp_pa
     assert "cannot be read" in why("--settings", "missing.json")
     write(".claude/settings.local.json", {"enabledPlugins": {"guard@x": True}})
     assert "hook" in why()
+
+
+@pytest.mark.parametrize(
+    ("own", "projects", "is_answered"),
+    [
+        ({"enabled": True, "excludedCommands": ["docker *"]}, {}, True),
+        ({"enabled": True, "excludedCommands": ["touch:*"]}, {}, False),
+        ({"enabled": True}, {"enabled": False}, False),
+        ({}, {}, False),
+    ],
+)
+def test_a_rule_from_a_sandbox_answers_only_what_one_holds(replay, own, projects, is_answered):
+    played = replay("claude/permission")
+    for folder, sandbox in ((played.home, own), (played.project, projects)):
+        (folder / ".claude").mkdir(exist_ok=True)
+        (folder / ".claude/settings.json").write_text(json.dumps({"sandbox": sandbox}))
+    (played.project / ".git").mkdir()
+    rule = Rule(repository=str(played.project), command="touch made", sandboxed=True)
+    played.rules.add(PERSON, rule, "1h")
+    assert played.play_to('"do": "answer"').state == ("working" if is_answered else "waiting")
+
+
+def test_none_answers_while_claude_is_only_to_plan(replay):
+    played = replay("claude/permission")
+    played.find('"route": "/permission"')["json"]["permission_mode"] = "plan"
+    (played.project / ".git").mkdir()
+    played.rules.add(PERSON, Rule(repository=str(played.project), command="touch made"), "1h")
+    assert played.play_to('"do": "answer"').state == "waiting"

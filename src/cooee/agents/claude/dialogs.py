@@ -70,7 +70,10 @@ class Dialogs:
         in_sandbox = partial(guards.has_sandbox, facts.command, config, [facts.cwd])
         ask = self._asks.open(requests.to_ask(hook, facts.cwd, in_sandbox))
         if (about := ask.subject) and about.tool != "other":
-            about.reserved = reserved.why(about, hook.tool_name, facts.command, config, facts.cwd)
+            settings = facts.command, config, facts.cwd
+            about.reserved = reserved.why(about, hook.tool_name, *settings)
+            if about.sandbox == "inside" and not reserved.is_confined(about, *settings):
+                about.sandbox = "none"
             if hook.permission_mode == "plan":
                 about.reserved = "Claude is only to plan"
         subjects = [each.question for each in ask.questions if ask.kind == "question"]

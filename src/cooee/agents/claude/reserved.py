@@ -17,6 +17,7 @@ from cooee.system import managed_preferences
 
 _ASK_RULE = re.compile(r"(\w+)\((.*)\)", re.DOTALL)
 _BETWEEN = re.compile(r"\[[^]]*\]|\{[^}]*\}|\W+")
+_UNREADABLE = OSError, ValueError, AttributeError, TypeError, KeyError, RecursionError, re.error
 _EDITORS = ("Edit", "Write")
 
 
@@ -32,9 +33,21 @@ def why(subject: Subject, tool: str, command: list[str], config: str, cwd: str) 
             for rule in settings.get("permissions", {}).get("ask", []):
                 if _singles_out(rule, subject):
                     return f"Claude's settings say to ask for {rule[:80]}"
-    except (OSError, ValueError, AttributeError, TypeError, KeyError, RecursionError, re.error):
+    except _UNREADABLE:
         return "Claude's settings cannot be read"
     return ""
+
+
+def is_confined(subject: Subject, command: list[str], config: str, cwd: str) -> bool:
+    """Whether its sandbox certainly holds this command. In doubt a rule that was made inside a
+    sandbox must not cover it."""
+    try:
+        found = [it.get("sandbox", {}) for it in _settings(command, Path(config), Path(cwd))]
+        excluded = (each for it in found for each in it.get("excludedCommands", []))
+        is_on = {it["enabled"] for it in found if "enabled" in it} == {True}
+        return is_on and not any(_occurs(_words(each), subject) for each in excluded)
+    except _UNREADABLE:
+        return False
 
 
 def _matches(matcher: str | None, tool: str) -> bool:
@@ -49,9 +62,16 @@ def _singles_out(rule: str, subject: Subject) -> bool:
     found = _ASK_RULE.fullmatch(rule.strip())
     if not found or found[1] not in (("Bash",) if subject.tool == "command" else _EDITORS):
         return False
+    return bool(words := _words(found[2])) and _occurs(words, subject)
+
+
+def _words(pattern: str) -> list[str]:
+    return list(filter(None, _BETWEEN.split(pattern.casefold())))
+
+
+def _occurs(words: list[str], subject: Subject) -> bool:
     text = re.sub("['\"]", "", " ".join([subject.command, *subject.paths])).casefold()
-    words = list(filter(None, _BETWEEN.split(found[2].casefold())))
-    return bool(words) and all(word in text for word in words)
+    return all(word in text for word in words)
 
 
 def _settings(command: list[str], config: Path, cwd: Path) -> Iterator[dict[str, Any]]:
