@@ -60,8 +60,12 @@ def test_one_answer_lasts_for_all_three_agents(cooee, model, claude, codex, pi):
     asks = cooee.open_asks(3)
     assert len({ask["cause"] for ask in asks}) == 1
     cooee.kill_daemon()
-    cooee("answer", asks[0]["id"], "--always")
-    assert [cooee.settled(ask)["answered_by"] for ask in asks] == ["cli", "rule", "rule"]
+    view = cooee.terminal(size=(120, 40))
+    view.shows("3 sessions")
+    view.type("a")
+    assert sorted(cooee.settled(ask)["answered_by"] for ask in asks) == ["rule", "rule", "view"]
+    view.shows("Allowed for 8 hours")
+    view.type("q")
     for chat in chats.values():
         assert chat.done() and has_run(chat)
 

@@ -24,6 +24,7 @@ from cooee.view.jobs import Jobs
 from cooee.view.options import Options
 from cooee.view.queue import Queue
 from cooee.view.rows import short_path
+from cooee.view.rules import NewRule, RuleList
 
 # Textual turns this on and never off. An agent would read its pixels as columns.
 PIXEL_MOUSE_OFF = b"\x1b[?1016l"
@@ -46,6 +47,9 @@ _KEYS = {
     "y": "allow",
     "d": "dismiss_step",
     "o": "alone",
+    "a": "always",
+    "A": "new_rule",
+    "R": "rules",
     "n": "new",
     "b": "jobs",
     "e": "queue",
@@ -220,6 +224,19 @@ class AgentView(App[None]):
             self._reveal_peek()
             if home.peek.box.display:
                 home.set_focus(home.peek.box)
+
+    def action_always(self) -> None:
+        if self._reveal_peek():
+            self.home.peek.allow_always()
+
+    def action_new_rule(self) -> None:
+        if self._reveal_peek() and (offered := self.home.peek.offered_rule()):
+            peek, members = self.home.peek, self.home.peek.form.members
+            dialog = NewRule(*offered, self.home.requests, self.options.look)
+            self.push_screen(dialog, lambda made: peek.after_answer(members) if made else None)
+
+    def action_rules(self) -> None:
+        self.push_screen(RuleList(self.home.requests, self.options.look))
 
     def action_alone(self) -> None:
         if self._reveal_peek():

@@ -13,6 +13,7 @@ from rich.text import Text
 
 from cooee.core.asks import groups
 from cooee.core.display.failures import goes_on_at
+from cooee.core.display.rules import DURATIONS, USUAL
 from cooee.core.records import Ask, Effect, Question, Turn
 from cooee.core.text import count, one_line, shorten, visible
 from cooee.view.answering import Answering
@@ -152,6 +153,15 @@ def _other_keys(ask: Ask, members: int, alone: bool, look: Look) -> Iterator[Tex
         yield _key("d", "Dismiss", "dismiss_step", look)
         if (ask["cause"] or "").rpartition("/")[2].startswith("login:"):
             yield _key("Enter", f"Attach to {groups.who(ask)}, to log in", "attach", look)
+    if offer := ask["offer"]:
+        what = "in this repository" if offer["command"] else "edits in its worktrees"
+        style = "bold" if offer["suggested"] else ""
+        always = _key("a", f"Always allow {what}", "always", look, style)
+        yield always.append(f"  {DURATIONS[USUAL]}", look.muted)
+        if offer["suggested"]:
+            yield Text("    You have allowed this twice", look.attention)
+        more = "A prefix, or longer…" if offer["prefix"] else "For longer…"
+        yield _key("A", more, "new_rule", look, look.muted)
     if members > 1:
         yield _key("o", f"Answer only {groups.who(ask)}", "alone", look, look.muted)
     elif alone:

@@ -220,6 +220,7 @@ class Help(Dialog[None]):
             ("Enter  →", "Attach; ← on an empty prompt comes back"),
             ("y  d", "Allow once; deny, dismiss or call off"),
             ("1-9", "Pick an option"),
+            ("a  A  R", "Always allow; by prefix or longer; rules"),
             ("Tab", "Type an answer or a prompt"),
             (look.send_key, "Take a next step's first option"),
             ("o", "Answer only one of those that ask the same"),

@@ -14,7 +14,8 @@ from textual.widgets import Input, Static
 
 from cooee.core.asks import groups
 from cooee.core.display.badges import badges
-from cooee.core.records import Ask, Detail, Effect, Row
+from cooee.core.display.rules import USUAL
+from cooee.core.records import Ask, Detail, Effect, Offer, Row
 from cooee.core.session.failures import CAUSES
 from cooee.core.text import count, one_line
 from cooee.view import cards, queue, rows
@@ -22,6 +23,7 @@ from cooee.view.answering import REACTION, Answering
 from cooee.view.boxes import Box
 from cooee.view.look import Look
 from cooee.view.requests import Requests
+from cooee.view.rules import made
 from cooee.view.steps import StepList
 
 _HEADING_AND_BOX = 5  # lines
@@ -305,6 +307,28 @@ class Peek(Vertical, can_focus=True):
             self.form.hold_off()
             given = {"session": self.row["key"], **params}
             self._requests.change(method, given, lambda _: self._requests.say(told))
+
+    def offered_rule(self) -> tuple[str, Offer] | None:
+        """With its ask's id, if the key that wants it was meant for this ask."""
+        if not ((ask := self.form.ask) and self.form.question and ask["kind"] == "permission"):
+            return None
+        if not (offer := ask["offer"]):
+            self._requests.say("No rule can cover this one, so it needs you each time.")
+            return None
+        return (ask["id"], offer) if self._requests.may_write() and self._is_meant() else None
+
+    def allow_always(self) -> None:
+        if self.row and (offered := self.offered_rule()):
+            self.form.sending = True
+            self._requests.change(
+                "ask/always",
+                {"ask": offered[0], "via": "view"},
+                lambda _: self._requests.say(made(USUAL)),
+                self._undo(self.row["key"], "", None),
+                seen=self.row["key"],
+            )
+            self.redraw()
+            self.after_answer(self.form.members)
 
     def toggle_alone(self) -> None:
         if self._same and (ask := self.form.ask):

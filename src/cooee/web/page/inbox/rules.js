@@ -21,7 +21,7 @@ export function alwaysButton(ask, made = () => {}) {
   const open = () => openNewRule(ask.id, offer, made);
   if (!offer.suggested) return button("quiet", open, "Always allow…");
   const why = h("small", "", "You have allowed this twice");
-  return button("option suggested", open, h("span", "", "Always allow in this repository…", why));
+  return button("option suggested", open, h("span", "", "Always allow…", why));
 }
 
 /** @param {string} name @param {Record<string, string>} labels by value; the first is chosen */
