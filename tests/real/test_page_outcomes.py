@@ -7,6 +7,8 @@ from pathlib import Path
 from playwright.sync_api import expect
 
 import cooee as package
+from cooee.core.model import Ask, Question
+from cooee.daemon.state import show
 from tests.real.browser import answer_of, ask, button, card
 from tests.support.model import call, say
 from tests.support.phone import Phone
@@ -129,3 +131,19 @@ def test_no_message_on_the_page_advises_a_flag(web):
     )
     assert [each for each in shown if "--" in each] == []
     assert (quoted[1:], mixed) == (kept[1:], "It is a command; begin with another word")
+
+
+def test_a_permission_that_has_moved_to_the_terminal_offers_only_what_can_work(cooee, web):
+    question = Question("Run it?", ["Once", "For good", "Deny"], only_options=True)
+    moved = show.ask(Ask(kind="permission", source="hook", questions=[question]), "it", 0)
+    (page := web.open()).evaluate(
+        """async (ask) => {
+          const answering = new (await import("./inbox/answering.js")).Answering(ask, {});
+          answering.draw(ask, false);
+          document.body.prepend(answering.element);
+        }""",
+        moved,
+    )
+    expect(page.get_by_role("group", name="Options").get_by_role("button")).to_have_text(
+        ["Once", "Deny"]
+    )

@@ -100,7 +100,7 @@ def changes(sent: str, received: str) -> str | None:
         return None
     if sent.strip().replace("\t", "    ") == received.strip():
         return "Claude Code turned each tab into four spaces"
-    return "Claude Code changed the text; `cooee log --last` shows what it took"
+    return "Claude Code changed the text; its log shows what it took"
 
 
 def _letters(text: str) -> str:

@@ -88,7 +88,7 @@ class Ledger(OrdersAndTimers, JobLedger):
         if session.ended:  # why a prompt waits is not stored, and no adapter will say
             for prompt in self.prompts:
                 prompt.note = None if session.wake_at else session.note
-        self.steps = StepLedger(lambda: self.now, lambda: self.turn)
+        self.steps = StepLedger(lambda: self.now, lambda: self.turn, session.cwd)
         self.changed_turns: dict[int, Turn] = {}
         self.changed_prompts: dict[str, Prompt] = {}
         self._note_irreversible_step()  # the first release stored the step without that
@@ -123,7 +123,7 @@ class Ledger(OrdersAndTimers, JobLedger):
 
     def report_doing(self, text: str) -> None:
         """The tool that it is running."""
-        self.session.doing, self.session.stepped_at = text, self.now
+        self.session.doing, self.session.stepped_at = self.steps.in_brief(text), self.now
 
     def set_note(self, note: str | None) -> None:
         """What the person should know of a limit on this session. It keeps the session awake."""

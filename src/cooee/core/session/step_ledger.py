@@ -32,14 +32,21 @@ class Step(Struct, kw_only=True, omit_defaults=True):
 class StepLedger:
     """Steps are many, so only those of the present change are in memory."""
 
-    def __init__(self, now: Callable[[], float], turn: Callable[[], Turn | None]) -> None:
+    def __init__(
+        self, now: Callable[[], float], turn: Callable[[], Turn | None], folder: str
+    ) -> None:
         self.changed: dict[str, Step] = {}
         self.stored: Callable[[str], Step | None] = lambda _: None
         self.stored_running: Callable[[], list[Step]] = list
-        self._now, self._turn = now, turn
+        self._now, self._turn, self._folder = now, turn, folder
 
     def get(self, key: str) -> Step | None:
         return self.changed.get(key[:_KEY]) or self.stored(key[:_KEY])
+
+    def in_brief(self, call: str) -> str:
+        """A tool and its file, which is named from the session's folder."""
+        tool, space, subject = call.partition(" ")
+        return tool + space + subject.removeprefix(f"{self._folder}/")
 
     def begin(
         self,
@@ -60,7 +67,9 @@ class StepLedger:
             key=key[:_KEY],
             turn=turn.number - is_earlier,
             kind=kind,
-            text=_cut(text, limits.STEP_TEXT if kind == "text" else limits.STEP_LINE),
+            text=_cut(text, limits.STEP_TEXT)
+            if kind == "text"
+            else _cut(self.in_brief(text), limits.STEP_LINE),
             state="unknown" if is_over else "running",
             nested=nested,
             detached=nested,

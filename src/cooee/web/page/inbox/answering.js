@@ -125,6 +125,8 @@ export class Answering {
       leads && this.#ask.kind === "next_step" && h("kbd", { "aria-hidden": "true" }, SEND_KEY),
     );
     if (multiple) option.setAttribute("role", "checkbox");
+    // Such a permission has moved to the terminal, and only there can it be allowed for good.
+    option.hidden = this.question.only_options && this.#ask.effects[at] === "allow_lasting";
     return option;
   }
 
@@ -132,14 +134,13 @@ export class Answering {
   #drawExtras(writing) {
     const takesPrompt = this.#ask.kind === "next_step" || this.#isFailure;
     const answer = this.#isFailure ? "Send a prompt…" : "Answer in your own words…";
-    const invitation = this.#denies ? `${this.#denies} with a reason…` : answer;
+    const invitation = this.#denies ? "Deny with a reason…" : answer;
     const write = () => {
       this.#step.writing = true;
       this.#changed();
       this.#box.focus();
     };
-    const takesWords =
-      !Object(this.question).only_options && !(takesPrompt && this.#owner.hasComposer);
+    const takesWords = !this.question.only_options && !(takesPrompt && this.#owner.hasComposer);
     return [
       !writing && takesWords && button("quiet", write, invitation),
       alwaysButton(this.#ask, this.#owner.allowed),

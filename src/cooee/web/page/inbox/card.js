@@ -1,6 +1,6 @@
 // One ask, from when it is open until it has folded to a line that says how it was settled.
 
-/** @typedef {import("../net/records.js").Ask & {answered_on?: string, withdrawal?: string}} Ask */
+/** @import { Ask } from "../net/records.js" */
 /** @import { Attempt } from "./outcome.js" */
 
 import { call, gathered, mayHaveRun, Refusal, SETTLED, Writer } from "../net/api.js";
