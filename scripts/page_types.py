@@ -13,6 +13,7 @@ _USED = (
     records.OwnDevice,
     records.Rule,
 )
+_USED += records.Diff, records.PatchLines, records.Sent
 _SIMPLE = {str: "string", int: "number", float: "number", bool: "boolean", type(None): "null"}
 
 

@@ -36,6 +36,11 @@ JOB_COMMAND = 100 * KIB
 LISTED_DETAIL = 16 * KIB
 KEPT_STEPS = 1000  # of each session
 STEP_TEXT, STEP_LINE, STEP_RESULT = 2000, 300, 600  # interim text; a call; what it gave
+DIFF_FILES, DIFF_COMMITS = 2000, 100  # that a review lists; `cooee diff` into a pipe has all
+FOLDED_LINES = 1000  # a file with more changed lines starts folded
+DIFFED_FILE = 8 * MIB  # a larger one's lines are not shown
+PATCH_PAGE, PATCH_PAGE_LINES, PATCH_LINE = 128 * KIB, 400, 2000
+NOTES, NOTE, QUOTED_LINES = 100, 4 * KIB, 20
 SHOWN_TURN = 256 * KIB  # of a prompt or an answer in the agent view; `cooee log` has all of it
 
 

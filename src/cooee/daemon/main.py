@@ -26,6 +26,7 @@ from cooee.daemon.asks.registry import Asks
 from cooee.daemon.asks.rules import Rules
 from cooee.daemon.asks.scripts import Scripts
 from cooee.daemon.hosts.hosts import Hosts
+from cooee.daemon.review.reviews import Reviews
 from cooee.daemon.sessions import refinding
 from cooee.daemon.sessions.registry import Sessions
 from cooee.daemon.sessions.resuming import Waker
@@ -83,6 +84,7 @@ def assemble(paths: Paths, store: Store, tasks: Tasks) -> tuple[Services, rpc.Di
         scripts=Scripts(asks, tasks),
         devices=devices,
         web=web,
+        reviews=Reviews(paths),
         notifier=notifier,
         hosts=Hosts(store, event_log, notifier, tasks),
         event_log=event_log,
@@ -145,6 +147,7 @@ async def serve(paths: Paths, store: Store, is_new: bool) -> None:
     remove(paths.info)
     await services.web.close()
     await tasks.close()
+    services.reviews.highlighter.stop()
     upkeep.let_sleep()
 
 

@@ -41,6 +41,8 @@ async def forward(call: Call, host: Host, method: str, params: dict[str, Any]) -
 async def _forward(call: Call, host: Host, method: str, params: dict[str, Any]) -> Any:
     if method == "session/attach":
         return await _attachment(call, host, params)
+    if method == "view/shell":
+        return await _shell(call, host, params)
     if method == "session/fate":
         return {"returns": False, "note": None}
     if method not in RELAYED:
@@ -201,3 +203,11 @@ async def _attachment(call: Call, host: Host, params: dict[str, Any]) -> records
         "waiting": [],
         "warnings": [],
     }
+
+
+async def _shell(call: Call, host: Host, params: dict[str, Any]) -> records.Shell:
+    call.actor.require_desk("open a shell on another machine")
+    session = await host.call("session/get", params, call.caller.origin)
+    words = ["path", "--shell", "--", session["id"].partition("/")[2]]
+    argv = ssh.argv(host.address.ssh, host.address.command, words, terminal=True)
+    return {"ssh": argv, "cwd": host.address.cwd}

@@ -169,6 +169,8 @@ class Naming:
                 _check_steps(it["steps"])
             case records.Leftover:
                 _check(it["expires_at"])
+            case records.Diff:
+                return {**it, "session": self.id(it["session"])}
             case records.Output:
                 return {**it, "text": visible(it["text"])}
             case records.Picture:  # colours, and no other sequence

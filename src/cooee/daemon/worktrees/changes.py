@@ -10,6 +10,7 @@ import json
 import os
 import tempfile
 from pathlib import Path
+from weakref import WeakKeyDictionary
 
 import msgspec
 from msgspec import Struct
@@ -41,6 +42,9 @@ class Change(Struct, frozen=True, kw_only=True):
     left_out: list[str] = []  # of `tree`: see `snapshots._choose`
 
 
+latest = WeakKeyDictionary[LiveSession, Change]()  # what `of` last gave
+
+
 class _Start(Struct):
     """Of a session with no worktree."""
 
@@ -66,8 +70,10 @@ async def of(paths: Paths, live: LiveSession) -> Change:
         raise CooeeError("the session has been removed")
     try:
         if tree := live.session.worktree:
-            return await of_worktree(tree, env, folder)
-        return await _since_start(folder, live.session.cwd, env)
+            latest[live] = await of_worktree(tree, env, folder)
+        else:
+            latest[live] = await _since_start(folder, live.session.cwd, env)
+        return latest[live]
     except OSError as error:
         raise CooeeError(f"cannot read its change: {error}") from None
 

@@ -98,6 +98,39 @@
  */
 
 /**
+ * @typedef {object} Diff
+ * @property {string} session
+ * @property {string} folder
+ * @property {boolean} shared
+ * @property {string} base
+ * @property {string} tree
+ * @property {boolean} uncommitted
+ * @property {boolean} has_new
+ * @property {boolean} only_new
+ * @property {Commit[]} commits
+ * @property {boolean} more_commits
+ * @property {ChangedFile[]} files
+ * @property {number} more_files
+ * @property {number} added
+ * @property {number} removed
+ * @property {string[]} left_out
+ * @property {number} more_left_out
+ * @property {Note[]} notes
+ */
+
+/**
+ * @typedef {object} PatchLines
+ * @property {PatchLine[]} lines
+ * @property {number | null} next
+ */
+
+/**
+ * @typedef {object} Sent
+ * @property {"submitted" | "queued"} status
+ * @property {string | null} note
+ */
+
+/**
  * @typedef {object} Session
  * @property {string} id
  * @property {string} name
@@ -188,6 +221,47 @@
  */
 
 /**
+ * @typedef {object} Commit
+ * @property {string} id
+ * @property {string} subject
+ */
+
+/**
+ * @typedef {object} ChangedFile
+ * @property {string} id
+ * @property {string} path
+ * @property {string | null} old_path
+ * @property {string} status
+ * @property {number} added
+ * @property {number} removed
+ * @property {string | null} folded
+ * @property {string | null} detail
+ * @property {string | null} old
+ * @property {string | null} new
+ * @property {boolean} seen
+ */
+
+/**
+ * @typedef {object} Note
+ * @property {string} id
+ * @property {string} text
+ * @property {string | null} path
+ * @property {number} line
+ * @property {number} last_line
+ * @property {boolean} removed
+ * @property {string | null} content
+ * @property {string} code
+ */
+
+/**
+ * @typedef {object} PatchLine
+ * @property {string} sign
+ * @property {number} old
+ * @property {number} new
+ * @property {Span[]} spans
+ */
+
+/**
  * @typedef {object} Stall
  * @property {number} since
  * @property {string | null} job
@@ -233,6 +307,13 @@
  * @property {string[]} hints
  * @property {boolean} multiple
  * @property {boolean} only_options
+ */
+
+/**
+ * @typedef {object} Span
+ * @property {string} text
+ * @property {string} token
+ * @property {boolean} changed
  */
 
 /**
