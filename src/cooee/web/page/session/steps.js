@@ -65,7 +65,7 @@ class StepView {
     const took = duration(step, now);
     this.element.dataset.state = state;
     redraw(this.#line, [state, took], () => [
-      h("i", { role: "img", "aria-label": state }, MARKS[state]),
+      h("span", { class: "outcome", role: "img", "aria-label": state }, MARKS[state]),
       h("span", "", `${kind === "subagent" ? "Subagent: " : ""}${oneLine(text)}`),
       h("time", "", took),
     ]);
