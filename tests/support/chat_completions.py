@@ -60,4 +60,6 @@ def stream(write, reply, ids):
             }
         )
     chunk({}, "tool_calls" if reply.calls else "stop")
+    usage = {"prompt_tokens": 10, "completion_tokens": 1}
+    write(f"data: {json.dumps({'id': 'chat', 'choices': [], 'usage': usage})}\n\n".encode())
     write(b"data: [DONE]\n\n")

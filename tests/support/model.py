@@ -50,6 +50,7 @@ class Model:
     def __init__(self):
         self.requests = []
         self.refusal = None  # a function of `refusals.py`, which is tried before any script
+        self.headers = {}  # of each reply, such as a plan's use
         self._scripts = {}
         self._ids = itertools.count(1)
         self._arrived = threading.Condition()
@@ -139,7 +140,7 @@ class _Handler(BaseHTTPRequestHandler):
             return self._json(reply.status, {"type": "error", "error": error})
         try:
             if dialect:
-                self._start(200, "text/event-stream")
+                self._start(200, "text/event-stream", model.headers)
                 return dialect.stream(self.wfile.write, reply, self.server.model._ids)
             self._stream(request["model"], reply)
         except ConnectionError:  # the agent was interrupted or stopped
@@ -166,7 +167,7 @@ class _Handler(BaseHTTPRequestHandler):
             reply.gate.wait()
         usage = {"input_tokens": 10, "output_tokens": 1}
         message = {"id": f"msg_{next(ids)}", "type": "message", "role": "assistant"}
-        self._start(200, "text/event-stream")
+        self._start(200, "text/event-stream", self.server.model.headers)
         self._event(
             "message_start", message={**message, "model": model, "content": [], "usage": usage}
         )

@@ -1,9 +1,10 @@
-"""The kind of a failure, for an agent that passes on only what its provider said."""
+"""Failures and plan limits, for an agent that passes on only what its provider said."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
 from cooee.core.records import FailureKind
+from cooee.core.session.usage import window_name
 
 _ANTHROPIC = "anthropic-ratelimit-unified-"
 _CHATGPT = "x-codex-primary-", "x-codex-secondary-"
@@ -49,6 +50,20 @@ def _plan_reset(message: str, headers: Mapping[str, str], now: float) -> float |
         return max(resets)
     told = _RESET_IN.search(message)
     return now + 60 * int(told[1]) + 30 if told else None  # it is rounded to the minute
+
+
+def plan_windows(headers: Mapping[str, str]) -> Iterator[tuple[str, float, float | None]]:
+    """As `usage.report_limits` takes them."""
+    for key, name in (("5h", "5-hour"), ("7d", "weekly")):
+        if (used := f"{_ANTHROPIC}{key}-utilization") in headers:
+            resets_at = as_time(headers.get(f"{_ANTHROPIC}{key}-reset"))
+            yield name, 100 * (as_time(headers[used]) or 0), resets_at
+    for prefix in _CHATGPT:
+        if (used := prefix + "used-percent") in headers:
+            name = window_name(
+                as_time(headers.get(prefix + "window-minutes")), prefix.split("-")[2]
+            )
+            yield name, as_time(headers[used]) or 0, as_time(headers.get(prefix + "reset-at"))
 
 
 def as_time(value: object) -> float | None:

@@ -221,6 +221,22 @@ class TreeState(Struct, frozen=True, kw_only=True):
     trouble: str | None = None
 
 
+class Usage(Struct, frozen=True):
+    """None until the agent has reported it. See `session/usage.py`."""
+
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+    context_percent: int | None = None
+    cost_usd: float | None = None
+
+
+class PlanWindow(Struct, frozen=True):
+    name: str
+    used_percent: float
+    resets_at: float | None
+    reported_at: float
+
+
 class Session(Struct, kw_only=True):
     id: str
     terminal: int
@@ -267,6 +283,9 @@ class Session(Struct, kw_only=True):
     stalled_since: float | None = None
     failure: Failure | None = None
     retries: int = 0  # continuations in a row that have failed too
+    model: str | None = None
+    usage: Usage = Usage()
+    limits: tuple[PlanWindow, ...] = ()
     # The prompts that wait for the person to send them. A flag on each would have a stop write
     # every queued text again.
     held: list[str] = []

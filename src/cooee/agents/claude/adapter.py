@@ -19,6 +19,7 @@ from cooee.agents.claude import (
     resuming,
     shells,
     steps,
+    usage,
 )
 from cooee.agents.claude.dialogs import Dialogs
 from cooee.agents.claude.hooks import Hook
@@ -48,6 +49,7 @@ class Claude(Adapter[Memory]):
         self._failures = failures.Failures(ledger, memory.failure, memory.process)
         self._turns = Turns(ledger, memory, self._dialogs, self._shells, self._failures)
         self._steps = steps.Steps(ledger, memory.story)
+        self._meter = usage.Meter(ledger, memory.used)
         self._keyboard = Keyboard(ledger, memory, self._turns)
 
     def launch(self, context: LaunchContext) -> Launch:
@@ -136,6 +138,8 @@ class Claude(Adapter[Memory]):
         match signal:
             case Post(route="/mcp"):
                 self._reply(signal, self._tools().respond(signal.body))
+            case Post(route=usage.ROUTE):
+                self._meter.on_measure(signal.body)
             case Post(route=mod.ROUTE):
                 for each in mod.parse(signal.body):
                     mod.leave_out_wait(each, self.memory.answered_at)
@@ -163,6 +167,7 @@ class Claude(Adapter[Memory]):
     def _on_hook(self, hook: Hook, post: Post) -> None:
         self._turns.on_hook(hook, post.seq)
         self._steps.on_hook(hook)
+        self._meter.on_hook(hook)
         if hook.hook_event_name == "PreToolUse":
             hook.permission_mode = hook.permission_mode or self.memory.mode  # the mod has none
             self._decide(hook, post)
@@ -183,7 +188,8 @@ class Claude(Adapter[Memory]):
                 self.ledger.set_timer(name, _NOTICE_WAIT)
             elif notice := notices.take_back(self.memory.folder, job):
                 self.ledger.enqueue_notice(job, notice)
-        self._steps.read(name)
+        for record in self._steps.read(name):
+            self._meter.on_record(record)
         for part in (self._turns, self._keyboard, self._dialogs, self._failures):
             part.on_timer(name)
         self._shells.on_timer(name, self._in_dialog())

@@ -30,6 +30,7 @@ ROUTES = {
     "/hook": Route(),
     "/permission": Route(hold=HOLD_SECONDS),
     "/calls": Route(),  # from the mod
+    "/usage": Route(),  # likewise
     "/bash": Route(hold=2, brief=True),
     "/tool": Route(hold=5, default=json.dumps(_ASK)),
     "/mcp": Route(hold=20, default=json.dumps(_AWAY)),
@@ -108,6 +109,9 @@ class Hook(Struct):
     session_crons: list[Schedule] = []
     transcript_path: str | None = None
     requested_model: str | None = None
+    model: Any = None
+    to_model: Any = None
+    context_window: Any = None
     effort: Any = None
     error: Any = None
     at: float | None = None  # when it happened, if the mod has sent it later

@@ -7,6 +7,7 @@ from cooee.agents.claude import (
     mcp,
     shells,
     steps,
+    usage,
 )
 from cooee.agents.claude.dialogs import Stack
 from cooee.agents.claude.process_state import ProcessState
@@ -23,6 +24,7 @@ class Memory(Struct):
     process: ProcessState = field(default_factory=ProcessState)
     failure: failures.Memory = field(default_factory=failures.Memory)
     story: steps.Memory = field(default_factory=steps.Memory, name="steps")
+    used: usage.Memory = field(default_factory=usage.Memory)
     heard: bool = False  # any hook at all
     mode: str | None = None  # the permission mode
     mode_in_doubt: bool = False  # no hook tells of Shift+Tab

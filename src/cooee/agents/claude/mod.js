@@ -2,6 +2,7 @@
 // which slows quick calls by a third. This sends the same messages in batches, and holds a call up
 // only if it may be a slow command. It takes those hooks out of cooee's plugin once it has reached
 // the mailbox, so where mods cannot run, or cannot post, the hooks stay.
+// It also tells what has been used, of which hooks and the transcript have only a part.
 import { HEADERS, MAILBOX, OWN_TOOLS, PLUGIN, TRIGGERS } from "./config.js";
 
 const GATHER_MS = 250;
@@ -25,6 +26,9 @@ let sending = Promise.resolve();
 const running = new Map();
 /** The working folder of the main conversation, and of each subagent. */
 const folders = new Map();
+/** Claude's total cost as last told, and the conversation that it was of. */
+let counted = { of: "", usd: 0 };
+let measuring = Promise.resolve();
 
 async function post($, route, body, timeoutMs) {
   const init = { method: "POST", headers: HEADERS, body, timeoutMs };
@@ -141,6 +145,50 @@ async function inOrder($, e, next) {
   return next(e);
 }
 
+/** Claude's total goes on from an earlier one after a resume or a fork, and starts again at /clear.
+ * So the first that is seen of a conversation is only where counting begins. */
+async function tellUsage($, more, withLimits) {
+  const { startedAt, context, rateLimits, cost: total } = await $.session.usage();
+  const now = { of: `${await $.session.id()} ${startedAt}`, usd: total?.usd ?? 0 };
+  const cost = now.of === counted.of ? Math.max(0, now.usd - counted.usd) : 0;
+  counted = now;
+  const limits = withLimits ? rateLimits : []; // else they may be hours old
+  const body = { ...more, model: await $.session.model(), context, cost, limits };
+  await post($, "/usage", JSON.stringify(body), DECISION_MS);
+}
+
+function measure($, more = {}, withLimits = false) {
+  measuring = measuring.then(() => tellUsage($, more, withLimits)).catch(() => {});
+  return measuring;
+}
+
+async function onTurnStart($, e, next) {
+  if (!e.agentId) await measure($);
+  return next(e);
+}
+
+async function onTurnComplete($, e, next) {
+  await measure($, { [e.agentId ? "aside" : "main"]: e.usage }, Boolean(e.usage));
+  return next(e);
+}
+
+async function onMeasure($, e, next) {
+  await measure($, {}, e.changed.includes("rateLimits"));
+  return next(e);
+}
+
+async function onCompact($, e, next) {
+  await measure($);
+  const outcome = await next(e);
+  await measure($, { aside: outcome.usage });
+  return outcome;
+}
+
+async function onSessionEnd($, e, next) {
+  await measure($);
+  return inOrder($, e, next);
+}
+
 async function takeOver($, e, next) {
   if (e.provenance !== PLUGIN || !(await post($, "/calls", "[]", DECISION_MS)).ok) return next(e);
   const isReplaced = ({ event, url }) =>
@@ -160,5 +208,9 @@ export function register(on) {
   on("classic.StopFailure", inOrder);
   on("classic.Interrupt", inOrder);
   on("classic.SubagentStop", inOrder);
-  on("session.end", inOrder);
+  on("session.end", onSessionEnd);
+  on("session.measure", onMeasure);
+  on("session.compact", onCompact);
+  on("turn.start", onTurnStart);
+  on("turn.complete", onTurnComplete);
 }

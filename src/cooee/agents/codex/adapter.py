@@ -94,6 +94,7 @@ class Codex(Adapter[Memory]):
         """A thread's times are whole seconds, so its last turn could pass for a new one."""
         memory = Memory()
         memory.server.turn.seen = self.memory.server.turn.seen
+        memory.server.used = self.memory.server.used.for_next_process()
         queue = self.memory.server.queue
         memory.server.queue.inherited = queue.prompt or queue.inherited
         return memory

@@ -12,10 +12,12 @@ from cooee.agents.codex import (
     terminals,
     threads,
     turns,
+    usage,
 )
 from cooee.agents.codex.protocol import Item, Message, Notification, Settings, Thread, Turn
 from cooee.agents.outbox import Outbox
 from cooee.core.session.ledger import Ledger
+from cooee.core.session.usage import report_model
 
 
 class Memory(Struct):
@@ -26,6 +28,7 @@ class Memory(Struct):
     queue: prompts.Memory = field(default_factory=prompts.Memory)
     limits: failures.Memory = field(default_factory=failures.Memory)
     step: steps.Memory = field(default_factory=steps.Memory)
+    used: usage.Memory = field(default_factory=usage.Memory)
     spool: str = ""
     for_new_threads: dict[str, object] = {}  # settings, where an older launcher has no proxy
     commands: dict[str, terminals.Command] = {}  # running, by item
@@ -42,6 +45,7 @@ class Client:
         self.queue = prompts.Queue(ledger, memory.outbox, memory.queue)
         self._turns = turns.Turns(ledger, memory.turn)
         self._steps = steps.Steps(ledger, memory.step)
+        self._meter = usage.Meter(ledger, memory.used)
 
     @property
     def busy(self) -> bool:
@@ -70,7 +74,9 @@ class Client:
         elif message.id is not None:
             self.dialogs.on_request(message)
         elif message.method == "account/rateLimits/updated":
-            failures.on_limits(self._memory.limits, message.params)
+            self._meter.on_limits(failures.on_limits(self._memory.limits, message.params))
+        elif message.method == usage.TOKENS:
+            self._meter.on_tokens(message.params, before)
         elif message.method == "error":
             failures.on_error(self._ledger, message.params, before)
         elif message.method.startswith(("thread/", "turn/", "item/", "serverRequest/")):
@@ -85,6 +91,7 @@ class Client:
             self.queue.give_up("the conversation changed before Codex took it")
             if not self.terminals.any_in(before):
                 self.threads.leave(before)
+                self._meter.on_left(before)
 
     def _on_reply(self, reply: Message) -> None:
         method, _, about = str(reply.id).partition(" ")
@@ -92,7 +99,7 @@ class Client:
             behind = bool((known := self.threads.current) and known.behind)
             self.threads.on_subscribed(about, succeeded=not reply.error)
             if not reply.error:
-                self.threads.on_settings(about, msgspec.convert(reply.result, Settings))
+                self._on_settings(about, msgspec.convert(reply.result, Settings))
                 page = msgspec.convert(reply.result["initialTurnsPage"]["data"], list[Turn])
                 self._catch_up(about, page[::-1], behind)
         elif method == prompts.ADD:
@@ -115,6 +122,7 @@ class Client:
         match method:
             case "thread/started":
                 self.threads.on_started(notice.thread)
+                self._meter.on_started(notice.thread)
             case "thread/status/changed":
                 self.threads.on_status(thread, notice.status["type"])
             case "thread/closed":
@@ -124,7 +132,7 @@ class Client:
                 if not notice.turn_id:
                     self.threads.on_resumed(thread)
             case "thread/settings/updated":
-                self.threads.on_settings(thread, notice.thread_settings)
+                self._on_settings(thread, notice.thread_settings)
             case "turn/started" if self._is_current(thread):
                 self._turns.on_started(notice.turn.id)
             case "item/started":
@@ -141,10 +149,16 @@ class Client:
                         self._on_item(thread, item)
                 self._on_turn_completed(thread, notice.turn)
 
+    def _on_settings(self, thread: str, settings: Settings) -> None:
+        self.threads.on_settings(thread, settings)
+        if self._is_current(thread):
+            report_model(self._ledger, settings.model)
+
     def _is_current(self, thread: str) -> bool:
         return thread == self._memory.thread.current
 
     def _on_item_started(self, thread: str, item: Item) -> None:
+        self._meter.on_item(thread, item)
         self.dialogs.on_item_started(item)
         self.terminals.on_item_started(thread, item)
         if self._is_current(thread) and self._memory.turn.running:
@@ -153,6 +167,7 @@ class Client:
             self._steps.on_started(item, nested=not self._is_current(thread))
 
     def _on_item(self, thread: str, item: Item) -> None:
+        self._meter.on_item(thread, item)
         self.dialogs.on_item(item)
         self.terminals.on_item(item)
         if self._is_current(thread) and not dialogs.is_reason(item):

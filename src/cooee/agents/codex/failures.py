@@ -23,10 +23,13 @@ _KINDS: dict[str, FailureKind] = {
 
 class Window(Record):
     used_percent: float = 0
+    window_duration_mins: float | None = None
     resets_at: float | None = None
 
 
 class Limits(Record):
+    limit_id: str | None = None
+    limit_name: str | None = None
     primary: Window | None = None
     secondary: Window | None = None
 
@@ -46,11 +49,12 @@ class Memory(Struct):
     secondary: Window | None = None
 
 
-def on_limits(memory: Memory, params: Any) -> None:
+def on_limits(memory: Memory, params: Any) -> Limits:
     """A window that is left out has not changed."""
     limits = msgspec.convert(params, _Update).rate_limits
     memory.primary = limits.primary or memory.primary
     memory.secondary = limits.secondary or memory.secondary
+    return limits
 
 
 def on_error(ledger: Ledger, params: Any, thread: str) -> None:

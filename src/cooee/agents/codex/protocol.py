@@ -13,7 +13,7 @@ UNWANTED = """
 item/agentMessage/delta item/plan/delta
 item/fileChange/outputDelta item/fileChange/patchUpdated item/mcpToolCall/progress
 item/reasoning/summaryTextDelta item/reasoning/summaryPartAdded item/reasoning/textDelta
-turn/diff/updated turn/plan/updated thread/tokenUsage/updated thread/readState/changed
+turn/diff/updated turn/plan/updated thread/readState/changed
 thread/queue/changed thread/prediction/updated thread/sample/textDelta
 thread/realtime/transcript/delta thread/realtime/item/transcript/delta
 thread/realtime/outputAudio/delta rawResponseItem/completed rawResponse/completed
@@ -86,6 +86,7 @@ class Thread(Record):
     ephemeral: bool = False
     parent_thread_id: str | None = None
     forked_from_id: str | None = None
+    model: Any = None
     source: Any = None
 
     @property
@@ -101,6 +102,7 @@ class Mode(Record):
 
 class Settings(Record):
     collaboration_mode: Mode | None = None
+    model: Any = None
 
 
 class Goal(Record):

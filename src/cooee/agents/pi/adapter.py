@@ -8,7 +8,7 @@ from msgspec import Struct, field
 from cooee.agents import delivery, outbox, provider_errors, screen_ask
 from cooee.agents.adapter import Adapter, Launch, LaunchContext, Route
 from cooee.agents.outbox import Outbox
-from cooee.agents.pi import conversations, dialogs, installing, resuming, shells
+from cooee.agents.pi import conversations, dialogs, installing, resuming, shells, usage
 from cooee.agents.pi.messages import Message, Step
 from cooee.core.actor import Actor
 from cooee.core.asks.subjects import effect_of
@@ -127,6 +127,8 @@ class Pi(Adapter[Memory]):
                 memory.first_model = memory.first_model or message.flags
                 if memory.chosen_model is not None or message.flags != memory.first_model:
                     memory.chosen_model = message.flags
+            case "usage" if message.usage:
+                usage.on_measure(ledger, message.usage)
             case "no_draft":
                 super().sleep()
             case "working":

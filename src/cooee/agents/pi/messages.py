@@ -4,6 +4,7 @@ from typing import Any
 
 from msgspec import Struct
 
+from cooee.agents.pi.usage import Measure
 from cooee.core.records import Outcome, StepKind, StepState
 
 
@@ -25,6 +26,7 @@ class Message(Struct):
     outcome: Outcome = "unknown"
     status: int | None = None  # of the provider's last reply
     headers: dict[str, str] = {}
+    usage: Measure | None = None
     kind: str = ""
     detail: str = ""
     options: list[str] = []

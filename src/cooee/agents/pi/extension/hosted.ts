@@ -9,11 +9,11 @@ import type { Mailbox, Message } from "./mailbox.ts";
 import { type Current, modelFlags, shared } from "./shared.ts";
 import { tellSteps, textOf } from "./steps.ts";
 import { watchUnsaved } from "./unsaved.ts";
+import { LIMIT_HEADER } from "./usage.ts";
 import { guard, inUse } from "./writer.ts";
 
 /** As long as the daemon waits for a prompt to be taken. */
 const TAKE_MS = 15_000;
-const LIMIT_HEADER = /^(anthropic-ratelimit-unified|x-codex-(primary|secondary))-/;
 
 /** Has the holder send whoever pressed the last key to the agent view. */
 function leave(why: "left" | "view"): boolean {

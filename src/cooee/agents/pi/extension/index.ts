@@ -9,6 +9,7 @@ import { jobs } from "./jobs.ts";
 import { mailbox } from "./mailbox.ts";
 import { plain } from "./plain.ts";
 import { type Config, track } from "./shared.ts";
+import { usage } from "./usage.ts";
 
 export default function (pi: ExtensionAPI): void {
   const beside = path.join(path.dirname(fileURLToPath(import.meta.url)), "config.json");
@@ -24,6 +25,7 @@ export default function (pi: ExtensionAPI): void {
   if (!config.hosted && own && process.argv.includes(own)) return;
   track(pi);
   if (config.hosted) {
+    usage(pi, mailbox(config.hosted));
     hosted(pi, mailbox(config.hosted), config.hosted.instruction);
     jobs(pi, mailbox(config.hosted), config.hosted.jobs);
   } else plain(pi, config);
