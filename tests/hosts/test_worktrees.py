@@ -2,7 +2,7 @@ from tests.support.repositories import Git
 
 
 def test_a_hosts_worktrees_warn_are_counted_and_are_cleaned_up(cooee, joined):
-    git = Git(joined.project, joined.env).init({"a": "one\n"})
+    git = Git(joined.project, joined.env).init({"a": "first\n"})
     for name in ("one", "two"):
         start = "run", "--host", "box", "--cwd", str(joined.project), "--worktree", "--name", name
         cooee(*start, "--", "sh", "-c", f"echo {name} > a")

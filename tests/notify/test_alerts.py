@@ -10,6 +10,7 @@ from py_vapid import Vapid
 
 from cooee import CooeeError
 from tests.support.phone import Phone, request
+from tests.support.repositories import Git
 
 
 @pytest.fixture
@@ -81,6 +82,15 @@ def test_work_is_done_once_its_jobs_are_but_for_those_that_never_end(cooee, inbo
     assert inbox.take()["title"] == "other is done"
     end_job()
     assert inbox.take()["title"] == "work is done"
+
+
+@pytest.mark.slow
+def test_the_alert_of_a_worktree_waits_for_its_figures(cooee, inbox, phone):
+    git = Git(cooee.project, cooee.env).init({".gitattributes": "new filter=slow\n"})
+    git("config", "filter.slow.clean", "sleep 0.3; cat")  # longer than an alert is gathered for
+    cooee("run", "--worktree", "--name", "work", "--", "sh", "-c", "echo > new")
+    alert = inbox.take()
+    assert (alert["title"], alert["body"]) == ("work is ready for review", "1 file, +1 −0")
 
 
 @pytest.mark.parametrize("client", ["attach", "view"])

@@ -1,8 +1,15 @@
 import json
 
+import pytest
+
 from tests.real.chat import Chat
 from tests.support.model import say
 from tests.support.repositories import Git
+
+
+@pytest.fixture(params=["claude", "codex", "pi"])
+def agent(request):
+    return request.getfixturevalue(request.param)
 
 
 def test_a_conversation_whose_tree_is_gone_goes_on_in_another_folder(cooee, agent, model):
@@ -23,4 +30,5 @@ def test_a_conversation_whose_tree_is_gone_goes_on_in_another_folder(cooee, agen
         cooee("stop", chat.id)
         if prompt == "and now":
             cooee("resume", chat.id)
+            cooee.wait(chat.id, "idle")
     assert chat.turns("prompt") == ["remember this", "and now", "after a stop"]

@@ -29,6 +29,7 @@ def test_rows_warn_and_several_are_removed_or_discarded(cooee, web):
     expect(review.locator(".mark")).to_have_text(
         ["mid-rebase", "overlaps login", "overlaps limits"]
     )
+    expect(page.get_by_role("heading", name="3 changes to review")).to_be_visible()
     expect(review.locator("[data-icon=unfinished]")).to_have_count(1)
     expect(page.locator("section.done .mark")).to_have_text("merged")
 

@@ -16,6 +16,7 @@ from cooee.client.attach import attach
 from cooee.core.errors import CooeeError
 from cooee.core.records import Session
 from cooee.core.text import count
+from cooee.view import removing
 from cooee.view.boxes import SEND_KEYS, Box
 from cooee.view.dialogs import Confirm, Draft, Help, NewSession, Rename
 from cooee.view.driver import Driver
@@ -62,6 +63,8 @@ _KEYS = {
     "s": "stop",
     "u": "resume",
     "x,delete": "remove",
+    "X": "discard",
+    "asterisk": "mark",
     "question_mark": "help",
     "tab": "reply",
 }
@@ -175,6 +178,8 @@ class AgentView(App[None]):
             home.leave_box()
         elif home.zoomed:
             self.action_zoom()
+        elif home.listing.marked:
+            home.mark(None)
         elif home.filter.display:
             home.filter.value, home.filter.display = "", False
             home.leave_box()
@@ -329,26 +334,38 @@ class AgentView(App[None]):
             self.home.say(f"Holding {count(held, 'queued prompt')}. e opens the queue.")
 
     def action_resume(self) -> None:
-        if self.home.row and "resume" in self.home.row["actions"]:
-            self._confirm("Resume", "It starts again, with the same flags and folder.")
+        def act(confirmed: bool | None) -> None:
+            if confirmed and session:
+                params: dict[str, object] = {"session": session["id"]}
+                self.home.requests.change("session/resume", params, self._tell_of_held)
+
+        row, told = self.home.row, "It starts again, with the same flags and folder."
+        if row and "resume" in row["actions"] and (session := self._session_to_change()):
+            self.push_screen(Confirm("Resume", session["name"], told, self.options.look), act)
+
+    def action_mark(self) -> None:
+        if self.home.listing.display and (session := self._session_to_change()):
+            self.home.mark(session["id"])
+            self.action_move(1)
+
+    def _sessions_to_change(self) -> list[Session]:
+        """Those that are marked, or else the one that is selected."""
+        listing, rows = self.home.listing, self.home.feed.rows
+        marked = (rows[key]["session"] for key in listing.keys if key in listing.marked)
+        return list(filter(None, marked if listing.marked else [self._session_to_change()]))
 
     def action_stop(self) -> None:
-        self._confirm("Stop", "Its process ends. It stays in the list.")
+        if sessions := self._sessions_to_change():
+            one = "Its process ends. It stays in the list."
+            several = "Their processes end. They stay in the list."
+            removing.ask(self.home, "Stop", sessions, several if sessions[1:] else one)
 
     def action_remove(self) -> None:
-        self._confirm("Remove", "Its process ends, and cooee forgets its turns.")
+        if sessions := self._sessions_to_change():
+            one = "Its process ends, and cooee forgets its turns."
+            several = "Their processes end, and cooee forgets their turns."
+            removing.ask(self.home, "Remove", sessions, several if sessions[1:] else one)
 
-    def _confirm(self, verb: str, consequence: str) -> None:
-        if session := self._session_to_change():
-
-            def act(confirmed: bool | None) -> None:
-                if confirmed:
-                    params: dict[str, object] = {"session": session["id"]}
-                    self.home.requests.change(f"session/{verb.lower()}", params, done)
-
-            def done(result: dict[str, list[str]]) -> None:
-                if kept := result.get("kept"):
-                    self.home.complain("; ".join(kept))
-                self._tell_of_held(result)
-
-            self.push_screen(Confirm(verb, session["name"], consequence, self.options.look), act)
+    def action_discard(self) -> None:
+        if sessions := self._sessions_to_change():
+            self.run_worker(removing.ask_to_discard(self.home, sessions))

@@ -235,6 +235,7 @@ class Help(Dialog[None]):
             ("/  g", "Filter; group by repository"),
             ("r  p", "Rename; pin"),
             ("i  s  u  x", "Interrupt; stop; resume; remove"),
+            ("*  X", "Select several; discard, with its work"),
             ("q  Esc", "Leave; sessions run on"),
         ):
             table.add_row(Text(key), Text(meaning))

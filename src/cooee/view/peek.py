@@ -148,6 +148,7 @@ class Peek(Vertical, can_focus=True):
         drawn = (
             self._detail and {**self._detail, "ask": None},
             row and row["session"] and row["session"]["note"],
+            row and row["marks"],
             [each["id"] for each in self.form.members],
             self._retry_at(),
         )
@@ -213,7 +214,7 @@ class Peek(Vertical, can_focus=True):
         look, state, session = self._look, row["label"], row["session"]
         facts: list[str] = [state]
         if session:
-            facts += badges(session)
+            facts += badges(session, with_marks=False)
             facts += [f"{due} queued"] if (due := session["queued"] - session["held"]) else []
             facts += [count(session["jobs"], "job")] if session["jobs"] else []
             facts += filter(None, [row["place"]])
@@ -226,6 +227,9 @@ class Peek(Vertical, can_focus=True):
         parts: list[RenderableType] = []
         if self.row and self.row["session"] and (note := self.row["session"]["note"]):
             parts.append(Text(one_line(note), look.attention))
+        if self.row and (marks := self.row["marks"]):
+            told = (Text(each["text"], getattr(look, each["tone"])) for each in marks)
+            parts.append(Text("\n").join(told))
         if not detail:
             return parts, []
         if detail["recap"]:

@@ -39,7 +39,8 @@ async def ask_to_discard(home: Home, sessions: list[Session]) -> None:
     if len(lines) > _LINES:
         lines[_LINES:] = [f"and {len(lines) - _LINES} more"]
     told = "\n".join(lines) or "Nothing is lost."
-    ask(home, "Discard", sessions, f"The session, its worktree and its branch go.\n{told}")
+    which = "Each" if sessions[1:] else "It"
+    ask(home, "Discard", sessions, f"{which} goes, with its worktree and branch.\n{told}")
 
 
 async def _each(home: Home, verb: str, sessions: list[Session]) -> None:

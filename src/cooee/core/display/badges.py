@@ -20,7 +20,7 @@ def condition(session: Session) -> Literal["asleep", "unreachable", "stalled", "
     return "asleep" if session["hibernated"] else None
 
 
-def badges(session: Session) -> list[str]:
+def badges(session: Session, with_marks: bool = True) -> list[str]:
     found: list[str] = list(filter(None, [condition(session)]))
     if (failure := session.get("failure")) and failure["retry_at"]:
         found.append(goes_on_at(failure["retry_at"]))
@@ -28,6 +28,6 @@ def badges(session: Session) -> list[str]:
         found.append(f"{held} held")
     if tree := session["worktree"]:
         size = f" +{tree['added']} −{tree['removed']}" if tree["files"] else ""
-        found += dict.fromkeys(each["word"] for each in marks(tree))
+        found += dict.fromkeys(each["word"] for each in marks(tree) if with_marks)
         found.append(tree["branch"] + size)
     return found

@@ -19,7 +19,8 @@ function calm() {
   }
   const working = store.rows.filter((row) => row.group === "working").length;
   const line = working ? `${count(working, "session")} at work.` : "No session is at work.";
-  return ["done", "Nothing needs you", line];
+  const finished = store.rows.filter((row) => row.section === "review").length;
+  return ["done", finished ? `${count(finished, "change")} to review` : "Nothing needs you", line];
 }
 
 export class Inbox {

@@ -57,7 +57,8 @@ export async function discard(sessions, agreed = () => {}) {
     return;
   }
   const lines = lost.length || saved.length ? [...lost, ...saved] : ["Nothing is lost."];
-  const consequences = ["The session, its worktree and its branch go.", ...lines];
+  const which = sessions.length > 1 ? "Each" : "It";
+  const consequences = [`${which} goes, with its worktree and branch.`, ...lines];
   askFirst(`Discard ${nameOf(sessions)}?`, consequences, "Discard", "danger", () => {
     agreed();
     return each("session/discard", sessions);

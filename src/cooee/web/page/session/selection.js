@@ -13,9 +13,17 @@ export class Selection {
   #rows = [];
   #changed;
   #count = h("span", { role: "status" });
-  #merged = button("", () => this.#set(true, this.#mergedKeys()), "Merged");
-  #remove = button("danger", () => remove(this.#sessions(), () => this.#set(false)), "Remove…");
-  #discard = button("danger", () => discard(this.#sessions(), () => this.#set(false)), "Discard…");
+  #merged = button("harmless", () => this.#set(true, this.#mergedKeys()), "Merged");
+  #remove = button(
+    "danger harmless",
+    () => remove(this.#sessions(), () => this.#set(false)),
+    "Remove…",
+  );
+  #discard = button(
+    "danger harmless",
+    () => discard(this.#sessions(), () => this.#set(false)),
+    "Discard…",
+  );
   begin = button("harmless select", () => this.#set(true), "Select sessions");
   bar = h(
     "div",
