@@ -82,6 +82,7 @@ def api():
         records.Sent,
         records.Uploaded,
         records.Removed,
+        records.Merged,
         records.Discarded,
         records.Leftover,
         records.Screen,

@@ -52,7 +52,7 @@ def plain_text(data: bytes) -> str:
     return visible(re.sub(r"(?m)^.*\r(?=.)|\r$", "", text))
 
 
-def _tail(session_folder: str, job: Job, lines: int) -> str:
+def tail(session_folder: str, job: Job, lines: int) -> str:
     text = plain_text(read_output(session_folder, job, None, _TAIL_BYTES)[0])
     return "\n".join(text.rstrip().split("\n")[-lines:]) or "(no output)"
 
@@ -67,7 +67,7 @@ def notice(session_folder: str, job: Job) -> str:
     return (
         f"Background job {job.id} ({one_line(job.command)[:200]}) {_outcome(job)}. "
         "This is a notice, not a message from the user. "
-        f"Its last lines:\n{_tail(session_folder, job, _NOTICE_LINES)}"
+        f"Its last lines:\n{tail(session_folder, job, _NOTICE_LINES)}"
     )
 
 
@@ -98,8 +98,8 @@ def call(ledger: Ledger, session_folder: str, name: str, arguments: Mapping[str,
     ):
         raise CooeeError(f"no job {wanted!r}; bg_list lists them")
     if name == "bg_output":
-        tail = _tail(session_folder, job, _OUTPUT_LINES)
-        return f"Job {job.id} {_outcome(job)}. Its last lines:\n{tail}"
+        last = tail(session_folder, job, _OUTPUT_LINES)
+        return f"Job {job.id} {_outcome(job)}. Its last lines:\n{last}"
     if job.state != "running":
         return f"Job {job.id} {_outcome(job)}."
     ledger.stop_job(job, tell=False)

@@ -38,6 +38,7 @@ COMMANDS = {
     "stop": ("sessions", "End a session's process"),
     "resume": ("sessions", "Start a session that has no process again, as it was"),
     "rm": ("removing", "Stop a session and forget it"),
+    "merge": ("merging", "Merge a session's worktree into the branch that it came from"),
     "worktrees": ("removing", "List and prune trees and branches that outlived their sessions"),
     "rename": ("sessions", "Give a session another name"),
     "pin": ("sessions", "Keep a session at the top of the agent view"),

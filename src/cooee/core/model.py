@@ -7,6 +7,7 @@ from msgspec import Struct, field
 from cooee.core.records import (
     AskKind,
     AskState,
+    CheckState,
     DetailFormat,
     Effect,
     FailureKind,
@@ -237,6 +238,17 @@ class PlanWindow(Struct, frozen=True):
     reported_at: float
 
 
+class Check(Struct, frozen=True, kw_only=True):
+    """The last run of `worktree.check`."""
+
+    job: str
+    command: str
+    tree: str  # the session's files then
+    merged_into: str | None = None  # the branch, if it ran on the result of a merge
+    state: CheckState | None = "running"  # None if it was stopped
+    fix_attempts: int = 0
+
+
 class Session(Struct, kw_only=True):
     id: str
     terminal: int
@@ -274,6 +286,10 @@ class Session(Struct, kw_only=True):
     # Of that worktree: files, added lines and removed lines.
     diff_size: tuple[int, int, int] | None = field(default=None, name="change")
     tree_state: TreeState | None = None
+    check: Check | None = None
+    fixes: int = 0  # failed checks in a row that have gone back to the agent by themselves
+    pull_request: str | None = None
+    wants_link: bool = False  # the agent was asked for one, and has not given its address yet
     ssh_agent: str | None = None
     resumable: bool = False  # an agent that keeps a conversation, rather than a plain command
     saved: str | None = None  # the last conversation that the agent is known to have saved

@@ -40,6 +40,9 @@ Action = Literal[
     "stop",
     "resume",
     "remove",
+    "merge",
+    "mend",
+    "pull_request",
 ]
 
 
@@ -64,6 +67,7 @@ class Worktree(TypedDict):
     overlaps: list[str]
     shared_files: list[Overlap]  # one for each of `overlaps`
     check: CheckState | None
+    pull_request: str | None  # its address
     stale: bool  # its turn has ended, and these figures are from before that
     trouble: str | None  # why it has no status, or may have the wrong one
 
@@ -276,6 +280,22 @@ class Uploaded(TypedDict):
 
 class Removed(TypedDict):
     kept: list[str]
+
+
+class MergePlan(TypedDict):
+    """Not public."""
+
+    base: str
+    tree: str
+    commits: int
+    uncommitted: bool
+    check: str
+
+
+class Merged(TypedDict):
+    base: str
+    commit: str
+    squashed: bool
 
 
 class Losses(TypedDict):

@@ -44,6 +44,9 @@ class Settings(Struct):
     retry_outage: bool = True
     retry_back_off_secs: list[float] | None = None
     worktree_setup: str = ""
+    worktree_check: str = ""
+    worktree_fix_attempts: int = 0
+    repositories: dict[str, dict[str, Any]] = {}  # by path, the fields that differ there
     env_allow: list[str] | None = None
     env_deny: list[str] = []
     notify_urls: list[str] = []
@@ -122,6 +125,10 @@ def _is_command(value: object) -> bool:
     return isinstance(value, str) and "\0" not in value
 
 
+def _is_attempts(value: object) -> bool:
+    return type(value) is int and 0 <= value <= 10
+
+
 def _is_key(value: object) -> object:
     return isinstance(value, str) and _DETACH_KEY.fullmatch(value.lower())
 
@@ -147,6 +154,8 @@ KEYS = {
     "retry.outage": _SWITCH,
     "retry.back_off_secs": _Key(_is_back_off, "a list of 1 to 20 waits, such as [30, 120, 300]"),
     "worktree.setup": _Key(_is_command, 'a shell command, such as "npm ci"'),
+    "worktree.check": _Key(_is_command, 'a shell command, such as "npm test"'),
+    "worktree.fix_attempts": _Key(_is_attempts, "a whole number from 0 to 10"),
     "env.allow": _NAMES,
     "env.deny": _NAMES,
     "notify.urls": _Key(_is_names, 'a list of Apprise URLs, such as ["ntfys://ntfy.sh/TOPIC"]'),
@@ -162,7 +171,9 @@ def apply(settings: Settings, path: str, data: bytes, *, project: bool = False) 
     text = clean(data.decode(encoding, errors="replace")).translate(_ODD_SPACES)
     problems: list[tuple[str, str]] = []  # each with the words that say what it is about
     try:
-        entries = list(_flatten(tomllib.loads(text)))
+        table = tomllib.loads(text)
+        problems += _take_repositories(settings, table.pop("repository", {}), project)
+        entries = list(_flatten(table))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         keys = " ".join(re.findall(r"(?m)^[^#=\n]*", text))
         entries, problems = [], [(f"not TOML, so it is ignored: {error}", keys)]
@@ -178,6 +189,30 @@ def apply(settings: Settings, path: str, data: bytes, *, project: bool = False) 
     for problem, about in problems:
         concerns = (not project and _mentions(about, words) for words in (_OF_ENV, _OF_TEXT))
         settings.warn(path, problem, *concerns)
+
+
+def _take_repositories(settings: Settings, given: Any, project: bool) -> list[tuple[str, str]]:
+    """The tables `[repository."PATH"]`. Gives their problems, as `apply` has them."""
+    if project and given:
+        return [("a project cannot set repository; move it to your own config.toml", "")]
+    problems = []
+    for path, table in given.items() if isinstance(given, dict) else [("", given)]:
+        if not (isinstance(table, dict) and path.startswith(("/", "~/")) and "\0" not in path):
+            advice = 'give its whole path in quotes, as in [repository."~/code/shop"]'
+            keys = " ".join(dict(_flatten(table))) if isinstance(table, dict) else ""
+            problems.append((f"{path[:200]!r} names no repository; {advice}", keys))
+            continue
+        own = settings.repositories.setdefault(path, {})
+        for written, value in _flatten(table):
+            field = (name := _usual(written)).replace(".", "_")
+            problem = _problem(written, name, value, False, field in own)
+            if name in KEYS and not name.startswith("worktree."):
+                problem = f"{name} cannot be set for one repository; move it above the tables"
+            if problem:
+                problems.append((f"for {path[:200]!r}, {problem}", name))
+            else:
+                own[field] = value
+    return problems
 
 
 def _usual(key: str) -> str:

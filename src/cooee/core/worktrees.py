@@ -44,6 +44,9 @@ def marks(tree: Worktree) -> list[Mark]:
         found.append({"word": "checking", "tone": "working", "text": "Its check is running"})
     if status == "merged":
         found.append({"word": "merged", "tone": "good", "text": f"Merged into {base}"})
+    if link := tree.get("pull_request"):
+        number, text = one_line(link.rpartition("/")[2]), f"Pull request {one_line(link)}"
+        found.append({"word": f"PR #{number}", "tone": "good", "text": text})
     if check == "passed":
         found.append({"word": "check passed", "tone": "good", "text": "Its check passed"})
     if status == "uncommitted":

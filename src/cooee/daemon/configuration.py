@@ -6,6 +6,7 @@ from pathlib import Path
 
 from cooee import agents
 from cooee.core.settings import Settings, apply
+from cooee.system import repositories
 from cooee.system.paths import Paths
 from cooee.system.settings_files import contents
 
@@ -21,6 +22,7 @@ def load(paths: Paths, cwd: str, env: Mapping[str, str], agent: str = "") -> Set
     }
     _borrow_left_arrow(settings, (each.left_arrow_of_user for each in borrowed.values()))
     _read(settings, paths.config, project=False)
+    _narrow(settings, cwd)
     _borrow_left_arrow(settings, (each.left_arrow_of_project for each in borrowed.values()))
     if project := _project_file(cwd):
         _read(settings, project, project=True)
@@ -34,6 +36,23 @@ def of_user(paths: Paths) -> Settings:
     """For what belongs to no folder."""
     _read(settings := Settings(), paths.config, project=False)
     return settings
+
+
+def for_repository(paths: Paths, folder: str) -> Settings:
+    """The user's own, as they are for the repository that `folder` is in."""
+    _narrow(settings := of_user(paths), folder)
+    return settings
+
+
+def _narrow(settings: Settings, folder: str) -> None:
+    """A path that is no repository's top must not stand for one further up, such as of dotfiles."""
+    for given, fields in settings.repositories.items():
+        path = os.path.expanduser(given)
+        top = os.path.lexists(os.path.join(path, ".git"))
+        named = repositories.identity(path) if top else os.path.realpath(path)
+        if named == repositories.identity(folder):
+            for name, value in fields.items():
+                setattr(settings, name, value)
 
 
 def _borrow_left_arrow(settings: Settings, values: Iterable[bool | None]) -> None:

@@ -26,6 +26,8 @@ from cooee.daemon.asks.registry import Asks
 from cooee.daemon.asks.rules import Rules
 from cooee.daemon.asks.scripts import Scripts
 from cooee.daemon.hosts.hosts import Hosts
+from cooee.daemon.merging.merges import Merges
+from cooee.daemon.merging.turn_ends import TurnEnds
 from cooee.daemon.review.reviews import Reviews
 from cooee.daemon.sessions import refinding
 from cooee.daemon.sessions.registry import Sessions
@@ -84,6 +86,7 @@ def assemble(paths: Paths, store: Store, tasks: Tasks) -> tuple[Services, rpc.Di
         scripts=Scripts(asks, tasks),
         devices=devices,
         web=web,
+        merges=Merges(store, sessions, tasks),
         reviews=Reviews(paths),
         notifier=notifier,
         hosts=Hosts(store, event_log, notifier, tasks),
@@ -102,6 +105,7 @@ async def serve(paths: Paths, store: Store, is_new: bool) -> None:
     sessions = services.sessions
     waker, upkeep = Waker(sessions, tasks), Upkeep(paths, sessions)
     Retrier(sessions, tasks)
+    TurnEnds(sessions, tasks)
 
     def on_signal() -> None:
         services.shutdown.set()
@@ -120,6 +124,7 @@ async def serve(paths: Paths, store: Store, is_new: bool) -> None:
     await sessions.recover()
     upkeep.sweep_soon()
     services.scripts.recover()
+    services.merges.recover()
     services.hosts.recover()
     AlertWatcher(sessions, services.asks, services.notifier)
     Stalls(sessions, tasks)

@@ -47,6 +47,10 @@ class Git:
         other._env = self._env | variables
         return other
 
+    @property
+    def env(self) -> dict[str, str]:
+        return self._env
+
     async def version(self) -> tuple[int, ...]:
         return tuple(map(int, re.findall(r"\d+", await self("version"))[:2]))
 

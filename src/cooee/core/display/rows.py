@@ -7,7 +7,7 @@ import os
 import re
 from typing import Literal
 
-from cooee.core import worktrees
+from cooee.core import landing, worktrees
 from cooee.core.display.badges import condition
 from cooee.core.records import Action, Row, RowFacts, Session, State
 from cooee.core.text import one_line
@@ -77,6 +77,8 @@ def _summary(facts: RowFacts) -> str:
 def _actions(session: Session, starting: bool) -> list[Action]:
     is_agent, runs = session["agent"] != _PLAIN, bool(session["pid"])
     takes_input = runs or starting or session["hibernated"]
+    tree = session["worktree"] if session["state"] != "working" else None
+    can_be_asked = is_agent and takes_input
     allowed: dict[Action, bool] = {
         "prompt": takes_input,
         "command": is_agent,  # the page offers to resume one that has ended, and then sends it
@@ -88,5 +90,10 @@ def _actions(session: Session, starting: bool) -> list[Action]:
         "stop": takes_input,
         "resume": not (runs or starting),
         "remove": True,
+        "merge": bool(tree and landing.can_merge(tree)),
+        "mend": bool(tree and can_be_asked and landing.needs_mending(tree)),
+        "pull_request": bool(
+            tree and can_be_asked and landing.can_merge(tree) and not tree["pull_request"]
+        ),
     }
     return [action for action, is_allowed in allowed.items() if is_allowed]

@@ -15,6 +15,7 @@ from cooee.system import last_colours, ssh
 _LOOK_WAIT = 3.0  # ssh takes 40 s to notice a silent link
 _SUBJECTS = "session", "ask", "job", "rule"
 _OF_THIS_MACHINE = "env", "host"
+_OF_MERGING = "merge/plan", "session/merge", "session/mend", "session/pull_request"
 _OF_WORKTREES = "session/discard worktree/look worktree/losses worktree/list worktree/prune".split()
 
 
@@ -59,7 +60,9 @@ async def _forward(call: Call, host: Host, method: str, params: dict[str, Any]) 
     if method.startswith("queue/") or (method == "session/wait" and not params.get("states")):
         return await _if_known(call, host, method, params)
     if method in _OF_WORKTREES:
-        return await _cleaning_up(call, host, method, params)
+        return await _if_able(call, host, method, params, "cannot clean up worktrees")
+    if method in _OF_MERGING:
+        return await _if_able(call, host, method, params, "cannot merge")
     if method == "process/start":
         params.pop("cwd", None)  # a folder of this machine
     if method == "session/rename":
@@ -138,12 +141,12 @@ async def _if_known(call: Call, host: Host, method: str, params: dict[str, Any])
         raise
 
 
-async def _cleaning_up(call: Call, host: Host, method: str, params: dict[str, Any]) -> Any:
+async def _if_able(call: Call, host: Host, method: str, params: dict[str, Any], lack: str) -> Any:
     try:
         return await host.call(method, params, call.caller.origin, call.key)
     except CooeeError as error:
         if str(error).endswith("cannot be called from another machine"):
-            raise _too_old(host, "cannot clean up worktrees") from None
+            raise _too_old(host, lack) from None
         raise
 
 

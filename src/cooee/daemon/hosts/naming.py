@@ -7,6 +7,7 @@ from typing import Any
 from msgspec import structs
 
 from cooee.core import records
+from cooee.core.landing import link_in
 from cooee.core.text import one_line, visible
 from cooee.daemon.hosts.protocol import Entry
 from cooee.wire import events
@@ -83,7 +84,8 @@ class Naming:
             {**each, "session": self.id(each["session"]), "name": self.name(each["name"])}
             for each in it["shared_files"]
         ]
-        return {**it, "overlaps": list(map(self.id, it["overlaps"])), "shared_files": shared}
+        overlaps, link = list(map(self.id, it["overlaps"])), link_in(it["pull_request"] or "")
+        return {**it, "overlaps": overlaps, "shared_files": shared, "pull_request": link}
 
     def ask(self, it: records.Ask) -> records.Ask:
         _check_ask(it)

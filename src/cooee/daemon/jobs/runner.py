@@ -15,6 +15,7 @@ from cooee.core.model import Job, Process
 from cooee.core.session import lifecycle
 from cooee.daemon.holders import spawning
 from cooee.daemon.holders.membership import left_by_job
+from cooee.daemon.jobs import checks
 from cooee.daemon.state.live import LiveSession
 from cooee.daemon.state.store import Store
 from cooee.daemon.tasks import Tasks
@@ -67,6 +68,7 @@ class Jobs:
     def _end(self, live: LiveSession, job_id: str, code: int | None) -> None:
         job, session = live.ledger.jobs[job_id], live.session
         live.ledger.end_job(job, "lost" if code is None else "exited", code)
+        checks.on_end(live, job)
         if not job.tell or session.stopping or (session.ended and not session.asleep):
             return
         notice = job_tools.notice(live.folder, job)

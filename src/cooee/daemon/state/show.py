@@ -83,7 +83,8 @@ def worktree(session: Session) -> records.Worktree | None:
             {"session": each.session, "name": each.name, "files": each.files, "more": each.more}
             for each in state.overlaps
         ],
-        "check": None,
+        "check": session.check.state if session.check and session.state != "working" else None,
+        "pull_request": session.pull_request,
         "stale": is_stale(session),
         "trouble": state.trouble,
     }

@@ -87,6 +87,18 @@ async def make(
     return Made(tree, os.path.normpath(inner), warnings)
 
 
+async def get_ready(
+    tree: Worktree, env: dict[str, str], set_up: str, traits: dict[str, Any]
+) -> None:
+    """For a checkout that no session has: it gets what the repository's first one can give."""
+    if os.path.lexists(os.path.join(tree.origin, ".git")):
+        umask = traits.get("umask", inherited.USUAL_UMASK)
+        await submodules.fill(tree.path, tree.origin, env, umask)
+        await _copy_included(tree.origin, tree, env)
+    if set_up:
+        await _set_up(tree, env | {"COOEE_REPOSITORY": tree.origin}, set_up, traits)
+
+
 async def _add(git: Git, tree: Worktree, key: str) -> list[str]:
     """Warnings. git removes a tree that it could not fill, but keeps one whose hook has failed."""
     options = "--quiet", "--lock", "--reason", key, "-b", tree.branch

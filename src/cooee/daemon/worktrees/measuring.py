@@ -29,6 +29,7 @@ _OWN_WORK = "commit", "cherry-pick", "revert", "am"  # as the reflog has them
 
 class Measure(Struct, frozen=True):
     inputs: tuple[object, ...]  # while these are the same, so is the rest
+    tree: str  # its files
     size: tuple[int, int, int]  # files, added lines and removed lines
     state: TreeState  # with no overlaps, which take the other sessions
     files: frozenset[str]  # that another's change could clash with
@@ -68,6 +69,7 @@ async def measure(tree: Worktree, change: Change, last: Measure | None) -> Measu
             trouble = _OLD_GIT
     return Measure(
         inputs,
+        change.tree,
         (len(rows) + len(change.left_out), sum(it[0] for it in rows), sum(it[1] for it in rows)),
         TreeState(
             status=status,

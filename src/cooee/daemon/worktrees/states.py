@@ -5,7 +5,7 @@ import contextlib
 import heapq
 import math
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Awaitable, Callable, Iterable, Mapping
 from functools import partial
 
 from msgspec import Struct, field, structs
@@ -22,6 +22,7 @@ GLANCE = 0.5  # how long a list waits for fresh states. Later ones come as event
 _REST = 2.0  # between two measures of a tree in use, or ten times as long as the last one took
 _RECENT = 20.0  # a front end fetches its rows at every event, which is no new look
 _PATIENCE = 60.0  # the alert of a turn's end waits for its measure
+_Reaction = Callable[[LiveSession, measuring.Measure, float], Awaitable[None]]
 
 
 class _Followed(Struct):
@@ -39,6 +40,8 @@ class States:
         self._paths, self._tasks, self._sessions = paths, tasks, sessions
         self._followed: dict[str, _Followed] = {}
         self._turns = asyncio.Semaphore(2)
+        # Before it is stored. It also gets the session's `changed_at` as the measure began.
+        self.on_measured: _Reaction | None = None
 
     def tend(self, live: LiveSession) -> None:
         """Call after each change."""
@@ -114,6 +117,8 @@ class States:
         except (CooeeError, TimeoutError) as error:
             it.last, size = None, None
             state = TreeState(trouble=well_formed(str(error)) or "git took too long")
+        if it.last and self.on_measured:
+            await self.on_measured(live, it.last, as_of)
         overlaps = self._overlaps(live, tree)
         await _store(live, structs.replace(state, as_of=as_of, overlaps=overlaps), size)
         await self._compare(tree.shared)

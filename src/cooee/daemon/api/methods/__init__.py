@@ -9,6 +9,7 @@ from cooee.daemon.api.methods import (  # noqa: F401 (each registers its methods
     daemon,
     hosts,
     jobs,
+    merging,
     notify,
     queue,
     rules,

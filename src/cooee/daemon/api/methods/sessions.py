@@ -1,11 +1,12 @@
 """Methods that show a session, or act on it."""
 
+import time
 from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
 from typing import Annotated
 
-from msgspec import Meta
+from msgspec import Meta, structs
 
 from cooee.core import limits, records
 from cooee.core.errors import NOT_FOUND, CooeeError
@@ -105,11 +106,15 @@ async def wait(call: Call, params: Wait) -> records.Session:
     Fails if it ends in another state. With no `states`, it returns when the turn is over, and fails
     if that failed for good or was interrupted."""
     live = call.session(params.session)
+    began = time.monotonic()
     if params.states is None:
         reached = await waiting.for_turn(live, params.jobs, params.timeout)
     else:
         reached = await waiting.wait(live, params.states, params.jobs, params.timeout)
     await call.services.sessions.trees.fresh([live])
+    if params.jobs and (check := live.session.check) and check.state == "running":  # just begun
+        left = params.timeout and max(0, params.timeout - (time.monotonic() - began))
+        return await wait(call, structs.replace(params, timeout=left))
     return {**reached, "worktree": show.worktree(live.session)}
 
 

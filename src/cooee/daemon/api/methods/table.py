@@ -17,6 +17,7 @@ from cooee.daemon.asks.rules import Rules
 from cooee.daemon.asks.scripts import Scripts
 from cooee.daemon.hosts.hosts import Hosts
 from cooee.daemon.hosts.mirror import Mirror
+from cooee.daemon.merging.merges import Merges
 from cooee.daemon.review.reviews import Reviews
 from cooee.daemon.sessions.registry import Sessions
 from cooee.daemon.state.event_log import EventLog
@@ -58,6 +59,7 @@ class Services(Struct):
     scripts: Scripts
     devices: Devices
     web: Web
+    merges: Merges
     reviews: Reviews
     notifier: Notifier
     hosts: Hosts

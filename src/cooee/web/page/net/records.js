@@ -20,7 +20,7 @@
  * @property {number} since
  * @property {boolean} starting
  * @property {"conversation" | "screen"} opens_on
- * @property {("prompt" | "command" | "images" | "attach" | "keys" | "interrupt" | "ctrl_c" | "stop" | "resume" | "remove")[]} actions
+ * @property {("prompt" | "command" | "images" | "attach" | "keys" | "interrupt" | "ctrl_c" | "stop" | "resume" | "remove" | "merge" | "mend" | "pull_request")[]} actions
  */
 
 /**
@@ -282,6 +282,7 @@
  * @property {string[]} overlaps
  * @property {Overlap[]} shared_files
  * @property {"running" | "passed" | "failed" | null} check
+ * @property {string | null} pull_request
  * @property {boolean} stale
  * @property {string | null} trouble
  */

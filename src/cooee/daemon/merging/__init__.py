@@ -1,0 +1,1 @@
+"""Landing a session's change on the branch that it came from."""
