@@ -4,15 +4,17 @@ from __future__ import annotations
 
 import contextlib
 import os
+import subprocess
 import sys
 from collections.abc import Iterator
 
 from cooee.agents import EXAMPLE
-from cooee.agents.demo import AGENT
+from cooee.agents.demo import AGENT, shop
 from cooee.agents.demo.stories import STORIES
 from cooee.cli.asks import describe
 from cooee.cli.output import BOLD, DIM, style
 from cooee.cli.parsing import Arguments, Parser
+from cooee.cli.review import print_review
 from cooee.cli.scratch import throwaway_home
 from cooee.cli.sessions import print_transcript, table
 from cooee.client.api import Client
@@ -23,6 +25,7 @@ if TYPE_CHECKING:
     from cooee.core.records import Ask, Pairing
 
 _STEP_WAIT = 60
+_REVIEWED = "rate limits"  # it works in a worktree, and changes files
 _PROGRAM = sys.executable, "-P", "-m", "cooee.agents.demo.program"
 _AGENTS = {AGENT.name: [*_PROGRAM, ""]}
 
@@ -59,10 +62,39 @@ def cast(pace: float) -> Iterator[str]:
     """A home in which the scripted agents run."""
     with throwaway_home("cooee-demo-") as home:
         os.mkdir(project := os.path.join(home, "shop"))
+        # Git's own variables could name the user's real repository.
+        env = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
+        env |= {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
+        has_git = _make_repository(project, env)
         for name, (prompt, _) in STORIES.items():
-            command = [*_PROGRAM, name, str(pace)]
-            Client(home).start(command, cwd=project, name=name, prompt=prompt, agent=AGENT.name)
+            writes = has_git and name == _REVIEWED
+            Client(home).start(
+                [*_PROGRAM, name, str(pace), *["write"] * writes],
+                cwd=project,
+                name=name,
+                prompt=prompt,
+                agent=AGENT.name,
+                env=env,
+                worktree=writes,
+            )
         yield home
+
+
+def _make_repository(project: str, env: dict[str, str]) -> bool:
+    shop.write(project, shop.FILES)
+    commands = (
+        ["init", "--initial-branch=main"],
+        ["config", "user.name", "Demo"],
+        ["config", "user.email", "demo@example.com"],
+        ["add", "--all"],
+        ["commit", "--message=Open the shop"],
+    )
+    try:
+        for words in commands:
+            subprocess.run(["git", *words], cwd=project, env=env, capture_output=True, check=True)
+    except (OSError, subprocess.CalledProcessError):
+        return False
+    return True
 
 
 def _serve(client: Client) -> Pairing:
@@ -92,6 +124,8 @@ def _play(client: Client) -> None:
     for name in STORIES:
         _command(f"cooee log '{name}'")
         print_transcript(client.turns(name))
+    if client.session(_REVIEWED)["worktree"]:
+        _review(client)
     print(style(f"\nThat is all of the demo. For a real agent, run `cooee {EXAMPLE}`.", DIM))
 
 
@@ -99,3 +133,15 @@ def _answer(client: Client, ask: Ask) -> None:
     _command(f"cooee answer {ask['id']} --choice 1")
     settled = client.answer(ask["id"], choices=[1])
     print(f"{settled['state']}: {settled['answer']}")
+
+
+def _review(client: Client) -> None:
+    _command(f"cooee diff '{_REVIEWED}'")
+    print_review(client, client.call("session/diff", session=_REVIEWED), with_lines=True)
+    path, line, text = shop.NOTE
+    _command(f"cooee comment '{_REVIEWED}' --on {path}:{line} '{text}' --send")
+    client.call("note/add", session=_REVIEWED, path=path, line=line, text=text)
+    print(client.call("note/send", session=_REVIEWED)["status"])
+    client.wait(_REVIEWED, "done", timeout=_STEP_WAIT)
+    _command(f"cooee log '{_REVIEWED}' --last 1")
+    print_transcript(client.turns(_REVIEWED, last=1))

@@ -11,7 +11,7 @@ from textual.app import App
 from textual.binding import Binding
 from textual.widgets import Input
 
-from cooee.client import connection
+from cooee.client import connection, shell
 from cooee.client.attach import attach
 from cooee.core.errors import CooeeError
 from cooee.core.records import Session
@@ -24,6 +24,7 @@ from cooee.view.home import Home
 from cooee.view.jobs import Jobs
 from cooee.view.options import Options
 from cooee.view.queue import Queue
+from cooee.view.review import Review
 from cooee.view.rows import short_path
 from cooee.view.rules import NewRule, RuleList
 
@@ -53,6 +54,8 @@ _KEYS = {
     "R": "rules",
     "n": "new",
     "b": "jobs",
+    "v": "review",
+    "exclamation_mark": "shell",
     "e": "queue",
     "t": "unfold",
     "slash": "filter",
@@ -161,6 +164,29 @@ class AgentView(App[None]):
     def action_jobs(self) -> None:
         if session := self._session():
             self.push_screen(Jobs(session["id"], self.home.requests, self.options.look))
+
+    async def action_review(self) -> None:
+        if (row := self.home.row) and row["session"]:
+            self.home.requests.seen(key := row["key"])
+            review = Review(row, self.options, lambda: self._open_shell(key))
+            self.home.on_rows = lambda: review.follow(self.home.feed.rows.get(key))
+            await self.push_screen(review, lambda _: setattr(self.home, "on_rows", lambda: None))
+
+    def action_shell(self) -> None:
+        if (session := self._session_to_change()) and (problem := self._open_shell(session["id"])):
+            self.home.complain(problem)
+
+    def _open_shell(self, session: str) -> str | None:
+        """What went wrong."""
+        problem = None
+        with self.suspend():
+            os.write(1, PIXEL_MOUSE_OFF)
+            try:
+                shell.open_in(self.options.paths, session)
+            except CooeeError as error:
+                problem = str(error)
+        self.home.write_title()
+        return problem
 
     def action_unfold(self) -> None:
         self.home.peek.steps.toggle()

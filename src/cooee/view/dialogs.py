@@ -229,7 +229,7 @@ class Help(Dialog[None]):
             ("PgUp PgDn", "Scroll the peek"),
             ("Backspace", "A form's previous question"),
             ("Ctrl+J", "New line in a box"),
-            ("n", "New session"),
+            ("n  v  !", "New session; review its change; shell there"),
             ("b  t", "Its background jobs; unfold its steps"),
             ("e", "Its queue: edit, drop or send a prompt"),
             ("/  g", "Filter; group by repository"),

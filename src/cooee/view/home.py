@@ -52,6 +52,7 @@ class Home(Screen[None]):
         self.moved = options.selected if options.moved else None
         self._had_moved = bool(self.moved)  # the banner's line stays, so that no row shifts
         self.after_rows: Callable[[], None] = lambda: None
+        self.on_rows: Callable[[], None] = lambda: None  # for a screen that is over this one
         self._header, self._banner = Static(id="header"), Static(id="banner")
         self._empty, self._footer = Static(id="empty"), Static(id="footer")
         self._loaded = False
@@ -132,6 +133,7 @@ class Home(Screen[None]):
             if isinstance(dialog, Queue) and (row := self.feed.rows.get(dialog.session)):
                 dialog.follow(row)
         self.after_rows()
+        self.on_rows()
 
     def _catch_stray_typing(self) -> None:
         """The rest of a reply to what has gone must not reach another session, nor act as keys."""
@@ -284,6 +286,9 @@ class Home(Screen[None]):
             keys.append(("Esc", "clear", "app.back"))
         else:
             keys = [("?", "keys", "app.help"), *onward]
+            tree = self.row and self.row["session"] and self.row["session"]["worktree"]
+            if tree and tree["files"]:
+                keys.append(("v", "review", "app.review"))
             if self.row and self.row["session"] and self.row["session"]["jobs"]:
                 keys.append(("b", "jobs", "app.jobs"))
             if self.row and self.row["session"] and self.row["session"]["queued"]:

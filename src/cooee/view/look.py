@@ -26,6 +26,9 @@ class Look:
     selected: str = "none"
     button: str = "reverse"
     primary: str = "bold reverse magenta"
+    # Of a patch's line: its sign, its background, and its changed words.
+    added: tuple[str, str, str] = "green", "", "reverse"
+    removed: tuple[str, str, str] = "red", "", "reverse"
     ctrl_enter: bool = False
 
     @property
@@ -52,6 +55,10 @@ def on_background(background: Rgb, ctrl_enter: bool = False) -> Look:
         towards = 255 if dark else 0
         return "#" + "".join(f"{round(part + (towards - part) * share):02x}" for part in background)
 
+    def wash(colour: str, share: float) -> str:
+        pairs = zip(background, bytes.fromhex(colour[1:]), strict=True)
+        return "on #" + "".join(f"{round(part + (to - part) * share):02x}" for part, to in pairs)
+
     attention, working, good, bad, accent = (
         ("#e8b454", "#62b6e0", "#86c97a", "#ee7a80", "#b9a0f5")
         if dark
@@ -64,6 +71,8 @@ def on_background(background: Rgb, ctrl_enter: bool = False) -> Look:
         selected=f"on {tint(0.09 if dark else 0.06)}",
         button=f"on {tint(0.16 if dark else 0.1)}",
         primary=f"bold {tint(0)} on {accent}",
+        added=(good, wash(good, 0.12), wash(good, 0.3)),
+        removed=(bad, wash(bad, 0.12), wash(bad, 0.3)),
         ctrl_enter=ctrl_enter,
     )
 

@@ -9,6 +9,7 @@ import sys
 import time
 import tty
 
+from cooee.agents.demo import shop
 from cooee.agents.demo.stories import STORIES
 from cooee.core.text import visible
 
@@ -44,8 +45,12 @@ def _tell(event: str, **news: object) -> None:
 
 
 class Stage:
-    def __init__(self, pace: float) -> None:
-        self._pace = pace
+    def __init__(self, pace: float, writes: bool) -> None:
+        self._pace, self._writes = pace, writes
+
+    def write(self, files: dict[str, str]) -> None:
+        if self._writes:
+            shop.write(".", files)
 
     def tool(self, text: str, seconds: float) -> None:
         _tell("tool", text=text)
@@ -104,11 +109,13 @@ def _read_prompt() -> str:
                 draft += key
 
 
-def main(name: str, pace: str = "1") -> None:
+def main(name: str, pace: str = "1", mode: str = "") -> None:
+    """Only with the `mode` "write" does a story change files."""
     tty.setcbreak(0)
     print("\x1b[?2004h", end="")
     _show("A scripted agent from `cooee demo`. It calls no model and runs no command.\n", "2")
-    stage, story = Stage(float(pace)), STORIES[name][1] if name in STORIES else None
+    stage = Stage(float(pace), mode == "write")
+    story = STORIES[name][1] if name in STORIES else None
     _tell("ready")
     while True:
         prompt = _read_prompt()

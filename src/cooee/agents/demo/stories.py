@@ -3,9 +3,13 @@
 from collections.abc import Callable
 from typing import Protocol
 
+from cooee.agents.demo import shop
+
 
 class Stage(Protocol):
     def tool(self, text: str, seconds: float) -> None: ...
+
+    def write(self, files: dict[str, str]) -> None: ...
 
     def ask(
         self, kind: str, text: str, options: list[str], detail: str = "", form: str = "text"
@@ -47,6 +51,7 @@ def rate_limits(stage: Stage) -> str:
         "question", "Where should the counters live?", ["Redis", "Postgres", "In memory"]
     )
     stage.tool("Write api/limits.py", 4)
+    stage.write(shop.with_rate_limits(store))
     stage.tool("Bash pytest tests/api", 8)
     return f"Each API key now gets **100 requests a minute**. The counters: {store}."
 

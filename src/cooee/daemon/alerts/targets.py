@@ -146,7 +146,7 @@ class Targets:
         return Message(
             title=alert.title,
             body=alert.body if show_text else "Open cooee to see it.",
-            tag=alert.link,
+            tag=alert.link.partition("&")[0],  # one for each session, whichever tab it opens
             url=alert.link,
             waiting=waiting,
             actions=actions,

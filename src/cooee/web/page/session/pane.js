@@ -1,9 +1,10 @@
-// One session: its conversation, screen and jobs, and what can be done to it.
+// One session: its conversation, change, screen and jobs, and what can be done to it.
 
 /** @import { Row, Session } from "../net/records.js" */
 /** @import { WireEvent } from "../net/wire.js" */
 
 import { isAbout, mayWrite } from "../net/store.js";
+import { Changes } from "../review/changes.js";
 import { button, h, redraw, say } from "../ui/dom.js";
 import { iconButton } from "../ui/icons.js";
 import { replaceHash, sessionUrl, toInbox } from "../ui/route.js";
@@ -20,7 +21,7 @@ import { Screen } from "./screen.js";
 
 // From here the conversation has the screen or the jobs beside it. pane.css has the same width.
 const WIDE = matchMedia("(min-width: 1280px)");
-const TABS = { conversation: "Conversation", screen: "Screen", jobs: "Jobs" };
+const TABS = { conversation: "Conversation", changes: "Changes", screen: "Screen", jobs: "Jobs" };
 
 export class Pane {
   #title = h("div", "title");
@@ -46,6 +47,7 @@ export class Pane {
   #conversation;
   #screen;
   #jobs;
+  #changes;
   #queue;
   #composer;
 
@@ -55,6 +57,7 @@ export class Pane {
     this.session = session;
     this.#conversation = new Conversation(session.id);
     this.#screen = new Screen(session.id);
+    this.#changes = new Changes(session.id);
     this.#jobs = new Jobs(session.id);
     this.#queue = new Queue(row);
     this.#composer = new Composer(row, session, () => this.#offerShortcut());
@@ -74,6 +77,7 @@ export class Pane {
       this.#conversation.element,
       this.#screen.element,
       this.#jobs.element,
+      this.#changes.element,
       h("footer", "", this.#queue.element, this.#retrying, this.#ended, this.#composer.element),
     );
     const options = { signal: this.#closing.signal };
@@ -96,6 +100,7 @@ export class Pane {
     });
     this.#screen.element.hidden = shown !== "screen";
     this.#jobs.element.hidden = shown !== "jobs";
+    this.#changes.show(shown === "changes");
     for (const { tab, element } of this.#tabs) {
       element.setAttribute("aria-pressed", String(tab === shown));
     }
@@ -120,6 +125,7 @@ export class Pane {
     drawRetrying(this.#retrying, row, session);
     this.#composer.update(row);
     this.#conversation.update(row);
+    this.#changes.update(session);
     this.#queue.update(row);
     this.#offerShortcut();
   }
@@ -139,6 +145,7 @@ export class Pane {
     this.#closing.abort();
     this.#conversation.deck.close();
     this.#composer.close();
+    this.#changes.close();
     this.element.remove();
   }
 
