@@ -1,6 +1,6 @@
 import sys
 
-from bench import asks, fleet, hosts, loads, page, relay, rules, shells, view, worktrees
+from bench import asks, fleet, hosts, loads, page, relay, review, rules, shells, view, worktrees
 from bench.report import HEADER
 from bench.rig import rig
 
@@ -18,6 +18,7 @@ BENCHMARKS = {
         worktrees.worktrees,
         hosts.hosts,
         view.view,
+        review.review,
         page.page,
         shells.pi_calls,
         shells.claude_calls,

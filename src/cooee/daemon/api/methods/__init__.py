@@ -12,6 +12,7 @@ from cooee.daemon.api.methods import (  # noqa: F401 (each registers its methods
     merging,
     notify,
     queue,
+    review,
     rules,
     sessions,
     starting,
@@ -27,6 +28,7 @@ VIEWING = frozenset(
     """session/list session/get session/log session/peek session/wait session/counts ask/list
     ask/get process/list process/tail view/rows view/detail view/screen view/markdown device/get
     queue/list queue/get
+    session/diff session/patch review/lines note/list
     device/subscribe device/forget session/turns view/changes session/steps
     rule/list""".split()
 )
