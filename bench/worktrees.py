@@ -3,6 +3,7 @@
 import contextlib
 import os
 import subprocess
+import time
 from functools import partial
 from pathlib import Path
 
@@ -12,7 +13,8 @@ from bench.rig import cpu_seconds, timed
 from cooee.system.paths import daemon_info
 
 FILES = int(os.environ.get("BENCH_FILES", "50000"))
-CHANGED, TREES = 500, 20
+TREES = int(os.environ.get("BENCH_TREES", "20"))
+CHANGED = 500
 
 
 def _name(number):
@@ -57,7 +59,10 @@ def worktrees(rig):
 
     with contextlib.ExitStack() as stack:
         row = Bystanders(rig, stack).row
-        yield row("Another session's slowest ask, while 20 worktrees are measured", scene, 1)
+        yield row(
+            "Another session's slowest ask: with no load", just(partial(time.sleep, 5)), 1, None
+        )
+        yield row(f"Another session's slowest ask, while {TREES} worktrees are measured", scene, 1)
     daemon = [daemon_info(rig.paths)["pid"]]
     session, path = next(iter(trees.items()))
     stat = partial(subprocess.run, ["git", "diff", "--stat"], cwd=path, capture_output=True)

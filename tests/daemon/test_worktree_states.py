@@ -178,3 +178,6 @@ def test_worktrees_lists_what_outlived_its_session_and_prunes_the_safe_ones(cooe
     assert {name for name, it in listed("prune").items() if it[2]} == {"commits", "cleaned"}
     assert [name for name, tree in trees.items() if tree.exists()] == ["dirty", "live"]
     assert list(listed()) == ["dirty"] and "cooee/mine" in git("branch")
+    cooee.project.rename(cooee.folder / "moved")
+    (found,) = cooee.client.call("worktree/prune", cwd="/", env=cooee.env)
+    assert found["path"] == str(trees["dirty"]) and "repository has moved" in found["holds"]

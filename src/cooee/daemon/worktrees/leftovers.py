@@ -84,16 +84,21 @@ class Leftovers:
         trees = glob.glob(
             os.path.join(glob.escape(self._paths.worktrees), "*/*"), include_hidden=True
         )
-        known = {repositories.identity(each) for each in (cwd, *trees)}
-        known |= {it.shared for live in self._sessions.values() if (it := live.session.worktree)}
-        known |= {it.shared for it in self._noted.values()}
+        recorded = [it for live in self._sessions.values() if (it := live.session.worktree)]
+        recorded += self._noted.values()
+        # An agent can point its tree's .git at settings of its own, so a record is trusted first.
+        trees = sorted(set(trees) - {it.path for it in recorded})
+        named = map(repositories.identity, (cwd, *trees))
+        ours = os.path.realpath(self._paths.worktrees)
+        known = {each for each in named if not Path(each).is_relative_to(ours)}
+        known |= {it.shared for it in recorded}
         found: list[records.Leftover] = []
         for shared in sorted(each for each in known if os.path.isfile(os.path.join(each, "HEAD"))):
             try:
                 found += await self._of_repository(shared, env, prune)
             except CooeeError as error:
                 found.append(_record(shared, None, None, str(error)))
-        for path in trees:
+        for path in (*trees, *self._noted):
             is_cut_off = not os.path.isdir(repositories.identity(path))
             if is_cut_off and os.path.isfile(os.path.join(path, ".git")):
                 why = "its repository has moved or is gone; `git worktree repair` there may help"
