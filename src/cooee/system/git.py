@@ -5,7 +5,10 @@ import contextlib
 import copy
 import os
 import re
+import signal
+import subprocess
 from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from tempfile import TemporaryFile
 
@@ -14,10 +17,49 @@ from cooee.core.text import one_line
 
 MERGES_FROM = 2, 38  # the first version that can try a merge without a checkout
 _PATIENCE = 600.0
+# Each waits for one git, perhaps for minutes, so they are not those of `asyncio.to_thread`.
+_threads = ThreadPoolExecutor(64, "git")
 
 
 class GitError(CooeeError):
     told = ""  # the end of what git, and the hooks and filters that it ran, wrote
+
+
+class _Run:
+    """One git, run from a thread. Starting a process holds its caller until the system has given
+    the new one a core, which on a busy machine would stall the loop at every command."""
+
+    def __init__(self, argv: list[str], env: dict[str, str], umask: int) -> None:
+        self._argv, self._env, self._umask = argv, env, umask
+        self._process: subprocess.Popen[bytes] | None = None
+        self._signal = 0
+
+    def send(self, number: int) -> None:
+        """Now, or as soon as it has started."""
+        self._signal = number
+        if self._process:
+            self._process.send_signal(number)
+
+    def to_its_end(self, given: str | Path) -> tuple[int, str, str]:
+        """Its status, its output, and the end of its errors."""
+        # Files rather than pipes, which a hook's background process would hold open.
+        with (
+            given.open("rb") if isinstance(given, Path) else TemporaryFile() as source,
+            TemporaryFile() as out,
+            TemporaryFile() as told,
+        ):
+            if isinstance(given, str):
+                os.pwrite(source.fileno(), os.fsencode(given), 0)
+            self._process = subprocess.Popen(
+                self._argv, env=self._env, stdin=source, stdout=out, stderr=told, umask=self._umask
+            )
+            if self._signal:
+                self._process.send_signal(self._signal)
+            status = self._process.wait()
+            for file in (out, told):
+                file.seek(0)
+            errors = told.read()[-4000:].decode(errors="replace").strip()
+            return status, os.fsdecode(out.read()).removesuffix("\n"), errors
 
 
 class Git:
@@ -69,39 +111,22 @@ class Git:
     async def _run(
         self, arguments: tuple[str, ...], given: str | Path, accept: int
     ) -> tuple[int, str]:
-        # Files rather than pipes, which a hook's background process would hold open.
-        with (
-            given.open("rb") if isinstance(given, Path) else TemporaryFile() as source,
-            TemporaryFile() as out,
-            TemporaryFile() as told,
-        ):
-            if isinstance(given, str):
-                os.pwrite(source.fileno(), os.fsencode(given), 0)
-            process = await asyncio.create_subprocess_exec(
-                *self._argv,
-                *arguments,
-                env=self._env,
-                stdin=source,
-                stdout=out,
-                stderr=told,
-                umask=self._umask,
-            )
-            try:
-                async with asyncio.timeout(_PATIENCE):
-                    status = await process.wait()
-            except TimeoutError:
-                process.kill()
-                raise CooeeError(f"git {arguments[0]} did not finish") from None
-            except asyncio.CancelledError:
-                with contextlib.suppress(ProcessLookupError):
-                    process.terminate()  # on which git removes its lock files
-                await process.wait()
-                raise
-            for file in (out, told):
-                file.seek(0)
-            if not 0 <= status <= accept:
-                raise _failure(arguments[0], told.read()[-4000:].decode(errors="replace").strip())
-            return status, os.fsdecode(out.read()).removesuffix("\n")
+        run = _Run([*self._argv, *arguments], self._env, self._umask)
+        ended = asyncio.get_running_loop().run_in_executor(_threads, run.to_its_end, given)
+        try:
+            await asyncio.wait([ended], timeout=_PATIENCE)
+        except asyncio.CancelledError:
+            run.send(signal.SIGTERM)  # on which git removes its lock files
+            with contextlib.suppress(OSError):
+                await ended
+            raise
+        if not ended.done():
+            run.send(signal.SIGKILL)
+            raise CooeeError(f"git {arguments[0]} did not finish")
+        status, output, told = ended.result()
+        if not 0 <= status <= accept:
+            raise _failure(arguments[0], told)
+        return status, output
 
     async def paths(self, *arguments: str, given: str = "", accept: int = 0) -> list[str]:
         listed = await self(arguments[0], "-z", *arguments[1:], given=given, accept=accept)

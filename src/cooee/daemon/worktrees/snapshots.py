@@ -7,12 +7,13 @@ file that was never committed does not end up in the repository, and `git gc` ca
 import asyncio
 import contextlib
 import os
+import secrets
 import shutil
 import stat
-import tempfile
+from collections.abc import AsyncIterator
 
 from cooee.system.git import Git
-from cooee.system.paths import write_private
+from cooee.system.paths import remove, write_private
 from cooee.system.threads import give_way
 
 # Of files that git does not track yet. A forgotten data set would be copied at every look.
@@ -41,14 +42,13 @@ async def take(
     """The tree's id, and the paths that it leaves out. `own` is git's folder for this checkout.
 
     Not `git add --all`, which runs git in each submodule with settings that an agent can write."""
-    with tempfile.TemporaryDirectory(dir=scratch, ignore_cleanup_errors=True) as folder:
-        index = os.path.join(folder, "index")
+    async with _temporary_file(scratch) as index:
         await asyncio.to_thread(_copy_index, os.path.join(own, "index"), index)
         git = git.using(GIT_INDEX_FILE=index)
         found = await asyncio.gather(
             git.paths("diff-files", "--name-status", "--no-renames", "--ignore-submodules=dirty"),
             git.paths("ls-files", "--others", "--exclude-standard") if new_files else _none(),
-            return_exceptions=True,  # or one would go on in a folder that is being deleted
+            return_exceptions=True,  # or one would outlive its index
         )
         tracked, new = map(_or_raise, found)
         states = dict(zip(tracked[1::2], tracked[::2], strict=True))
@@ -60,6 +60,16 @@ async def take(
             options = "--add", "--remove", "--replace", "--stdin"
             await git.paths("update-index", *options, given="\0".join(wanted))
         return await git("write-tree", "--missing-ok"), left_out
+
+
+@contextlib.asynccontextmanager
+async def _temporary_file(folder: str) -> AsyncIterator[str]:
+    """Only a name. It is deleted in a thread, since an index is large and the disk is busy."""
+    path = os.path.join(folder, f"index-{secrets.token_hex(6)}")
+    try:
+        yield path
+    finally:
+        await asyncio.to_thread(remove, path)
 
 
 async def _none() -> list[str]:
