@@ -28,6 +28,7 @@ _Reaction = Callable[[LiveSession, measuring.Measure, float], Awaitable[None]]
 class _Followed(Struct):
     seen: object = None  # what the session was doing at the last change
     last: measuring.Measure | None = None
+    compared: object = None  # its name and its files, when the others last heard of them
     measured_at: float = -math.inf
     is_running: bool = False
     is_due: bool = False
@@ -119,9 +120,12 @@ class States:
             state = TreeState(trouble=well_formed(str(error)) or "git took too long")
         if it.last and self.on_measured:
             await self.on_measured(live, it.last, as_of)
+        it.measured_at = time.monotonic()
         overlaps = self._overlaps(live, tree)
         await _store(live, structs.replace(state, as_of=as_of, overlaps=overlaps), size)
-        await self._compare(tree.shared)
+        if it.compared != (now := (live.session.name, it.last and it.last.files)):
+            it.compared = now
+            await self._compare(tree.shared)
         if it.last and before and (tip := it.last.source_tip) != before.source_tip:
             for other in self.of_repository(tree.shared):  # their base has moved too
                 last, theirs = self._followed[other.id].last, other.session.worktree
