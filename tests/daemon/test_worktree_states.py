@@ -128,7 +128,12 @@ def test_wait_gives_todays_figures_and_finished_work_is_counted_as_to_review(coo
     (row,) = cooee.client.call("view/rows")
     assert (row["group"], row["section"]) == ("done", "review")  # older front ends read `group`
     assert cooee("status") == "1 to review"
-    assert {key: it for key, it in cooee.json("status").items() if it} == {"review": 1}
+    assert {key: it for key, it in cooee.json("status").items() if it} == {
+        "done": 1,
+        "review": 1,
+        "review_done": 1,
+    }
+    assert cooee("status").strip() == "1 to review"
 
 
 def test_a_discard_names_what_goes_and_a_ref_keeps_what_git_can(cooee, git):

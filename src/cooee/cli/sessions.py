@@ -97,7 +97,7 @@ def status(parser: Parser) -> Action:
 
 def _status_line(counts: dict[str, int]) -> str:
     """A program that has not said what it does is listed under Working, so it counts there."""
-    told = {state: counts.get(state, 0) for state in _TOLD}
+    told = {state: counts.get(state, 0) - counts.get(f"review_{state}", 0) for state in _TOLD}
     told["working"] += counts["unknown"]
     return " · ".join(f"{number} {_TOLD[state]}" for state, number in told.items() if number)
 

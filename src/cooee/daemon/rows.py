@@ -53,16 +53,16 @@ def group(live: LiveSession) -> records.Group:
 
 
 def counted_as(
-    group: records.Group, state: records.State, tree: records.Worktree | None = None
-) -> str:
-    """So that each section's size is a sum of counts. Working is `working` and `unknown`."""
-    if section(group, state, tree) == "review":
-        return "review"
+    group: records.Group, state: records.State, tree: records.Worktree | None
+) -> list[str]:
+    """So that each section's size follows from the counts. Working is `working` and `unknown`. Work
+    to review stays in its state's count too, which scripts have always read."""
     if group == "needs_input":
-        return "waiting"
+        return ["waiting"]
     if group == "working":
-        return "unknown" if state == "unknown" else "working"
-    return "stopped" if state in ("unknown", "working") else state
+        return ["unknown" if state == "unknown" else "working"]
+    own = "stopped" if state in ("unknown", "working") else state
+    return [own, "review", f"review_{own}"] if section(group, state, tree) == "review" else [own]
 
 
 def of_session(asks: Asks, live: LiveSession) -> records.RowFacts:

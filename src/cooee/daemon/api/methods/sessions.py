@@ -111,10 +111,13 @@ async def wait(call: Call, params: Wait) -> records.Session:
         reached = await waiting.for_turn(live, params.jobs, params.timeout)
     else:
         reached = await waiting.wait(live, params.states, params.jobs, params.timeout)
-    await call.services.sessions.trees.fresh([live])
+
+    def left() -> float | None:
+        return params.timeout and max(0, params.timeout - (time.monotonic() - began))
+
+    await call.services.sessions.trees.fresh([live], left())
     if params.jobs and (check := live.session.check) and check.state == "running":  # just begun
-        left = params.timeout and max(0, params.timeout - (time.monotonic() - began))
-        return await wait(call, structs.replace(params, timeout=left))
+        return await wait(call, structs.replace(params, timeout=left()))
     return {**reached, "worktree": show.worktree(live.session)}
 
 
@@ -264,14 +267,12 @@ async def pin(call: Call, params: Pin) -> records.Session:
 async def counts(call: Call, params: Params) -> dict[str, int]:
     """How many listed sessions are in each state, as the agent view groups them: all that need
     input are `waiting`, as is an ask from outside any, and one that waits to retry is `working`.
-    One that has finished with a change in its worktree counts only as `review`."""
-    sessions = filter(is_listed, call.services.sessions.by_id.values())
-    counted = Counter(
-        counted_as(group(live), live.session.state, show.worktree(live.session))
-        for live in sessions
-    )
-    counted["waiting"] += len(call.services.asks.outside_sessions())
+    `review` is those that have finished with a change in their worktree, and `review_done`
+    how many of `done` are among them."""
+    counted = Counter(waiting=len(call.services.asks.outside_sessions()))
+    for live in filter(is_listed, call.services.sessions.by_id.values()):
+        counted.update(counted_as(group(live), live.session.state, show.worktree(live.session)))
     for row in (mirror.row(entry) for mirror in call.mirrors for entry in mirror.listed()):
         it = row["session"]
-        counted[counted_as(row["group"], it["state"], it["worktree"]) if it else "waiting"] += 1
-    return {state: counted[state] for state in (*_ORDER, "review")}
+        counted.update(counted_as(row["group"], it["state"], it["worktree"]) if it else ["waiting"])
+    return {state: counted[state] for state in (*_ORDER, "review", "review_done")}
