@@ -13,7 +13,7 @@ LATER = [
     (
         "daemon/state/show.py",
         '"state": it.state,\n        "cwd"',
-        '"state": "paused", "model": "m", "cwd"',
+        '"state": "paused", "mood": "m", "cwd"',
     ),
     ("daemon/api/methods/sessions.py", '    "stopped",\n', '    "stopped", "paused",\n'),
     ("daemon/state/show.py", '"kind": it.kind,\n', '"kind": "riddle",\n'),
@@ -48,6 +48,9 @@ def test_the_first_release_and_todays_code_serve_each_other(cooee, box, older):
     assert here("answer", row["ask"]["id"], "yes") == "answered: yes"
     assert here("send", "box/far", "more") == "submitted"
     if older == "there":
+        assert here.json("usage")["warnings"] == ["box is left out: it has an older cooee"]
+        assert here("usage", "box/far") == "It has reported no usage."
+    if older == "there":
         images_are_refused_rather_than_dropped(cooee)
     assert [turn["prompt"] for turn in here.json("log", "box/far")] == ["more"]
     if older == "there":
@@ -79,7 +82,7 @@ def test_values_of_a_later_host_come_as_their_stand_ins(cooee, box, caller):
     [listed], [ask] = here.json("ls"), here.json("asks")
     assert (listed["state"], listed["reachable"], ask["kind"]) == ("unknown", True, "screen")
     called = here.json("api", "session/get", '{"session": "box/far"}')
-    assert (called["state"], "model" in called) == ("unknown", False)
+    assert (called["state"], "mood" in called) == ("unknown", False)
     assert here.json("asks", ask["id"])["kind"] == "screen"
     if caller != "today":
         end_first_release(here)

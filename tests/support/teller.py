@@ -1,6 +1,8 @@
 """A session in a turn, whose hooks the test itself posts in Claude Code's place."""
 
 import json
+import time
+from datetime import UTC, datetime
 from pathlib import Path
 from urllib.request import ProxyHandler, Request, build_opener
 
@@ -17,8 +19,19 @@ class Teller:
         home.wait(self.id, "working")
 
     def post(self, event, **fields):
-        body = json.dumps({"hook_event_name": event, **fields}).encode()
-        request = Request(self._hook["url"], body, self._hook["headers"])
+        self._send("/hook", {"hook_event_name": event, **fields})
+
+    def use(self, tokens=1200, cost=0.25, percent=None, resets_in=3600, model="opus"):
+        """As the mod tells of a turn."""
+        at = datetime.fromtimestamp(time.time() + resets_in, UTC).isoformat()
+        limits = [{"kind": "five_hour", "percentUsed": percent, "resetsAt": at}] if percent else []
+        main, context = {"input_tokens": tokens, "output_tokens": 30}, {"tokens": 42, "window": 100}
+        told = {"model": model, "main": main, "context": context, "cost": cost, "limits": limits}
+        self._send("/usage", told)
+
+    def _send(self, route, body):
+        url = self._hook["url"].removesuffix("/hook") + route
+        request = Request(url, json.dumps(body).encode(), self._hook["headers"])
         build_opener(ProxyHandler({})).open(request).close()
 
     def _end_call(self):

@@ -46,6 +46,7 @@ COMMANDS = {
     "rename": ("sessions", "Give a session another name"),
     "pin": ("sessions", "Keep a session at the top of the agent view"),
     "unpin": ("sessions", "Stop keeping it there"),
+    "usage": ("usage", "Sum tokens and cost by day, agent and repository, and show plan limits"),
     "asks": ("asks", "List what needs you, or show one ask in full"),
     "answer": ("asks", "Answer an ask"),
     "rule": ("rule", "Allow a command for every agent in a repository; list and revoke rules"),

@@ -57,6 +57,8 @@ _DERIVED: dict[tuple[object, str], Callable[[dict[str, Any]], object]] = {
     ),
     (records.Question, "hints"): lambda it: [""] * len(_list(it.get("options"))),
     (records.Session, "reachable"): lambda _: True,
+    (records.Session, "usage"): lambda _: {},
+    (records.Started, "usage"): lambda _: {},
 }
 _MISSING = object()
 

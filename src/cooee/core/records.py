@@ -91,6 +91,38 @@ class Stall(TypedDict):
     job: str | None  # its command. Null for the turn
 
 
+class Usage(TypedDict):
+    input_tokens: int | None
+    output_tokens: int | None
+    context_percent: int | None
+    cost_usd: float | None
+
+
+class PlanLimit(TypedDict):
+    agent: str
+    host: str | None
+    window: str
+    used_percent: float
+    resets_at: float | None
+    reported_at: float
+
+
+class UsageSum(TypedDict):
+    day: str
+    agent: str
+    repository: str | None
+    host: str | None
+    input_tokens: int
+    output_tokens: int
+    cost_usd: float | None
+
+
+class UsageReport(TypedDict):
+    sums: list[UsageSum]
+    limits: list[PlanLimit]
+    warnings: list[str]
+
+
 class Session(TypedDict):
     id: str
     name: str
@@ -118,6 +150,9 @@ class Session(TypedDict):
     repository: str | None
     worktree: Worktree | None
     failure: Failure | None
+    model: str | None
+    usage: Usage
+    limits: list[PlanLimit]
     created_at: float
     changed_at: float
 
@@ -448,6 +483,7 @@ class Row(RowFacts):
     marks: list[Mark]
     badge: Literal["asleep", "unreachable", "stalled", "silent job"] | None
     place: str  # its agent and its folder
+    figures: str  # its model and usage, which only the peek and the pane show
     summary: str
     since: float  # when it began to wait, or last changed
     starting: bool  # it has no process yet, and is about to get one

@@ -9,7 +9,7 @@ from typing import Any, Protocol
 from cooee.client.alerts import Alerts
 from cooee.client.events import greeting
 from cooee.core.errors import NOT_FOUND, TIMED_OUT, CooeeError
-from cooee.core.records import Detail, Row, Steps
+from cooee.core.records import Detail, PlanLimit, Row, Steps
 from cooee.system.paths import Paths
 from cooee.view.requests import Requests
 from cooee.wire import events, frames
@@ -38,6 +38,7 @@ def _source(row: Row) -> int | str | None:
 class Feed:
     def __init__(self, paths: Paths, requests: Requests, display: Display) -> None:
         self.rows: dict[str, Row] = {}
+        self.limits: list[PlanLimit] = []  # those that are near
         self.alerts: Alerts | None = None
         self._paths, self._requests, self._display = paths, requests, display
         self._watched: str | None = None
@@ -75,6 +76,7 @@ class Feed:
     async def _follow(self) -> None:
         seq = (await self._requests.fetch("daemon/status"))["seq"]
         self.rows = {row["key"]: row for row in await self._requests.fetch("view/rows")}
+        self.limits = await self._requests.fetch("view/limits")
         if self.alerts is None or self.alerts.seq > seq:
             waiting = (
                 key
@@ -134,6 +136,8 @@ class Feed:
                 terminals=[each for each in stale if isinstance(each, int)],
                 hosts=[each for each in stale if isinstance(each, str)],
             )
+            if self.limits or any(row["session"] and row["session"]["limits"] for row in fresh):
+                self.limits = await self._requests.fetch("view/limits")
             kept = (row for row in self.rows.values() if _source(row) not in (None, *stale))
             self.rows = {row["key"]: row for row in (*kept, *fresh)}
             self._display.show_rows()

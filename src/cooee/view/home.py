@@ -13,6 +13,7 @@ from textual.widgets import Input, Static
 
 from cooee import agents
 from cooee.core.asks import groups
+from cooee.core.display.usage import limit_words, stands_until
 from cooee.core.records import Ask, Detail, Row, Steps
 from cooee.core.text import one_line
 from cooee.view import rows
@@ -60,6 +61,7 @@ class Home(Screen[None]):
         self._title = ""
         self._notice: Text | None = None
         self._notice_timer: Timer | None = None
+        self._limit_timer: Timer | None = None
         self._peeked: tuple[str | None, float] = None, 0.0
 
     def compose(self) -> ComposeResult:
@@ -259,6 +261,7 @@ class Home(Screen[None]):
             ((marked := len(self.listing.marked)) and f"{marked} selected", look.accent),
             (self.options.read_only and "read-only", look.muted),
             (self.options.label, look.muted),
+            (self._near_limit(), look.attention),
         ):
             if text:
                 line.append(f"   {text}", style)
@@ -266,6 +269,16 @@ class Home(Screen[None]):
         if (title := f"({waiting}) cooee" if waiting else "cooee") != self._title:
             self._title = title
             self.write_title()
+
+    def _near_limit(self) -> str:
+        """The fullest. No event tells of its reset, so a timer draws the header again."""
+        if self._limit_timer:
+            self._limit_timer.stop()
+        for limit in self.feed.limits:
+            if (left := stands_until(limit) - time.time()) > 0:
+                self._limit_timer = self.set_timer(min(left, 60), self._show_header)
+                return limit_words(limit)
+        return ""
 
     def write_title(self) -> None:
         self.write_to_terminal(f"\x1b]2;{self._title}\x1b\\")

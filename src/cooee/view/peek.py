@@ -83,6 +83,7 @@ class Peek(Vertical, can_focus=True):
         )
         self.steps, self._answer = StepList(look, self._on_steps_resized), Static(id="answer")
         self._queue, self._queue_lines = Static(id="queue", classes="cropped"), 0
+        self._figures = Static(id="figures")  # in the gap below the heading, so nothing moves
         self._look, self._requests = look, requests
         self._detail: Detail | None = None
         self._drawn: object = None
@@ -95,6 +96,7 @@ class Peek(Vertical, can_focus=True):
 
     def compose(self) -> ComposeResult:
         yield self._heading
+        yield self._figures
         with self.story:
             yield self._turns
             yield self.steps
@@ -145,6 +147,7 @@ class Peek(Vertical, can_focus=True):
     def redraw(self) -> None:
         row, ask, look = self.row, self.form.ask, self._look
         self._heading.update(self._title(row) if row else "", layout=False)
+        self._figures.update(Text(f"  {row['figures']}" if row else "", look.muted), layout=False)
         drawn = (
             self._detail and {**self._detail, "ask": None},
             row and row["session"] and row["session"]["note"],

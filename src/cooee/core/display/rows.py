@@ -9,6 +9,7 @@ from typing import Literal
 
 from cooee.core import landing, worktrees
 from cooee.core.display.badges import condition
+from cooee.core.display.usage import figures
 from cooee.core.records import Action, Row, RowFacts, Session, State
 from cooee.core.text import one_line
 
@@ -31,6 +32,7 @@ def describe(facts: RowFacts) -> Row:
         "marks": worktrees.marks(tree) if tree else [],
         "badge": condition(session) if session else None,
         "place": _place(session) if session else "",
+        "figures": " · ".join(figures(session)) if session else "",
         "summary": _summary(facts),
         "since": facts["rank"][1] if waits else -facts["rank"][1],
         "starting": starting,

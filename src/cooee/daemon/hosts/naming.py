@@ -15,6 +15,7 @@ from cooee.wire import events
 _ID = re.compile(r"(ask:)?[0-9A-Za-z_-]{1,64}")
 _SGR = re.compile(r"(\x1b\[[0-9;:]*m)")
 _SHARED_CAUSES = "outage:", "rate_limit:", "usage_limit:"
+_LIMITS = 50
 _LATEST = 1e11  # seconds; a later time breaks the calendar
 
 
@@ -26,8 +27,13 @@ def _check(*numbers: float | None, below: float = _LATEST) -> None:
 def _check_session(it: records.Session) -> None:
     _check(it["created_at"], it["changed_at"], it["failure"]["retry_at"] if it["failure"] else None)
     _check(*(each["since"] for each in it["stalls"]))
+    _check_usage(it["usage"])
     if not 0 < it["terminal"] < 1 << 32:
         raise ValueError("a terminal's number is out of range")
+
+
+def _check_usage(it: records.Usage | records.UsageSum) -> None:
+    _check(it["input_tokens"], it["output_tokens"], it["cost_usd"], below=1e18)
 
 
 def _check_ask(it: records.Ask) -> None:
@@ -75,6 +81,8 @@ class Naming:
             "summary": one_line(it["summary"][:400]),
             "note": it["note"] and one_line(it["note"][:1000]),
             "worktree": it["worktree"] and self._worktree(it["worktree"]),
+            "model": it["model"] and one_line(it["model"][:100]),
+            "limits": list(map(self.limit, it["limits"][:_LIMITS])),
             "host": self._host,
             "reachable": True,
         }
@@ -86,6 +94,16 @@ class Naming:
         ]
         overlaps, link = list(map(self.id, it["overlaps"])), link_in(it["pull_request"] or "")
         return {**it, "overlaps": overlaps, "shared_files": shared, "pull_request": link}
+
+    def limit(self, it: records.PlanLimit) -> records.PlanLimit:
+        _check(it["used_percent"], it["resets_at"], it["reported_at"])
+        agent, window = one_line(it["agent"][:40]), one_line(it["window"][:40])
+        return {**it, "host": self._host, "agent": agent, "window": window}
+
+    def usage_sum(self, it: records.UsageSum) -> records.UsageSum:
+        _check_usage(it)
+        day, agent = one_line(it["day"][:10]), one_line(it["agent"][:40])
+        return {**it, "host": self._host, "day": day, "agent": agent}
 
     def ask(self, it: records.Ask) -> records.Ask:
         _check_ask(it)
@@ -173,6 +191,9 @@ class Naming:
                 _check(it["expires_at"])
             case records.Diff:
                 return {**it, "session": self.id(it["session"])}
+            case records.UsageReport:
+                sums, limits = map(self.usage_sum, it["sums"]), map(self.limit, it["limits"])
+                return {"sums": list(sums), "limits": list(limits), "warnings": []}
             case records.Output:
                 return {**it, "text": visible(it["text"])}
             case records.Picture:  # colours, and no other sequence

@@ -84,6 +84,7 @@ RELAYED: dict[str, Any] = {
     **dict.fromkeys(("session/mend", "session/pull_request"), records.Sent),
     "ask/list": list[records.Ask],
     "process/tail": records.Output,
+    "usage/get": records.UsageReport,
     "view/detail": records.Detail,
     "view/screen": records.Picture,
 }

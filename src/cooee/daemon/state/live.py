@@ -16,13 +16,14 @@ from msgspec import DecodeError, Raw, json, structs
 from cooee import __version__, agents
 from cooee.agents.adapter import Adapter
 from cooee.agents.inert import Inert, Unloaded
+from cooee.core import records
 from cooee.core.asks.ledger import AskLedger
 from cooee.core.clock import Clock
 from cooee.core.errors import NOT_FOUND, CooeeError
 from cooee.core.model import Ask, Prompt, RetryRules, Session
 from cooee.core.session import failures, lifecycle, names
 from cooee.core.session.ledger import Ledger
-from cooee.daemon.state import salvage, show
+from cooee.daemon.state import salvage, show, usage_sums
 from cooee.daemon.state.command_history import CommandHistory
 from cooee.daemon.state.committed import Committed
 from cooee.daemon.state.event_log import EventLog
@@ -276,6 +277,20 @@ class LiveSession(AskOwner):
         self._shown = show.session(self.ledger)
         self._running, self._seen = not session.ended, session.seen
         self._before_turns = session.before_turns
+        self._summed = session.usage
+
+    def _save_usage(self, before: records.Session) -> records.Session:
+        """Gives the record with its usage as it is now. That changes with each response, so it is
+        told as a step is, and not in the journal."""
+        session, now = self.session, self._shown
+        usage_sums.add(self._store, session, self._summed, self.ledger.now)
+        self._summed = session.usage
+        if now["limits"] != before["limits"]:
+            usage_sums.keep_limits(self._store, session)
+        after = before.copy()
+        after["model"], after["usage"], after["limits"] = now["model"], now["usage"], now["limits"]
+        self._has_stepped |= after != before
+        return after
 
     def _save(self, deliver: bool) -> list[events.Event]:
         ledger, session, shown = self.ledger, self.session, self._shown
@@ -316,6 +331,7 @@ class LiveSession(AskOwner):
         self._has_stepped = has_new_summary or bool(ledger.steps.changed)
         if has_new_summary:
             shown = {**shown, "summary": self._shown["summary"]}
+        shown = self._save_usage(shown)
         # That a failure or a result has been seen changes no field of the record. It needs an event
         # all the same, or another machine would send an alert that it was holding back.
         noticed = session.seen and not self._seen and session.state in ("done", "failed")

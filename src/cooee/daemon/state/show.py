@@ -45,9 +45,31 @@ def session(ledger: Ledger) -> records.Session:
         "repository": it.repository,
         "worktree": worktree(it),
         "failure": _failure(it.failure) if it.failure and it.failure.decided else None,
+        "model": it.model,
+        "usage": {
+            "input_tokens": it.usage.input_tokens,
+            "output_tokens": it.usage.output_tokens,
+            "context_percent": it.usage.context_percent,
+            "cost_usd": it.usage.cost_usd and round(it.usage.cost_usd, 6),
+        },
+        "limits": plan_limits(it),
         "created_at": it.created_at,
         "changed_at": it.changed_at,
     }
+
+
+def plan_limits(it: Session) -> list[records.PlanLimit]:
+    return [
+        {
+            "agent": it.agent,
+            "host": None,
+            "window": each.name,
+            "used_percent": each.used_percent,
+            "resets_at": each.resets_at,
+            "reported_at": each.reported_at,
+        }
+        for each in it.limits
+    ]
 
 
 def _failure(it: Failure) -> records.Failure:

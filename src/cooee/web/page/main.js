@@ -4,6 +4,7 @@ import { ensurePaired, takeSecret } from "./device/pairing.js";
 import { reconcile, retract, wasTurnedOff } from "./device/push.js";
 import { openSettings } from "./device/settings.js";
 import { Inbox } from "./inbox/inbox.js";
+import { drawLimit, limitLine } from "./inbox/limit.js";
 import {
   connect,
   mayWrite,
@@ -82,6 +83,7 @@ function drawAll() {
   inbox.update(!pane && !document.hidden);
   rows.update(pane?.session.id ?? null);
   drawCounts();
+  drawLimit(draw);
   say(byId("offline"), store.offline ? "Offline. Trying to reconnect…" : "");
   byId("to-inbox").setAttribute("aria-current", String(!pane));
   byId("bottom").hidden = !mayWrite();
@@ -120,6 +122,7 @@ function firstLoad() {
   if (route().session && !pane) toast("That session is no longer listed.");
 }
 
+byId("top").append(limitLine);
 fill(byId("tools"), viewOnly, nudge, iconButton("settings", "This device", settings));
 fill(byId("to-inbox"), icon("inbox"), h("b", "", "Inbox"), tally);
 fill(byId("bottom"), button("launch", openLauncher, icon("plus"), "New session"));

@@ -17,6 +17,7 @@ from cooee.daemon.api.methods import (  # noqa: F401 (each registers its methods
     sessions,
     starting,
     steps,
+    usage,
     view,
     web,
     worktrees,
@@ -29,7 +30,7 @@ VIEWING = frozenset(
     ask/get process/list process/tail view/rows view/detail view/screen view/markdown device/get
     queue/list queue/get
     session/diff session/patch review/lines note/list
-    device/subscribe device/forget session/turns view/changes session/steps
+    device/subscribe device/forget session/turns view/changes session/steps usage/get
     rule/list""".split()
 )
 

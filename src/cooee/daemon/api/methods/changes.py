@@ -10,6 +10,7 @@ from msgspec import Struct
 from cooee.core import records
 from cooee.core.display.rows import describe
 from cooee.daemon import rows
+from cooee.daemon.api.methods import usage
 from cooee.daemon.api.methods.table import Call, Params, method
 from cooee.daemon.state.event_log import place
 
@@ -41,6 +42,7 @@ class Changes(TypedDict):
     sources: list[str] | None
     rows: list[records.Row]
     asks: list[records.Ask]
+    limits: list[records.PlanLimit]  # all that are near
 
 
 @method("view/changes", public=False)
@@ -79,6 +81,7 @@ async def changes(call: Call, params: Since) -> Changes:
     return {
         "cursor": now,
         "sources": None if sources is None else sorted(sources),
+        "limits": usage.near_limits(call),
         "rows": [describe(each) for each in facts],
         "asks": sorted(shown, key=lambda ask: -ask["elapsed_seconds"]),
     }

@@ -16,6 +16,7 @@
  * @property {Mark[]} marks
  * @property {"asleep" | "unreachable" | "stalled" | "silent job" | null} badge
  * @property {string} place
+ * @property {string} figures
  * @property {string} summary
  * @property {number} since
  * @property {boolean} starting
@@ -158,6 +159,9 @@
  * @property {string | null} repository
  * @property {Worktree | null} worktree
  * @property {Failure | null} failure
+ * @property {string | null} model
+ * @property {Usage} usage
+ * @property {PlanLimit[]} limits
  * @property {number} created_at
  * @property {number} changed_at
  */
@@ -292,6 +296,24 @@
  * @property {"usage_limit" | "rate_limit" | "outage" | "login" | "context" | "other"} kind
  * @property {string} message
  * @property {number | null} retry_at
+ */
+
+/**
+ * @typedef {object} Usage
+ * @property {number | null} input_tokens
+ * @property {number | null} output_tokens
+ * @property {number | null} context_percent
+ * @property {number | null} cost_usd
+ */
+
+/**
+ * @typedef {object} PlanLimit
+ * @property {string} agent
+ * @property {string | null} host
+ * @property {string} window
+ * @property {number} used_percent
+ * @property {number | null} resets_at
+ * @property {number} reported_at
  */
 
 /**

@@ -1,6 +1,6 @@
 // What the daemon last said. Events only tell the page to ask again, so it decides nothing itself.
 
-/** @import { Ask, OwnDevice, Row, Session } from "./records.js" */
+/** @import { Ask, OwnDevice, PlanLimit, Row, Session } from "./records.js" */
 /** @import { WireEvent } from "./wire.js" */
 
 import { say } from "../ui/dom.js";
@@ -16,6 +16,8 @@ export const store = {
   rows: [],
   /** @type {Ask[]} */
   asks: [],
+  /** Those that are near, fullest first. @type {PlanLimit[]} */
+  limits: [],
   loaded: false,
   /** How often the daemon has answered. */
   fetches: 0,
@@ -65,9 +67,10 @@ export function askedAt(ask) {
 
 /**
  * As `Changes` in daemon/api/methods/changes.py has it.
- * @param {{cursor: object, sources: string[] | null, rows: Row[], asks: Ask[]}} changes
+ * @param {{cursor: object, sources: string[] | null, rows: Row[], asks: Ask[],
+ *   limits: PlanLimit[]}} changes
  */
-function take({ cursor: next, sources, rows, asks }) {
+function take({ cursor: next, sources, rows, asks, limits }) {
   const stale = new Set(sources);
   const kept = store.rows.filter(({ key, session }) => {
     const host = key.slice(0, key.lastIndexOf("/") + 1);
@@ -84,6 +87,7 @@ function take({ cursor: next, sources, rows, asks }) {
   const rank = (ask) => Number(ask.kind === "next_step");
   store.asks = [...all.values()].sort((a, b) => rank(a) - rank(b));
   store.rows = [...kept, ...rows];
+  store.limits = limits;
   cursor = next;
 }
 

@@ -26,6 +26,7 @@ const TABS = { conversation: "Conversation", changes: "Changes", screen: "Screen
 export class Pane {
   #title = h("div", "title");
   #menu = iconButton("more", "Session actions", () => showActions(this.#row, this.session));
+  #figures = h("p", "figures");
   #jobCount = h("span", "count");
   #tabs = Object.entries(TABS).map(([tab, label]) => {
     const pick = () => {
@@ -78,7 +79,15 @@ export class Pane {
       this.#screen.element,
       this.#jobs.element,
       this.#changes.element,
-      h("footer", "", this.#queue.element, this.#retrying, this.#ended, this.#composer.element),
+      h(
+        "footer",
+        "",
+        this.#figures,
+        this.#queue.element,
+        this.#retrying,
+        this.#ended,
+        this.#composer.element,
+      ),
     );
     const options = { signal: this.#closing.signal };
     document.addEventListener("keydown", (event) => this.#onKey(event), options);
@@ -117,6 +126,8 @@ export class Pane {
       h("h2", "", oneLine(session.name)),
       h("p", "facts", iconOf(row), h("span", "", facts), branch(session, row.marks[0])),
     ]);
+    say(this.#figures, row.figures);
+    this.#figures.hidden = !row.figures;
     say(this.#jobCount, session.jobs ? String(session.jobs) : "");
     const ended = !row.actions.includes("prompt");
     this.#menu.hidden = this.#composer.element.hidden = !mayWrite();
