@@ -31,7 +31,7 @@ def test_a_job_that_listens_or_has_run_for_ten_minutes_holds_no_alert_back(cooee
     listen()
     assert inbox.take()["title"] == "serves is done"
 
-    cooee.kill_daemon()
+    cooee("daemon", "stop")  # after a kill, a holder might start one before the store is changed
     with closing(sqlite3.connect(cooee.paths.store)) as store, store:
         earlier = "json_set(data, '$.started_at', json_extract(data, '$.started_at') - 595)"
         store.execute(f"UPDATE jobs SET data = {earlier}")

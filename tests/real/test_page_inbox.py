@@ -4,6 +4,7 @@ import signal
 
 from playwright.sync_api import expect
 
+from cooee.core import record_versions, records
 from cooee.core.display.rows import describe
 from tests.real.browser import DEMO, DESKTOP, answer_of, ask, button, card, open_pane, story
 
@@ -118,7 +119,7 @@ def test_a_view_only_device_sees_the_question_and_the_answer_and_no_buttons(cooe
     pane = open_pane(page, "release notes")
     expect(pane.locator(".prose")).to_contain_text("Exports can be resumed")
     page.keyboard.press("Control+Enter")
-    expect(pane.get_by_role("button")).to_have_text(["Screen", "Jobs", "Wrap"])
+    expect(pane.get_by_role("button")).to_have_text(["Changes", "Screen", "Jobs", "Wrap"])
     expect(pane.get_by_role("textbox")).to_have_count(0)
     assert cooee.client.session(session)["state"] == "done"  # not marked as seen
     cooee("answer", step["id"], "--choice", "2")
@@ -160,7 +161,9 @@ def test_a_row_shows_a_worktree_sleep_and_a_lost_host(cooee, web):
     more = {
         "here": {
             "hibernated": True,
-            "worktree": {"branch": "fix", "files": 1, "added": 12, "removed": 3},
+            "worktree": record_versions.read(
+                records.Worktree, {"branch": "fix", "files": 1, "added": 12, "removed": 3}
+            ),
         },
         "there": {"id": "box/1", "name": "box/there", "host": "box", "reachable": False},
     }

@@ -67,7 +67,7 @@ def test_one_answer_lasts_for_all_three_agents(cooee, model, claude, codex, pi):
     view.shows("Allowed for 8 hours")
     view.type("q")
     for chat in chats.values():
-        assert chat.done() and has_run(chat)
+        assert cooee.wait(chat.id, "done", "idle") and has_run(chat)  # the view has seen one
 
     cooee.kill_daemon()
     fourth = start(pi, worktree=True)

@@ -45,7 +45,7 @@ def _tell(event: str, **news: object) -> None:
 
 
 class Stage:
-    def __init__(self, pace: float, writes: bool) -> None:
+    def __init__(self, pace: float, writes: bool = False) -> None:
         self._pace, self._writes = pace, writes
 
     def write(self, files: dict[str, str]) -> None:

@@ -27,7 +27,7 @@ _ORDER: tuple[records.State, ...] = (
     "unknown",
     "stopped",
 )
-_PAGE_TURNS, _PAGE_SIZE = 100, 128 * limits.KIB
+_PAGE_TURNS, _PAGE_SIZE = 100, 64 * limits.KIB
 
 Count = Annotated[int, Meta(ge=1, le=10**9)]
 
