@@ -1,5 +1,6 @@
 """Each real agent's steps, as they happen."""
 
+import re
 from operator import itemgetter
 from threading import Event
 
@@ -30,6 +31,11 @@ def tool_hooks(cooee, chat):
     return transcript.read_text().count('"hookEvent":"PostToolUse"')
 
 
+def trips_to_mod(log):
+    """The events for which Claude went to the mod's thread, even just to test a matcher."""
+    return re.findall(r"hooks module cooee-calls@inline (\S+) settled", log.read_text())
+
+
 @pytest.mark.parametrize("name", ["claude", "claude without its mod", "codex", "pi"])
 def test_a_turn_shows_as_it_runs_and_takes_no_place_in_the_journal(request, cooee, model, name):
     agent = request.getfixturevalue(name.split()[0])
@@ -38,7 +44,11 @@ def test_a_turn_shows_as_it_runs_and_takes_no_place_in_the_journal(request, cooe
     finish, go_on = cooee.gate(), say("All done.", gate=Event())
     first = Reply(text="Let me look.", calls=run(agent, "echo found it").calls, gate=Event())
     model.on("look", first, run(agent, "echo broke; exit 3"), run(agent, "cat gate"), go_on)
-    flags = {"claude": ["--allowedTools", "Bash"], "codex": ["--sandbox", "danger-full-access"]}
+    log = cooee.folder / "debug.log"
+    flags = {
+        "claude": ["--allowedTools", "Bash", f"--debug-file={log}"],
+        "codex": ["--sandbox", "danger-full-access"],
+    }
     chat = agent.chat("look", *flags.get(agent.name, []))
     cooee.until(lambda: cooee.client.call("session/steps", session=chat.id)["thinking_since"])
     chat.reached_model("look")
@@ -69,6 +79,10 @@ def test_a_turn_shows_as_it_runs_and_takes_no_place_in_the_journal(request, cooe
     assert printed.count("All done.") == 1
     if agent.name == "claude":
         assert bool(tool_hooks(cooee, chat)) == name.endswith("mod")
+    if name == "claude":
+        cooee.until(lambda: "classic.Stop" in trips_to_mod(log))
+        of_calls = [event for event in trips_to_mod(log) if "tool" in event.lower()]
+        assert sorted(of_calls) == ["classic.PostToolUseFailure", *["tool.call"] * 3]
 
 
 def test_claudes_subagent_refusal_and_compaction(cooee, claude, model):

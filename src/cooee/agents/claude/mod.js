@@ -10,12 +10,15 @@ const LONGEST_GATHER_MS = 1000;
 const BATCH_CHARACTERS = 500_000;
 const KEPT_CHARACTERS = 2000; // at each end of a long text in a result
 const DECISION_MS = 3000;
-// Each event that a mod hears costs Claude about 3% of a quick call. So the end of these is read
-// from their result, and only other tools are heard of a second time.
-const QUICK_TOOLS = ["Bash", "Read", "Grep", "Glob"];
-const OTHER_TOOLS = /^(?!(Bash|Read|Grep|Glob)$)/;
 // The daemon must know of these before their dialog opens, which would take a prompt as its answer.
 const QUESTIONS = ["AskUserQuestion", "ExitPlanMode"];
+// Each event that a mod hears is a trip to another thread, so a call's end is read from its result.
+// The hook at the end of these tells more: the answers, or the mode or folder from then on.
+const HEARD_TWICE = [
+  ...QUESTIONS,
+  ...["Edit", "Write", "NotebookEdit", "EnterPlanMode"],
+  ...["EnterWorktree", "ExitWorktree", "Agent", "Task"],
+];
 
 /** @type {string[]} */
 let waiting = [];
@@ -101,7 +104,7 @@ async function onCall($, e, next) {
     if (QUESTIONS.includes(tool)) await flush($);
   }
   const given = call.tool_input === input ? e : { ...e, ...call.tool_input };
-  return QUICK_TOOLS.includes(tool) ? run($, call, () => next(given)) : next(given);
+  return HEARD_TWICE.includes(tool) ? next(given) : run($, call, () => next(given));
 }
 
 /** One that fails has an event of its own, and one that is refused has none. */
@@ -200,7 +203,8 @@ async function takeOver($, e, next) {
 export function register(on) {
   on("plugin.register", takeOver);
   on("tool.call", onCall);
-  on("classic.PostToolUse", { tool_name: OTHER_TOOLS }, onEnd);
+  // No RegExp here: Claude tests one in the mod's thread, so every call would make the trip.
+  on("classic.PostToolUse", { tool_name: HEARD_TWICE }, onEnd);
   on("classic.PostToolUseFailure", onEnd);
   on("classic.PermissionRequest", onRequest);
   on("classic.UserPromptSubmit", inOrder);
