@@ -13,7 +13,7 @@ _USED = (
     records.OwnDevice,
     records.Rule,
 )
-_USED += records.Diff, records.PatchLines, records.Sent
+_USED += records.Diff, records.PatchLines, records.Sent, records.MergePlan, records.Merged
 _SIMPLE = {str: "string", int: "number", float: "number", bool: "boolean", type(None): "null"}
 
 

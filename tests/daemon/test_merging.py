@@ -84,8 +84,11 @@ def test_each_refusal_changes_nothing(cooee, git):
     tree = start(cooee, "one")
     git.write({"a": "agent\n", "x.local": "agent\n"}, tree)
     git("add", "-f", "x.local", cwd=tree)
-    seen = cooee.client.call("merge/plan", session="one")["tree"]
+    seen = cooee.json("diff", "one")["tree"]
     git.write({"unseen": "?\n"}, tree)
+    cooee.client.call("session/diff", session="one", shown=False)
+    refused("has changed since you saw it", message="Work")
+    cooee.client.call("session/diff", session="one")
     refused("has changed since you saw it", tree=seen, message="Work")
     (git.folder / "a").unlink()
     refused("your uncommitted work on a", message="Work")

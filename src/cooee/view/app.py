@@ -14,9 +14,9 @@ from textual.widgets import Input
 from cooee.client import connection, shell
 from cooee.client.attach import attach
 from cooee.core.errors import CooeeError
-from cooee.core.records import Session
+from cooee.core.records import Row, Session
 from cooee.core.text import count
-from cooee.view import removing
+from cooee.view import merging, removing
 from cooee.view.boxes import SEND_KEYS, Box
 from cooee.view.dialogs import Confirm, Draft, Help, NewSession, Rename
 from cooee.view.driver import Driver
@@ -24,6 +24,7 @@ from cooee.view.home import Home
 from cooee.view.jobs import Jobs
 from cooee.view.options import Options
 from cooee.view.queue import Queue
+from cooee.view.requests import Requests
 from cooee.view.review import Review
 from cooee.view.rows import short_path
 from cooee.view.rules import NewRule, RuleList
@@ -66,6 +67,9 @@ _KEYS = {
     "s": "stop",
     "u": "resume",
     "x,delete": "remove",
+    "m": "merge",
+    "f": "ask_agent('mend')",
+    "P": "ask_agent('pull_request')",
     "X": "discard",
     "asterisk": "mark",
     "question_mark": "help",
@@ -114,7 +118,8 @@ class AgentView(App[None]):
         await super().on_event(event)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        if self.screen is not self.home:
+        is_of_change = isinstance(self.screen, Review) and action in ("merge", "ask_agent")
+        if self.screen is not self.home and not is_of_change:
             return action in ("quit", "focus_next", "focus_previous")
         return not isinstance(self.focused, Box | Input) or action in (*_WHILE_TYPING, "quit")
 
@@ -391,6 +396,29 @@ class AgentView(App[None]):
             one = "Its process ends, and cooee forgets its turns."
             several = "Their processes end, and cooee forgets their turns."
             removing.ask(self.home, "Remove", sessions, several if sessions[1:] else one)
+
+    def _front(self) -> Home | Review:
+        return next((it for it in self.screen_stack if isinstance(it, Review)), self.home)
+
+    def _row_to_land(self) -> Row | None:
+        front = self._front()
+        return (
+            front.row if front.row and front.row["session"] and front.requests.may_write() else None
+        )
+
+    def action_merge(self) -> None:
+        def tell() -> Requests:
+            return self._front().requests
+
+        tree = front.shown_tree if isinstance(front := self._front(), Review) else None
+        if (row := self._row_to_land()) and (tree or front is self.home):
+            work = merging.merge(self, tell, row, tree, self.options.look)
+            self.run_worker(work, group="merge", exclusive=True)
+
+    def action_ask_agent(self, what: str) -> None:
+        if row := self._row_to_land():
+            requests = self._front().requests
+            requests.change(f"session/{what}", {"session": row["key"]}, requests.tell_sent)
 
     def action_discard(self) -> None:
         if sessions := self._sessions_to_change():

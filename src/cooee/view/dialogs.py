@@ -235,6 +235,7 @@ class Help(Dialog[None]):
             ("/  g", "Filter; group by repository"),
             ("r  p", "Rename; pin"),
             ("i  s  u  x", "Interrupt; stop; resume; remove"),
+            ("m  f  P", "Merge; send back to fix; ask for a pull request"),
             ("*  X", "Select several; discard, with its work"),
             ("q  Esc", "Leave; sessions run on"),
         ):

@@ -17,6 +17,7 @@ from cooee.core.display.usage import limit_words, stands_until
 from cooee.core.records import Ask, Detail, Row, Steps
 from cooee.core.text import one_line
 from cooee.view import rows
+from cooee.view import merging
 from cooee.view.dialogs import Gone, Line, hints
 from cooee.view.feed import Feed
 from cooee.view.listing import Listing
@@ -302,6 +303,8 @@ class Home(Screen[None]):
             tree = self.row and self.row["session"] and self.row["session"]["worktree"]
             if tree and tree["files"]:
                 keys.append(("v", "review", "app.review"))
+            if self.row and not self.options.read_only:
+                keys += merging.offers(self.row)[:1]
             if self.row and self.row["session"] and self.row["session"]["jobs"]:
                 keys.append(("b", "jobs", "app.jobs"))
             if self.row and self.row["session"] and self.row["session"]["queued"]:

@@ -16,7 +16,7 @@ from cooee.core.display import changes as words
 from cooee.core.errors import CooeeError
 from cooee.core.records import ChangedFile, Diff, Notes, Row, Sent
 from cooee.core.text import count, one_line
-from cooee.view import review_items
+from cooee.view import merging, review_items
 from cooee.view.boxes import Box
 from cooee.view.dialogs import hints
 from cooee.view.options import Options
@@ -110,8 +110,10 @@ class Review(Screen[None]):
         """A look at a large checkout takes a while, so what the last one found is drawn first."""
         if known := await self._fetch(fresh=False):
             self._show(known)
-            if (now := await self._fetch()) and now != self.diff and not self._begun:
-                self._show(now)
+            now = await self._fetch(shown=False)
+            if now and now != self.diff and not self._begun:
+                # Fetched again as shown, so that a merge from the list is for these files.
+                self._show(await self._fetch(fresh=False) or now)
             elif now:
                 self._outdated = self.shown_tree != now["tree"]
                 self.redraw()
@@ -147,7 +149,7 @@ class Review(Screen[None]):
 
     async def _compare(self) -> None:
         with contextlib.suppress(CooeeError):
-            found = await self.requests.fetch("session/diff", session=self.session)
+            found = await self.requests.fetch("session/diff", session=self.session, shown=False)
             self._outdated = self.shown_tree not in (None, found["tree"])
             self.redraw()
 
@@ -210,6 +212,8 @@ class Review(Screen[None]):
             found.append(("r", "it has changed: reload", "reload"))
         if diff and diff["notes"] and not self.requests.read_only:
             found.append(("s", f"send {count(len(diff['notes']), 'note')}", "send"))
+        if diff and not (self._outdated or self.requests.read_only):
+            found += merging.offers(self.row)
         if diff and (diff["only_new"] or diff["has_new"]):
             label = "the whole change" if diff["only_new"] else "since your last review"
             found.append(("l", label, "only_new"))

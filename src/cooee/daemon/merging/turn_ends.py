@@ -31,6 +31,8 @@ class TurnEnds:
             return
         if it.wants_link and turn and (link := landing.link_in(turn.answer or "")):
             await live.persist(partial(_note_link, live, link))
+        if it.check and it.check.state == "failed" and found.state.status in ("empty", "merged"):
+            await live.persist(partial(checks.drop, live))
         if it.check and (it.check.state != "passed" or it.check.tree == found.tree):
             return
         if it.tree_state and it.tree_state.as_of == as_of:  # a later look, not a turn's end

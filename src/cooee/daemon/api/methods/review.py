@@ -6,6 +6,7 @@ from msgspec import Meta
 
 from cooee.core import records
 from cooee.daemon.api.methods.table import Call, One, method
+from cooee.daemon.merging import candidates
 from cooee.daemon.review import notes, patches, progress
 
 ObjectId = Annotated[str, Meta(pattern=r"^[0-9a-f]{40}([0-9a-f]{24})?\Z")]
@@ -16,15 +17,21 @@ FileName = Annotated[str, Meta(max_length=16384)]
 class Look(One):
     only_new: bool = False
     fresh: bool = True
+    shown: bool = True
 
 
 @method("session/diff")
 async def diff(call: Call, params: Look) -> records.Diff:
     """Its change as it is now, with what is not committed: the commits, the files and the unsent
     notes. With `only_new`, the files since the last review, if there was one. With `fresh` false,
-    as it was at the last look or the end of the last turn, which is quicker."""
+    as it was at the last look or the end of the last turn, which is quicker. A merge is refused
+    once the files differ from these, unless you say that they are not `shown` to the person."""
     live = call.session(params.session)
-    return await call.services.reviews.diff(live, params.only_new, params.fresh)
+    found = await call.services.reviews.diff(live, params.only_new, params.fresh)
+    is_onlooker = call.caller.device and call.caller.device.view_only
+    if params.shown and call.caller.origin == "person" and not is_onlooker:
+        candidates.note_shown(live, found["tree"])
+    return found
 
 
 class Shown(One):

@@ -110,8 +110,8 @@ export function requestId() {
  * A write that counts once, however often it is made with this `id`.
  * @param {string} id @param {string} method @param {object} params
  */
-export function writeOnce(id, method, params) {
-  return call(method, { ...params, request_id: id }, WRITE_WAIT);
+export function writeOnce(id, method, params, wait = WRITE_WAIT) {
+  return call(method, { ...params, request_id: id }, wait);
 }
 
 /** One control's writes. Trying again one that got no reply keeps its id, so it counts once. */
@@ -119,13 +119,13 @@ export class Writer {
   #unanswered = { request: "", id: "" };
 
   /** @param {string} method @param {object} params */
-  async write(method, params = {}) {
+  async write(method, params = {}, wait = WRITE_WAIT) {
     const request = JSON.stringify([method, params]);
     const again = this.#unanswered.request === request;
     const id = again ? this.#unanswered.id : requestId();
     this.#unanswered = { request: "", id: "" };
     try {
-      return await writeOnce(id, method, params);
+      return await writeOnce(id, method, params, wait);
     } catch (error) {
       if (mayHaveRun(error)) this.#unanswered = { request, id };
       throw error;

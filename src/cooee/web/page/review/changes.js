@@ -1,9 +1,10 @@
 // The Changes tab: a session's commits, files and patch, and the notes on them.
 
-/** @import { Diff, Note, Sent, Session } from "../net/records.js" */
+/** @import { Diff, Note, Row, Sent, Session } from "../net/records.js" */
 
 import { call, gathered, Writer } from "../net/api.js";
 import { mayWrite } from "../net/store.js";
+import { askAgent, merge } from "../session/merging.js";
 import { arrange, button, fill, h, say } from "../ui/dom.js";
 import { toast } from "../ui/notices.js";
 import { count, oneLine, reason } from "../ui/text.js";
@@ -50,6 +51,8 @@ export class Changes {
   #reload = button("outdated harmless", () => this.#load(), "It has changed. Reload");
   #addNote = button("harmless", () => newNote(this.shown, null, this.showNotes), "Add note");
   #send = button("primary", () => this.#sendNotes());
+  #mend = button("primary", () => askAgent("session/mend", this.session), "Send back");
+  #merge = button("primary", () => merge(this.session, this.#name, this.shown.tree), "Merge…");
   /** The row of what can be done with the change as a whole. */
   actions = h("div", { class: "review-actions", role: "group", "aria-label": "Review" });
   element = h(
@@ -78,6 +81,9 @@ export class Changes {
   );
   #writer = new Writer();
   #facts = "";
+  #name = "";
+  /** @type {Row["actions"]} */
+  #offered = [];
   #isDue = true;
   #isTouched = false;
 
@@ -85,7 +91,7 @@ export class Changes {
   constructor(session) {
     this.session = session;
     this.#reload.hidden = this.actions.hidden = this.element.hidden = true;
-    fill(this.actions, this.#addNote, this.#send);
+    fill(this.actions, this.#addNote, this.#send, this.#mend, this.#merge);
     for (const name of ["pointerdown", "keydown", "wheel"]) {
       const touch = () => {
         this.#isTouched = true;
@@ -106,12 +112,22 @@ export class Changes {
     this.#look();
   }
 
-  /** @param {Session} session */
-  update({ state, worktree, reachable }) {
+  /** @param {Session} session @param {Row["actions"]} offered */
+  update({ name, state, worktree, reachable }, offered) {
+    [this.#name, this.#offered] = [name, offered];
+    this.#offer();
     const facts = JSON.stringify([state, worktree, reachable]);
     this.#isDue ||= facts !== this.#facts || !this.diff;
     this.#facts = facts;
     this.#look();
+  }
+
+  /** Only the likeliest next step stands out. */
+  #offer() {
+    this.#mend.hidden = !this.#offered.includes("mend");
+    this.#merge.hidden = !this.#offered.includes("merge");
+    this.#mend.classList.toggle("primary", !this.notes.length);
+    this.#merge.classList.toggle("primary", !this.notes.length && this.#mend.hidden);
   }
 
   close() {
@@ -125,8 +141,8 @@ export class Changes {
   }
 
   /** @param {boolean} only_new @returns {Promise<Diff>} */
-  #fetch(only_new, fresh = true) {
-    return call("session/diff", { session: this.session, only_new, fresh }, LOOK_WAIT);
+  #fetch(only_new, fresh = true, shown = true) {
+    return call("session/diff", { session: this.session, only_new, fresh, shown }, LOOK_WAIT);
   }
 
   #look = gathered(async () => {
@@ -135,11 +151,13 @@ export class Changes {
     // A look at a large checkout takes a while, so what the last one found is drawn first.
     const isFirst = !this.diff;
     if (isFirst) await this.#load(false, false);
-    const now = this.diff && (await this.#fetch(false).catch(() => null));
+    const now = this.diff && (await this.#fetch(false, true, false).catch(() => null));
     if (!now || !this.diff) return;
     const isUnread =
       (isFirst && !this.#isTouched) || !(this.diff.files.length || this.diff.only_new);
-    if (isUnread) this.#draw(now);
+    // Other files are fetched again as shown, so that a merge from the menu is for those.
+    if (isUnread && now.tree !== this.diff.tree) await this.#load(false, false);
+    else if (isUnread) this.#draw(now);
     this.#reload.hidden = now.tree === this.diff.tree;
     if (JSON.stringify(now.notes) !== JSON.stringify(this.notes)) this.showNotes(now.notes);
   });
@@ -197,6 +215,7 @@ export class Changes {
     fill(this.#looseNotes, ...loose.map((it) => noteView(this.session, it, true, this.showNotes)));
     say(this.#send, `Send ${count(notes.length, "note")}`);
     this.#send.hidden = !notes.length;
+    this.#offer();
   };
 
   async #sendNotes() {

@@ -6,6 +6,7 @@ import { Writer, write } from "../net/api.js";
 import { button, form, h, say } from "../ui/dom.js";
 import { sheet, toast } from "../ui/notices.js";
 import { oneLine, reason } from "../ui/text.js";
+import { askAgent, merge } from "./merging.js";
 import { discard, remove } from "./removing.js";
 
 /** @param {string} method @param {Session} session */
@@ -28,17 +29,26 @@ export function showActions({ actions, marks }, session) {
   const stops = "Ends the process; the session stays listed";
   const interrupt = () => act("session/interrupt", session, { hold: true });
   const holds = session.queued ? ". Queued prompts are held" : "";
+  const link = session.worktree?.pull_request;
   const pin = () => act("session/pin", session, { pinned: !session.pinned });
   const dialog = sheet(
     oneLine(session.name),
     h("p", "aside", session.cwd),
     ...marks.map(({ text, tone }) => h("p", `mark ${tone}`, text)),
+    link && h("a", { href: link, target: "_blank", rel: "noreferrer" }, "Open the pull request"),
     h(
       "div",
       "pair",
       option("Rename…", "", () => rename(session), "harmless"),
       option(session.pinned ? "Unpin" : "Pin", "", pin, ""),
     ),
+    actions.includes("mend") &&
+      option("Send back", "Asks the agent to fix it", () => askAgent("session/mend", session.id)),
+    actions.includes("merge") && option("Merge…", "", () => merge(session.id, session.name)),
+    actions.includes("pull_request") &&
+      option("Pull request", "Asks the agent to push and open one", () =>
+        askAgent("session/pull_request", session.id),
+      ),
     interrupts && option("Interrupt", ends + holds, interrupt),
     actions.includes("stop") &&
       option("Stop", stops + holds, () => act("session/stop", session), "option danger"),

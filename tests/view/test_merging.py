@@ -1,0 +1,42 @@
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.support.repositories import Git
+
+pytestmark = pytest.mark.slow
+SCRIPTED = sys.executable, "-m", "cooee.agents.demo.program", "", "0"
+
+
+async def test_what_is_on_show_is_merged_and_a_conflict_is_sent_back(cooee, view, monkeypatch):
+    monkeypatch.setenv("HOME", cooee.env["HOME"])
+    git = Git(cooee.project, cooee.env).init({"a": "one\n"})
+    git("config", "user.name", "Person")
+    git("config", "user.email", "person@example.com")
+    session = cooee.start(*SCRIPTED, agent="demo", name="login", worktree=True)
+    git.write({"a": "two\n"}, tree := Path(cooee.wait(session, "idle")["worktree"]["path"]))
+    cooee.client.call("worktree/look", session=session)
+    async with view(size=(80, 24)) as it:
+        await it.shows("m merge")
+        await it.press("v")
+        await it.shows("1 file", "m merge", "P pull request")
+        git.write({"b": "unseen\n"}, tree)
+        await it.press("m")
+        await it.shows("has changed since you saw it")
+        await it.press("r")
+        await it.shows("2 files")
+        await it.press("m")
+        await it.shows("Merge login into main?", "main gets what is not committed")
+        await it.press("enter", *"my fix", "ctrl+s")
+        await it.shows("Squashed into main as")
+        assert git("log", "--format=%s") == "my fix\nFirst\n"
+
+        git.commit({"a": "three\n"}, cwd=tree)
+        await it.press("r")
+        await it.shows("Work")
+        await it.press("escape", "m")
+        await it.shows("conflicts with main in a; f sends it back")
+        await it.press("f")
+        await it.shows("Submitted")
+    assert "conflicts with main in a" in cooee.client.turns(session)[-1]["prompt"]
