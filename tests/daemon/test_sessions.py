@@ -39,6 +39,9 @@ def test_any_program_is_a_session_and_its_end_is_kept(cooee):
         "held": 0,
         "in_turn": False,
         "stalls": [],
+        "model": None,
+        "usage": dict.fromkeys(("input_tokens", "output_tokens", "context_percent", "cost_usd")),
+        "limits": [],
         "jobs": 0,
         "pinned": False,
     }
