@@ -5,7 +5,7 @@ import json
 import msgspec
 import pytest
 
-from cooee.agents.claude import guards, hooks
+from cooee.agents.claude import hooks, reserved
 from cooee.agents.claude import requests as claude
 from cooee.agents.codex import protocol
 from cooee.agents.codex import requests as codex
@@ -13,14 +13,14 @@ from cooee.agents.pi import dialogs as pi
 from cooee.agents.pi.messages import Message
 from cooee.core import record_versions, records
 from cooee.core.asks import answers, subjects
-from cooee.core.model import Ask, Question, Worktree
+from cooee.core.model import Ask, Question, Subject, Worktree
 from cooee.daemon.state import show
 from tests.support.records import session
 
 
-def of_claude(folder, tool="Bash", in_sandbox=False, cwd=None, **given):
+def of_claude(folder, tool="Bash", sandbox="none", cwd=None, **given):
     hook = hooks.Hook("PermissionRequest", tool_name=tool, tool_input=given, cwd=cwd or folder)
-    return claude.to_ask(hook, folder, lambda: in_sandbox)
+    return claude.to_ask(hook, folder, lambda _: sandbox)
 
 
 def of_codex(folder, command, **more):
@@ -48,9 +48,10 @@ def test_one_command_in_one_repository_is_one_cause_whoever_asks():
         cause(of_claude("/a", command="npm test"), "/a", repository="/blog"),
         cause(of_claude("/a", command="npm test; rm x"), "/a"),
         cause(of_claude("/a", command="npm test", cwd="/a/web"), "/a"),
-        cause(of_claude("/a", command="npm test", in_sandbox=True), "/a"),
+        cause(of_claude("/a", command="npm test", sandbox="inside"), "/a"),
+        cause(of_claude("/a", command="npm test", sandbox="unknown"), "/a"),
     ]
-    assert None not in others and len({first, *others}) == 5
+    assert None not in others and len({first, *others}) == 6
 
 
 def test_an_ask_for_more_than_a_command_has_no_cause():
@@ -60,14 +61,39 @@ def test_an_ask_for_more_than_a_command_has_no_cause():
     assert cause(of_pi("/c", "Send the logs, or false?", command="ls"), "/c") is None
 
 
-def test_claude_says_whether_a_command_leaves_its_sandbox(tmp_path):
-    assert not guards.has_sandbox(["claude"], str(tmp_path), [])
-    assert guards.has_sandbox(["claude", "--settings=x"], str(tmp_path), [])
-    (tmp_path / "settings.json").write_text(json.dumps({"sandbox": {"enabled": True}}))
-    assert guards.has_sandbox(["claude"], str(tmp_path), [])
-    leaving = of_claude("/a", in_sandbox=True, command="ls", dangerouslyDisableSandbox=True)
-    job = of_claude("/a", hooks.START_TOOL, in_sandbox=True, command="ls")
-    assert leaving.subject.sandbox == job.subject.sandbox == "leaves"
+def test_claude_says_whether_a_command_leaves_its_sandbox():
+    leaving = of_claude("/a", sandbox="inside", command="ls", dangerouslyDisableSandbox=True)
+    for ask in (leaving, of_claude("/a", hooks.START_TOOL, sandbox="unknown", command="ls")):
+        assert ask.subject.sandbox == "leaves"
+        assert ask.questions[0].question.endswith("outside the sandbox?")
+
+
+ON = {"enabled": True}
+
+
+@pytest.mark.parametrize(
+    ("files", "flags", "wanted"),
+    [
+        ({}, [], "none"),
+        ({"config": {"enabled": False}}, ["--settings={}"], "none"),
+        ({"config": ON}, [], "inside"),
+        ({"above/shop/.claude": ON}, [], "inside"),
+        ({}, ["--settings", json.dumps({"sandbox": ON})], "inside"),
+        ({"config": ON | {"excludedCommands": ["docker *"]}}, [], "inside"),
+        ({"config": ON | {"excludedCommands": ["make:*"]}}, [], "unknown"),
+        ({"config": ON, "above/shop/.claude": {"enabled": False}}, [], "unknown"),
+        ({"above/.claude": ON}, [], "unknown"),
+        ({"config": ON}, ["--setting-sources", "project"], "unknown"),
+        ({"config": 3}, [], "unknown"),
+        ({}, ["--settings", "missing.json"], "unknown"),
+    ],
+)
+def test_claudes_sandbox_is_unknown_unless_it_is_certain(tmp_path, files, flags, wanted):
+    for folder, sandbox in files.items():
+        (tmp_path / folder).mkdir(parents=True, exist_ok=True)
+        (tmp_path / folder / "settings.json").write_text(json.dumps({"sandbox": sandbox}))
+    subject = Subject(tool="command", command="make", folder=(cwd := f"{tmp_path}/above/shop"))
+    assert reserved.sandbox_of(subject, ["claude", *flags], f"{tmp_path}/config", cwd) == wanted
 
 
 def test_pis_gate_is_a_permission_with_the_whole_command():
@@ -83,6 +109,11 @@ def test_pis_gate_is_a_permission_with_the_whole_command():
         of_pi("/c", words, kind="select", options=["No", "Yes"], command="rm -rf x").kind
         == "question"
     )
+
+
+def test_the_words_of_pis_gate_lose_only_the_command():
+    ask = of_pi("/c", "ls", "It also calls false tools.", command="ls")
+    assert ask.questions[0].question == "It also calls false tools."
 
 
 def test_an_edit_is_named_from_the_sessions_folder(tmp_path):

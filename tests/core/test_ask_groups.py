@@ -1,5 +1,6 @@
 import pytest
 
+from cooee.cli.asks import describe
 from cooee.core.asks import alerts, groups
 from cooee.core.model import Ask, Question
 from cooee.daemon.hosts.naming import Naming
@@ -30,11 +31,29 @@ def test_a_card_offers_what_all_its_members_have(case):
 
 def test_a_lasting_permission_is_shown_in_each_agents_words():
     members = [ask(it, [it], effects=["allow_lasting"]) for it in ("This session", "Always")]
+    members[0]["questions"][0]["hints"] = ["all file edits"]
     [question] = groups.as_one(members)["questions"]
     assert (question["options"], question["hints"]) == (
         ["Allow from now on"],
-        ["This session / Always"],
+        ["This session: all file edits / Always"],
     )
+    assert "(This session: all file edits / Always)" in describe(*members)
+
+
+def test_no_members_words_are_hidden():
+    def saying(*questions):
+        effects = ["allow_once", "deny"]
+        return [ask("abcd"[at], question=it, effects=effects) for at, it in enumerate(questions)]
+
+    def alert(members):
+        made = alerts.together(list(map(alerts.of_ask, members)))
+        return made.body, [it.label for it in made.buttons]
+
+    members = saying("Run?", "Run outside?", "Run?", "Run outside?")
+    assert groups.other_words(members) == [("b, d", "Run outside?")]
+    assert "b, d: Run outside?" in describe(*members)
+    assert alert(members) == ("Run?\nmake\nb, d: Run outside?\nAlso: c", ["Yes", "No"])
+    assert alert(saying("x" * 100, "y" * 100))[1] == ["No"]
 
 
 def test_only_open_asks_that_show_whole_share_a_card():

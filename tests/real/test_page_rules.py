@@ -16,8 +16,9 @@ def tap(control):
 
 def test_a_rule_is_made_from_a_card_and_revoked_from_the_list(cooee, web):
     asking.repository(cooee.project)
-    for name in "ab":
-        asking.start(cooee, name, "git log -3")
+    asking.start(cooee, "a", "git log -3")
+    cooee.open_asks(1)
+    asking.start(cooee, "b", "git log -3 because It needs the network.")
     first, _ = cooee.open_asks(2)
     page, watcher = web.open(NARROW), web.open(view_only=True)
     expect(button(watcher, "Always allow…")).to_have_count(0)
@@ -25,6 +26,7 @@ def test_a_rule_is_made_from_a_card_and_revoked_from_the_list(cooee, web):
         .then(({ call }) => call("ask/always", { ask })).catch((error) => error.message)"""
     assert "view-only" in watcher.evaluate(refusal, first["id"])
 
+    expect(card(page, "2 sessions")).to_contain_text("b: Run this command? It needs the network.")
     tap(button(card(page, "2 sessions"), "Always allow…"))
     sheet = page.get_by_role("dialog", name="Always allow in this repository")
     sheet.get_by_label("A prefix").check()

@@ -1,5 +1,6 @@
 """One answer for every agent, and what a rule leaves to each agent's own settings."""
 
+import json
 from pathlib import Path
 
 from cooee.client import events
@@ -91,6 +92,10 @@ def test_claudes_own_denials_stand_and_edits_stay_in_the_worktree(cooee, model, 
         permissions={"deny": ["Bash(touch denied)"], "ask": ["Bash(touch asked *)"]},
         hooks={"PermissionRequest": [{"matcher": "Edit", "hooks": [hook]}]},
     )
+    (cooee.project / ".claude").mkdir()
+    local = cooee.project / ".claude/settings.local.json"  # Claude reads it in worktrees too
+    local.write_text(json.dumps({"permissions": {"ask": ["Bash(pwd)"]}}))
+    cooee("rule", "add", "pwd")
     cooee("rule", "add", "--prefix", "touch")
     cooee("rule", "add", "--edits")
     chat = Chat(cooee, model, cooee.start("claude", *claude.arguments, worktree=True))
@@ -98,6 +103,7 @@ def test_claudes_own_denials_stand_and_edits_stay_in_the_worktree(cooee, model, 
 
     runs_unasked(cooee, chat, "the denied one", bash("touch denied"))
     assert "say to ask" in is_left_to_the_person(cooee, chat, "ask me", bash("touch asked x"))
+    assert "say to ask" in is_left_to_the_person(cooee, chat, "where", bash("pwd"))
     runs_unasked(cooee, chat, "write it", call("Write", file_path=f"{tree}/a.py", content="a\n"))
     settings = call("Write", file_path=f"{tree}/.mcp.json", content="{}")
     assert "no settings" in is_left_to_the_person(cooee, chat, "set it up", settings)

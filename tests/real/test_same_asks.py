@@ -43,7 +43,8 @@ def test_one_key_or_one_button_answers_all_three(cooee, claude, codex, pi, model
     cooee.kill_daemon()
     cooee.client.asks()
     alert = next(it for it in iter(inbox.take, None) if "permission" in it["title"])
-    assert alert["body"].endswith("\nAlso: codex, pi")
+    assert all(ask["question"] in alert["body"] for ask in asks)
+    assert "codex" in alert["body"] and "\npi: " in alert["body"]
     cooee.client.answer(asks[1]["id"], "no")
     status, reply, _ = request(phone.page + "act", body={"token": alert["actions"][0]["token"]})
     assert status == 200 and reply["partly"].startswith("Answered for 2 of 3. codex: ")

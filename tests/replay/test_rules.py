@@ -116,6 +116,8 @@ def test_a_rule_from_a_sandbox_answers_only_what_one_holds(replay, own, projects
     rule = Rule(repository=str(played.project), command="touch made", sandboxed=True)
     played.rules.add(PERSON, rule, "1h")
     assert played.play_to('"do": "answer"').state == ("working" if is_answered else "waiting")
+    if not is_answered:  # a rule from it holds everywhere, so there must certainly be no sandbox
+        assert bool(rows.shown_ask(played.live).offer) == (not own)
 
 
 def test_none_answers_while_claude_is_only_to_plan(replay):

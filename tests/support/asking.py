@@ -27,9 +27,9 @@ def start(cooee, name, command=None, **options):
 if __name__ == "__main__":
 
     def ask(stage, command):
-        return stage.ask(
-            "permission", "Run this command?", ["Allow once", "Deny"], command, "command"
-        )
+        command, _, reason = command.partition(" because ")
+        question = f"Run this command? {reason}".strip()
+        return stage.ask("permission", question, ["Allow once", "Deny"], command, "command")
 
     program.tty.setcbreak(0)
     print("\x1b[?2004h", end="")

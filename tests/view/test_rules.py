@@ -8,11 +8,12 @@ async def test_one_key_makes_a_rule_and_a_dialog_makes_a_wider_one(cooee, view):
         return [(it["command"], it["prefix"], it["uses"]) for it in cooee.client.call("rule/list")]
 
     asking.repository(cooee.project)
-    for name in "ab":
-        asking.start(cooee, name, "npm test")
+    asking.start(cooee, "a", "npm test")
+    cooee.open_asks(1)
+    asking.start(cooee, "b", "npm test because It needs the network.")
     cooee.open_asks(2)
     async with view() as it:
-        await it.shows("2 sessions", "Always allow in this repository")
+        await it.shows("2 sessions", "It needs the network.", "Always allow in this repository")
         await it.press("a")
         await it.shows("Allowed for 8 hours")
         cooee.wait("a", "done"), cooee.wait("b", "done")

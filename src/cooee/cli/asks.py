@@ -58,8 +58,12 @@ def describe(ask: Ask, *same: Ask) -> str:
     if ask["state"] != "open":
         facts.append(outcome(ask))
     first, *others = ask["questions"]
-    options = _options(first, _shared([ask, *same]) if same else None)
-    body = [style(visible(first["question"]), BOLD), *_detail(ask), *options]
+    body = [style(visible(first["question"]), BOLD)]
+    for who, words in groups.other_words([ask, *same]):
+        body.append(f"{who}: {style(one_line(words), BOLD)}")
+    shared = _shared(members := [ask, *same]) if same else {}
+    hints = {option: groups.hint(members, labels) for option, labels in shared.items()}
+    body += *_detail(ask), *_options(first, hints if same else None)
     for question in others:
         body += [style(visible(question["question"]), BOLD), *_options(question)]
     if ask["shortened"]:
@@ -86,8 +90,10 @@ def _detail(ask: Ask) -> list[str]:
     return [bar + style(line, CYAN if form == "command" else "") for line in lines]
 
 
-def _options(question: Question, only: dict[str, list[str]] | None = None) -> list[str]:
-    pairs = enumerate(zip(question["options"], question["hints"], strict=True), 1)
+def _options(question: Question, only: dict[str, str] | None = None) -> list[str]:
+    """`only` has the options to show, with their hints."""
+    hints = [only.get(it, "") for it in question["options"]] if only else question["hints"]
+    pairs = enumerate(zip(question["options"], hints, strict=True), 1)
     lines = [
         f"{number}. {one_line(option)}" + (style(f"  ({one_line(hint)})", DIM) if hint else "")
         for number, (option, hint) in pairs

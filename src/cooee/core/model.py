@@ -28,6 +28,8 @@ PromptState = Literal["queued", "typing", "typed", "submitted", "failed"]
 Withdrawal = Literal["dismissed", "closed"]
 # Why a session has no process and yet is not over.
 Pause = Literal["hibernated", "crashed", "cut_off"]
+# Where a command would run. "unknown": the agent may have a sandbox, which may hold it.
+Sandbox = Literal["none", "inside", "leaves", "unknown"]
 
 
 class Process(Struct, frozen=True):
@@ -72,7 +74,7 @@ class Subject(Struct, kw_only=True):
     command: str = ""  # whole
     paths: list[str] = []
     folder: str  # where it would run
-    sandbox: Literal["none", "inside", "leaves"] = "none"
+    sandbox: Sandbox = "none"
     reserved: str = ""  # why no rule may answer it
 
 

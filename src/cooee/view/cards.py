@@ -134,6 +134,10 @@ def blocking(
     if len(form.members) > 1:
         names = ", ".join(map(groups.who, form.members))
         lines.append(Text.assemble((f"{len(form.members)} sessions: ", look.attention), names))
+        lines += (
+            Text.assemble((f"{who}: ", look.muted), (visible(words), "bold"))
+            for who, words in groups.other_words(form.members)
+        )
     if ask["detail"]:
         lines += [Text(), _detail(ask, look)]
     if ask["kind"] == "screen":

@@ -16,8 +16,7 @@ from cooee.core.asks import groups
 from cooee.core.display.usage import limit_words, stands_until
 from cooee.core.records import Ask, Detail, Row, Steps
 from cooee.core.text import one_line
-from cooee.view import rows
-from cooee.view import merging
+from cooee.view import merging, rows
 from cooee.view.dialogs import Gone, Line, hints
 from cooee.view.feed import Feed
 from cooee.view.listing import Listing

@@ -320,7 +320,7 @@ class Peek(Vertical, can_focus=True):
         if not ((ask := self.form.ask) and self.form.question and ask["kind"] == "permission"):
             return None
         if not (offer := ask["offer"]):
-            self._requests.say("No rule can cover this one, so it needs you each time.")
+            self._requests.say("No rule can be made from this one.")
             return None
         return (ask["id"], offer) if self._requests.may_write() and self._is_meant() else None
 

@@ -5,12 +5,11 @@ silence. So the end of a dialog is read from OSC 7501, which names the one on to
 and from the hooks that follow it.
 """
 
-from functools import partial
 from typing import Any
 
 from msgspec import Struct, structs
 
-from cooee.agents.claude import guards, requests, reserved
+from cooee.agents.claude import requests, reserved
 from cooee.agents.claude.hooks import Hook
 from cooee.agents.claude.process_state import ProcessState
 from cooee.core.asks.subjects import option_with
@@ -67,13 +66,12 @@ class Dialogs:
     def on_request(self, hook: Hook, request: int, config: str) -> None:
         """`config` is the folder of Claude's settings."""
         facts = self._ledger.facts
-        in_sandbox = partial(guards.has_sandbox, facts.command, config, [facts.cwd])
-        ask = self._asks.open(requests.to_ask(hook, facts.cwd, in_sandbox))
+        settings = facts.command, config, facts.cwd
+        ask = self._asks.open(
+            requests.to_ask(hook, facts.cwd, lambda it: reserved.sandbox_of(it, *settings))
+        )
         if (about := ask.subject) and about.tool != "other":
-            settings = facts.command, config, facts.cwd
             about.reserved = reserved.why(about, hook.tool_name, *settings)
-            if about.sandbox == "inside" and not reserved.is_confined(about, *settings):
-                about.sandbox = "none"
             if hook.permission_mode == "plan":
                 about.reserved = "Claude is only to plan"
         subjects = [each.question for each in ask.questions if ask.kind == "question"]

@@ -27,12 +27,6 @@ def exist(command: list[str], config: str, folders: list[str]) -> bool:
     return in_flags(command) or _in_settings(_guards, config, folders)
 
 
-def has_sandbox(command: list[str], config: str, folders: list[str]) -> bool:
-    """When in doubt it has, since a rule that is made there then covers less."""
-    by_flag = any(word.partition("=")[0] == "--settings" for word in command)
-    return by_flag or _in_settings(_sandbox, config, folders)
-
-
 def _in_settings(holds: Callable[[dict[str, Any]], bool], config: str, folders: list[str]) -> bool:
     try:
         if managed_preferences.files(policy.MAC_DOMAIN):

@@ -11,7 +11,7 @@ from msgspec import Struct
 from cooee.agents import edits
 from cooee.agents.claude.hooks import START_TOOL, Hook
 from cooee.core.asks.subjects import effect_of, relative
-from cooee.core.model import Answer, Ask, Question, Subject
+from cooee.core.model import Answer, Ask, Question, Sandbox, Subject
 from cooee.core.records import DetailFormat, Effect
 
 QUESTION_TOOL = "AskUserQuestion"
@@ -60,7 +60,9 @@ def _describe_grant(grant: dict[str, Any]) -> str | None:
     return None
 
 
-def to_ask(hook: Hook, folder: str, in_sandbox: Callable[[], bool] = lambda: False) -> Ask:
+def to_ask(
+    hook: Hook, folder: str, sandbox_of: Callable[[Subject], Sandbox] = lambda _: "none"
+) -> Ask:
     """`folder` is the session's."""
     if hook.tool_name == QUESTION_TOOL and (questions := _questions(hook.tool_input)):
         return Ask(kind="question", source=_SOURCE, questions=questions)
@@ -71,7 +73,7 @@ def to_ask(hook: Hook, folder: str, in_sandbox: Callable[[], bool] = lambda: Fal
     elif granted := grants(hook):
         offered = {ALLOW_ONCE: "allow_once", ALLOW_SESSION: "allow_lasting", DENY: "deny"}
         hints = ["", "; ".join(_describe_grant(each) or "" for each in granted), ""]
-    ask = _describe(hook, folder, in_sandbox)
+    ask = _describe(hook, folder, sandbox_of)
     question = ask.questions[0].question
     if hook.agent_id:
         question = f"Subagent {hook.agent_type or hook.agent_id}: {question}"
@@ -95,7 +97,7 @@ def _questions(tool_input: dict[str, Any]) -> list[Question]:
     ]
 
 
-def _describe(hook: Hook, folder: str, in_sandbox: Callable[[], bool]) -> Ask:
+def _describe(hook: Hook, folder: str, sandbox_of: Callable[[Subject], Sandbox]) -> Ask:
     tool, here = hook.tool_name, hook.cwd or folder
     about = Subject(tool="other", folder=here)
 
@@ -108,14 +110,15 @@ def _describe(hook: Hook, folder: str, in_sandbox: Callable[[], bool]) -> Ask:
         case "Bash", {"command": str(command)}:
             leaves = hook.tool_input.get("dangerouslyDisableSandbox")
             about.tool, about.command = "command", command
-            about.sandbox = "leaves" if leaves else "inside" if in_sandbox() else "none"
+            about.sandbox = "leaves" if leaves else sandbox_of(about)
             where = "" if here == folder else f" in {relative(here, folder)}"
             where += " outside the sandbox" if leaves else ""
             return ask(f"Run this command{where}?", command, "command")
         case _, {"command": str(command)} if tool == START_TOOL:  # which no sandbox holds
             about.tool, about.command = "command", command
-            about.sandbox = "leaves" if in_sandbox() else "none"
-            return ask("Run this command as a background job?", command, "command")
+            about.sandbox = "none" if sandbox_of(about) == "none" else "leaves"
+            where = ", outside the sandbox" if about.sandbox == "leaves" else ""
+            return ask(f"Run this command as a background job{where}?", command, "command")
         case "Edit", {"file_path": str(path), "old_string": str(old), "new_string": str(new)}:
             path, everywhere = os.path.join(here, path), bool(hook.tool_input.get("replace_all"))
             diff = edits.of_replacements(path, [(old, new)], everywhere)

@@ -6,14 +6,14 @@ acts on the first reply among its PermissionRequest hooks, even if a later one d
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
 from cooee.agents.claude import guards, policy
-from cooee.core.model import Subject
+from cooee.core.model import Sandbox, Subject
 from cooee.core.text import clean
-from cooee.system import managed_preferences
+from cooee.system import managed_preferences, repositories
 
 _ASK_RULE = re.compile(r"(\w+)\((.*)\)", re.DOTALL)
 _BETWEEN = re.compile(r"\[[^]]*\]|\{[^}]*\}|\W+")
@@ -38,16 +38,26 @@ def why(subject: Subject, tool: str, command: list[str], config: str, cwd: str) 
     return ""
 
 
-def is_confined(subject: Subject, command: list[str], config: str, cwd: str) -> bool:
-    """Whether its sandbox certainly holds this command. In doubt a rule that was made inside a
-    sandbox must not cover it."""
+def sandbox_of(subject: Subject, command: list[str], config: str, cwd: str) -> Sandbox:
+    """Only what is certain. A wrong "inside" would let a sandboxed rule cover this command, and a
+    wrong "none" would let a rule that is made from it cover one that leaves the sandbox."""
     try:
+        if managed_preferences.files(policy.MAC_DOMAIN):
+            return "unknown"
         found = [it.get("sandbox", {}) for it in _settings(command, Path(config), Path(cwd))]
+        switches = [it["enabled"] for it in found if "enabled" in it]
+        if not any(switches):
+            return "none"
         excluded = (each for it in found for each in it.get("excludedCommands", []))
-        is_on = {it["enabled"] for it in found if "enabled" in it} == {True}
-        return is_on and not any(_occurs(_words(each), subject) for each in excluded)
+        is_held = (
+            all(each is True for each in switches)
+            and not any(_values(command, "--setting-sources"))
+            and any(it.get("sandbox", {}).get("enabled") for it in _loaded(command, config, cwd))
+            and not any(_occurs(_words(each), subject) for each in excluded)
+        )
     except _UNREADABLE:
-        return False
+        return "unknown"
+    return "inside" if is_held else "unknown"
 
 
 def _matches(matcher: str | None, tool: str) -> bool:
@@ -74,11 +84,25 @@ def _occurs(words: list[str], subject: Subject) -> bool:
     return all(word in text for word in words)
 
 
-def _settings(command: list[str], config: Path, cwd: Path) -> Iterator[dict[str, Any]]:
-    """Those of its files, of its flags, and of each plugin that any of them enables."""
-    found = [_read(path) for path in guards.files(config, [str(cwd)]) if path.exists()]
+def _loaded(command: list[str], config: str, cwd: str) -> list[dict[str, Any]]:
+    """The settings that Claude certainly reads, which those of a folder above are not."""
+    own = (Path(cwd, ".claude", name) for name in ("settings.json", "settings.local.json"))
+    return _with_flags([*guards.files(Path(config), []), *own], command, Path(cwd))
+
+
+def _with_flags(files: Iterable[Path], command: list[str], cwd: Path) -> list[dict[str, Any]]:
+    found = [_read(path) for path in files if path.exists()]
     for value in _values(command, "--settings"):
         found.append(json.loads(value) if value.lstrip()[:1] == "{" else _read(cwd / value))
+    return found
+
+
+def _settings(command: list[str], config: Path, cwd: Path) -> Iterator[dict[str, Any]]:
+    """All that it may read: its files, its flags, and each plugin that any of them enables. In a
+    worktree it also reads the main checkout's local settings."""
+    tree = repositories.tree_of(str(cwd))
+    folders = [str(cwd), tree.repository] if tree else [str(cwd)]
+    found = _with_flags(guards.files(config, folders), command, cwd)
     yield from found
     enabled = {name for it in found for name, on in it.get("enabledPlugins", {}).items() if on}
     plugins = [cwd / value for value in _values(command, "--plugin-dir")]

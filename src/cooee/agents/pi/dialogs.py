@@ -35,7 +35,9 @@ def _about_call(ask: Ask, message: Message, folder: str) -> Ask:
     match message.tool, message.arguments:
         case "bash", {"command": str(command)} if command.strip() and _names(words, command):
             ask.subject = Subject(tool="command", command=command, folder=folder)
-            ask.questions[0].question = " ".join(words.replace(command, " ").split()) or "Run this?"
+            ask.questions[0].question = (
+                " ".join(" ".join(_around(words, command)).split()) or "Run this?"
+            )
             ask.detail, ask.detail_format = command, "command"
             return ask
         case "write", {"path": str(path), "content": str(content)}:
@@ -52,9 +54,13 @@ def _about_call(ask: Ask, message: Message, folder: str) -> Ask:
 
 
 def _names(words: str, what: str) -> bool:
-    """As a whole, so that `ls` is not found in "false"."""
+    return bool(_around(words, what))
+
+
+def _around(words: str, what: str) -> list[str]:
+    """What comes before and after it. As a whole, so that `ls` is not found in "false"."""
     before, found, after = words.partition(what)
-    return bool(found) and not (before[-1:].isalnum() or after[:1].isalnum())
+    return [before, after] if found and not (before[-1:].isalnum() or after[:1].isalnum()) else []
 
 
 def _pairs(parts: list[object]) -> list[tuple[str, str]]:

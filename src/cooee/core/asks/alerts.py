@@ -36,6 +36,7 @@ class Alert(Struct, frozen=True, kw_only=True):
     ask: str = ""  # with commas between, if it stands for several
     cause: str | None = None
     who: str = ""
+    question: str = ""
     buttons: tuple[Button, ...] = ()
     paused: bool = False  # an answer is on its way
 
@@ -104,6 +105,7 @@ def of_ask(ask: records.Ask) -> Alert:
         ask=ask["id"],
         cause=ask["cause"],
         who=who,
+        question=_cut(one_line(ask["question"][: 4 * _BODY]), _BODY),
         buttons=tuple(
             Button(_cut(one_line(each), _LABEL), each, effects.get(each))
             for each in _offered(ask, body)
@@ -117,13 +119,21 @@ def together(alerts: Sequence[Alert]) -> Alert:
     first, *others = alerts
     if not others:
         return first
+    askers: dict[str, list[str]] = {first.question: []}
+    for each in others:
+        askers.setdefault(each.question, []).append(each.who)
+    alike = ", ".join(askers.pop(first.question))
+    # Another's words may give a reason or a warning, so no button allows unless they show too.
+    told = "\n".join([first.body, *(f"{', '.join(who)}: {it}" for it, who in askers.items())])
+    is_shown = not askers or _fits(told)
+    buttons = (it for it in _shared(alerts) if is_shown or it.effect in (None, "deny"))
     fits = len(alerts) <= _ANSWERED_TOGETHER
     return structs.replace(
         first,
         title=f"{first.title}, and {len(others)} more",
-        body=f"{first.body}\nAlso: {_cut(', '.join(each.who for each in others), _BODY)}",
+        body=_cut(told, _BODY) + (alike and f"\nAlso: {_cut(alike, _BODY)}"),
         ask=",".join(each.ask for each in alerts) if fits else first.ask,
-        buttons=tuple(_shared(alerts)) if fits else (),
+        buttons=tuple(buttons) if fits else (),
     )
 
 
@@ -143,13 +153,17 @@ def by_effect(effect: str) -> str:
     return f"\0{effect}"
 
 
+def _fits(body: str) -> bool:
+    return len(body) <= _FITS and body.count("\n") < _FITTING_LINES and "\t" not in body
+
+
 def _offered(ask: records.Ask, body: str) -> list[str]:
     first, *others = ask["questions"]
     if others or first["multiple"] or not (options := first["options"]):
         return []
     if ask["tag"] == "irreversible":  # of an agent's own options, any might approve
         return [_SAFE_NO] if _SAFE_NO in options else []
-    fits = len(body) <= _FITS and body.count("\n") < _FITTING_LINES and "\t" not in body
+    fits = _fits(body)
     if ask["kind"] == "permission":
         by_effect = groups.effects_of(ask)
         wanted = ("allow_once", "deny") if fits else ("deny",)

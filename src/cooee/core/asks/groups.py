@@ -68,20 +68,31 @@ def as_one(members: Sequence[Ask]) -> Ask:
     question: Question = {
         **members[0]["questions"][0],
         "options": list(offered),
-        "hints": [_hint(members, labels) for labels in offered.values()],
+        "hints": [hint(members, labels) for labels in offered.values()],
     }
     first = members[0]
     effects = [first["effects"][first["options"].index(labels[0])] for labels in offered.values()]
     return {**first, "options": list(offered), "effects": effects, "questions": [question]}
 
 
-def _hint(members: Sequence[Ask], labels: list[str]) -> str:
-    """How long a lasting permission lasts differs by agent, so each one's words are shown."""
-    pairs = list(zip(members, labels, strict=True))
+def hint(members: Sequence[Ask], labels: list[str]) -> str:
+    """What a lasting permission grants, and for how long, differs by agent, so each one's words
+    are shown."""
+    pairs = zip(members, labels, strict=True)
+    hints = [ask["questions"][0]["hints"][ask["options"].index(label)] for ask, label in pairs]
     if len(set(labels)) > 1 and effects_of(members[0]).get("allow_lasting") == labels[0]:
-        return " / ".join(dict.fromkeys(labels))
-    hints = (ask["questions"][0]["hints"][ask["options"].index(label)] for ask, label in pairs)
+        whole = (f"{label}: {it}" if it else label for label, it in zip(labels, hints, strict=True))
+        return " / ".join(dict.fromkeys(whole))
     return " or ".join(dict.fromkeys(filter(None, hints)))
+
+
+def other_words(members: Sequence[Ask]) -> list[tuple[str, str]]:
+    """Who asks, and what, for each question that is not the first member's. It may give a reason
+    or a warning, so whatever answers them all has to show it."""
+    askers: dict[str, list[str]] = {}
+    for ask in members:
+        askers.setdefault(ask["question"], []).append(who(ask))
+    return [(", ".join(names), question) for question, names in askers.items()][1:]
 
 
 def who(ask: Ask) -> str:

@@ -42,7 +42,8 @@ def cause(ask: Ask, session: Session, repository: str = "", top: str = "") -> st
     repository = repository or session.repository or session.cwd
     top = top or (session.worktree.path if session.worktree else repository)
     if it.tool == "command":
-        what: object = it.command, relative(it.folder, top), it.sandbox == "inside"
+        is_held = None if it.sandbox == "unknown" else it.sandbox == "inside"
+        what: object = it.command, relative(it.folder, top), is_held
     else:
         what = [relative(path, top) for path in it.paths], ask.detail
     return f"{it.tool}:{hashlib.sha256(json.encode((repository, what))).hexdigest()[:32]}"

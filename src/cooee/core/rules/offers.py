@@ -16,6 +16,11 @@ def rule_for(subject: Subject, tree: Tree, prefix: str | None = None) -> Rule:
     """Refuses one that would not cover this very permission."""
     if subject.reserved:
         raise CooeeError(f"no rule answers this, since {subject.reserved}")
+    if subject.sandbox == "unknown":
+        raise CooeeError(
+            "it is not certain whether a sandbox holds this command, so a rule from it might allow "
+            "more than you do now; `cooee rule add` makes one that holds inside and outside"
+        )
     if subject.tool != "command" and prefix is not None:
         raise CooeeError("only a command has a prefix")
     exact = subject.command if subject.tool == "command" else None

@@ -12,12 +12,9 @@ import { hold } from "../ui/steady.js";
 import { count, dotted, oneLine, reason, since } from "../ui/text.js";
 import { setText, textbox } from "../ui/textbox.js";
 import { detail } from "./detail.js";
-import { causeOf, choices, needsLogin, optionFor } from "./groups.js";
+import { causeOf, choices, needsLogin, optionFor, otherWords, who } from "./groups.js";
 import { outcome } from "./outcome.js";
 import { alwaysButton } from "./rules.js";
-
-/** @param {Ask} ask */
-const who = (ask) => oneLine(ask.session_name ?? "a script");
 
 export class GroupCard {
   element = h("article", { class: "card group", tabindex: -1 });
@@ -172,7 +169,11 @@ export class GroupCard {
       h("div", "", h("b", "", title)),
       h("time", { title: "How long it has waited" }, waited),
     ]);
-    redraw(this.#question, ask.question, () => [h("h3", "", ask.question)]);
+    const others = otherWords([ask, ...shown.filter((each) => each.id !== ask.id)]);
+    redraw(this.#question, [ask.question, others], () => [
+      h("h3", "", ask.question),
+      ...others.map(({ names, question }) => h("p", "also", h("b", "", `${names}: `), question)),
+    ]);
     redraw(this.#names, [shown.map((each) => each.id), shown.map(who)], () =>
       shown.map((each) => h("a", { href: each.session && sessionUrl(each.session) }, who(each))),
     );

@@ -2,6 +2,8 @@
 
 /** @import { Ask } from "../net/records.js" */
 
+import { oneLine } from "../ui/text.js";
+
 /** @typedef {{label: string, hint: string, labels: string[]}} Choice with each member's own label */
 
 const EFFECTS = { allow_once: "Allow once", allow_lasting: "Allow from now on", deny: "Deny" };
@@ -25,12 +27,28 @@ export function optionFor({ options, effects }, effect) {
   return options.find((_, at) => effects[at] === effect);
 }
 
-/** @param {Ask[]} members @param {string[]} labels */
-function hintOf(members, labels) {
-  const hints = members.map(
-    (ask, at) => ask.questions[0]?.hints[ask.options.indexOf(labels[at] ?? "")],
-  );
-  return [...new Set(hints)].filter(Boolean).join(" or ");
+/** @param {Ask} ask */
+export const who = (ask) => oneLine(ask.session_name ?? "a script");
+
+/**
+ * Who asks, and what, for each question that is not the first member's. It may give a reason or a
+ * warning, so whatever answers them all has to show it.
+ * @param {Ask[]} members
+ */
+export function otherWords(members) {
+  return [...new Set(members.map((ask) => ask.question))].slice(1).map((question) => {
+    const askers = members.filter((ask) => ask.question === question);
+    return { names: askers.map(who).join(", "), question };
+  });
+}
+
+/** @param {Ask[]} members @param {string[]} labels @param {boolean} withLabels */
+function hintOf(members, labels, withLabels = false) {
+  const hints = members.map((ask, at) => {
+    const hint = ask.questions[0]?.hints[ask.options.indexOf(labels[at] ?? "")];
+    return withLabels ? [labels[at], hint].filter(Boolean).join(": ") : hint;
+  });
+  return [...new Set(hints)].filter(Boolean).join(withLabels ? " / " : " or ");
 }
 
 /** @param {Ask[]} members @returns {Choice[]} */
@@ -48,9 +66,8 @@ export function choices(members) {
     const labels = members.flatMap((ask) => optionFor(ask, effect) ?? []);
     if (labels.length < members.length) return [];
     const [first = "", ...others] = new Set(labels);
-    // How long a lasting permission lasts differs by agent, so each one's words are shown.
-    const differs = others.length > 0 && effect === "allow_lasting";
-    const hint = differs ? [first, ...others].join(" / ") : hintOf(members, labels);
+    // What a lasting permission grants differs by agent, so each one's words are shown.
+    const hint = hintOf(members, labels, others.length > 0 && effect === "allow_lasting");
     return { label: others.length ? usual : first, hint, labels };
   });
 }
