@@ -14,6 +14,7 @@ def test_the_demo_plays_its_story_with_no_terminal_and_leaves_nothing(cooee):
     story = cooee("demo", env={"TMPDIR": str(temp)})
     assert "scripted" in story and story.count("answered: ") >= 3 and "50 of 50" in story
     assert "+ PER_MINUTE = 100" in story and "> ## api/limits.py:5" in story
+    assert "1 file since your last review" in story and "Merged into main as" in story
     assert not list(temp.iterdir())
 
 

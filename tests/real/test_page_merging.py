@@ -29,6 +29,7 @@ def test_a_failed_check_goes_back_and_what_is_on_show_lands(cooee, web):
     button(sheet, "Commit and merge").click()
     expect(sheet.get_by_role("alert")).to_contain_text("failed on the merged result")
     page.keyboard.press("Escape")
+    expect(pane).to_contain_text("Its check failed")
     button(pane, "Send back").click()
     expect(page.locator("#toast")).to_have_text("The agent has been asked.")
     assert "failed on your work merged into main" in cooee.client.turns(session)[-1]["prompt"]
@@ -44,3 +45,4 @@ def test_a_failed_check_goes_back_and_what_is_on_show_lands(cooee, web):
     button(sheet, "Merge").click()
     expect(page.locator("#toast")).to_contain_text("Merged into main as")
     assert git("log", "--format=%s") == "Fix the login\nFirst\n"
+    expect(button(pane, "Remove…")).to_be_visible()

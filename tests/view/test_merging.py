@@ -26,12 +26,17 @@ async def test_what_is_on_show_is_merged_and_a_conflict_is_sent_back(cooee, view
         await it.shows("has changed since you saw it")
         await it.press("r")
         await it.shows("2 files")
+        cooee.client.call("note/add", session=session, text="Why?")
         await it.press("m")
-        await it.shows("Merge login into main?", "main gets what is not committed")
-        await it.press("enter", *"my fix", "ctrl+s")
-        await it.shows("Squashed into main as")
+        await it.shows("Merge login into main?", "gets its uncommitted work", "You have 1 note")
+        await it.press("enter")
+        await it.shows("Give a message")
+        await it.press(*"my fix", "ctrl+s")
+        await it.shows("Squashed into main as", "Merged into main")
+        assert "committed" not in it.text
         assert git("log", "--format=%s") == "my fix\nFirst\n"
 
+        git.commit({"a": "mine\n"})
         git.commit({"a": "three\n"}, cwd=tree)
         await it.press("r")
         await it.shows("Work")

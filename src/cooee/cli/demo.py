@@ -18,6 +18,8 @@ from cooee.cli.review import print_review
 from cooee.cli.scratch import throwaway_home
 from cooee.cli.sessions import print_transcript, table
 from cooee.client.api import Client
+from cooee.core import landing
+from cooee.core.errors import CooeeError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -86,6 +88,9 @@ def _make_repository(project: str, env: dict[str, str]) -> bool:
         ["init", "--initial-branch=main"],
         ["config", "user.name", "Demo"],
         ["config", "user.email", "demo@example.com"],
+        # A merge runs with the person's own settings, and must not use their key or their hooks.
+        ["config", "commit.gpgSign", "false"],
+        ["config", "core.hooksPath", os.devnull],
         ["add", "--all"],
         ["commit", "--message=Open the shop"],
     )
@@ -145,3 +150,15 @@ def _review(client: Client) -> None:
     client.wait(_REVIEWED, "done", timeout=_STEP_WAIT)
     _command(f"cooee log '{_REVIEWED}' --last 1")
     print_transcript(client.turns(_REVIEWED, last=1))
+    _command(f"cooee diff '{_REVIEWED}' --new")
+    new = client.call("session/diff", session=_REVIEWED, only_new=True)
+    print_review(client, new, with_lines=True)
+    _command(f"cooee merge '{_REVIEWED}' --message 'Add rate limits'")
+    try:
+        print(
+            landing.merged(
+                client.call("session/merge", session=_REVIEWED, message="Add rate limits")
+            )
+        )
+    except CooeeError as error:  # as with an old git
+        print(error)

@@ -325,6 +325,7 @@ class MergePlan(TypedDict):
     commits: int
     uncommitted: bool
     check: str
+    notes: int  # that have not been sent
 
 
 class Merged(TypedDict):

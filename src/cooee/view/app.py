@@ -75,6 +75,7 @@ _KEYS = {
     "question_mark": "help",
     "tab": "reply",
 }
+_IN_REVIEW = {"merge", "ask_agent", "jobs"}
 _WHILE_TYPING = {"back", "reply", "focus_next", "focus_previous"}
 
 
@@ -118,7 +119,7 @@ class AgentView(App[None]):
         await super().on_event(event)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        is_of_change = isinstance(self.screen, Review) and action in ("merge", "ask_agent")
+        is_of_change = isinstance(self.screen, Review) and action in _IN_REVIEW
         if self.screen is not self.home and not is_of_change:
             return action in ("quit", "focus_next", "focus_previous")
         return not isinstance(self.focused, Box | Input) or action in (*_WHILE_TYPING, "quit")

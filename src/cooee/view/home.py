@@ -304,7 +304,9 @@ class Home(Screen[None]):
                 keys.append(("v", "review", "app.review"))
             if self.row and not self.options.read_only:
                 keys += merging.offers(self.row)[:1]
-            if self.row and self.row["session"] and self.row["session"]["jobs"]:
+                keys += [("x", "remove", "app.remove")] * merging.is_merged(self.row)
+            has_failed = tree and tree["check"] == "failed"
+            if self.row and self.row["session"] and (self.row["session"]["jobs"] or has_failed):
                 keys.append(("b", "jobs", "app.jobs"))
             if self.row and self.row["session"] and self.row["session"]["queued"]:
                 keys.append(("e", "queue", "app.queue"))
@@ -323,7 +325,7 @@ class Home(Screen[None]):
                 ("/", "filter", "app.filter"),
                 ("q", "quit", "app.quit"),
             ]
-        room = self.app.size.width
+        room, keys = self.app.size.width, list(dict.fromkeys(keys))
         while len(keys) > 1 and hints(keys, look).cell_len > room:
             keys.pop()
         line = hints(keys, look)

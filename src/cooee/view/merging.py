@@ -31,6 +31,11 @@ def offers(row: Row) -> list[tuple[str, str, str]]:
     return [offer for action, offer in _OFFERS.items() if action in row["actions"]]
 
 
+def is_merged(row: Row) -> bool:
+    tree = row["session"] and row["session"]["worktree"]
+    return bool(tree and tree["status"] == "merged")
+
+
 class Question(Dialog[tuple[bool, str]]):
     """Gives whether to squash, and the message."""
 
@@ -49,14 +54,15 @@ class Question(Dialog[tuple[bool, str]]):
         merge, squash = ("Enter", "Ctrl+S") if self._line else ("y", "s")
         keys = [(merge, "merge", "agree(False)"), (squash, "squash", "agree(True)")]
         self._keys = hints([*keys, ("Esc", "cancel", "dismiss")], look)
+        self._problem, self._look = Static(), look
         self._opened_at = time.monotonic()
 
     def compose(self) -> ComposeResult:
         with Vertical(classes="dialog"):
             yield Static(self._text)
             if self._line:
-                yield self._line
-            yield Static(Text("\n") + self._keys if self._line else self._keys)
+                yield from (self._line, self._problem)
+            yield Static(self._keys)
 
     def on_key(self, event: events.Key) -> None:
         if event.time < self._opened_at:  # typed before the question was put
@@ -69,6 +75,8 @@ class Question(Dialog[tuple[bool, str]]):
         message = self._line.value.strip() if self._line else ""
         if message or not self._line:
             self.dismiss((squash, message))
+        else:
+            self._problem.update(Text("Give a message for the commit.", self._look.bad))
 
 
 async def merge(
@@ -106,4 +114,6 @@ async def merge(
 def _in_keys(error: CooeeError) -> str:
     """The daemon's advice names commands, and here a key does the same."""
     told, _, advice = str(error).partition("; `cooee ")
-    return told + "; f sends it back" * ("--mend" in advice)
+    keys = ["b shows why"] * advice.startswith("job log")
+    keys += ["f sends it back"] * ("--mend" in advice)
+    return "; ".join(filter(None, (told, ", and ".join(keys))))

@@ -58,7 +58,7 @@ class Review(Screen[None]):
     Review #title { height: 2; padding: 0 1; text-wrap: nowrap; text-overflow: ellipsis; }
     Review Lines { width: 1fr; height: 1fr; overflow: hidden auto; background: ansi_default; }
     Review.beside #files { width: 36%; max-width: 60; margin-right: 1; }
-    Review #actions, Review #keys { height: auto; max-height: 4; padding: 0 1; }
+    Review #actions, Review #keys { height: auto; max-height: 5; padding: 0 1; }
     """
 
     def __init__(self, row: Row, options: Options, shell: Callable[[], str | None]) -> None:
@@ -145,7 +145,7 @@ class Review(Screen[None]):
         now, then = self.row["session"], before["session"]
         if now and then and any(now[it] != then[it] for it in ("state", "worktree")):
             self.run_worker(self._compare(), group="compare", exclusive=True)
-            self.redraw()
+            self.on_resize()
 
     async def _compare(self) -> None:
         with contextlib.suppress(CooeeError):
@@ -167,7 +167,9 @@ class Review(Screen[None]):
         if self.diff:
             width = self.app.size.width
             width = min(60, width * 36 // 100) if width >= _SPLIT_FROM else width
-            self._files.show(review_items.overview(self.diff, width, self.look), self._files.cursor)
+            is_merged = merging.is_merged(self.row)
+            items = review_items.overview(self.diff, is_merged, width, self.look)
+            self._files.show(items, self._files.cursor)
 
     def on_resize(self) -> None:
         self._draw_files()
@@ -180,9 +182,9 @@ class Review(Screen[None]):
         self._patch.display, self._patch.active = beside or self._in_patch, self._in_patch
         self._files.refresh()
         self._patch.refresh()
-        self._heading.update(self._describe(), layout=False)
+        self._heading.update(Text("\n").join((self._describe(), self._state())), layout=False)
         actions = [] if self._writing else self.actions()
-        self._actions.update(self._notice or self._fitted(actions))
+        self._actions.update(Text("\n").join(filter(None, (self._notice, self._fitted(actions)))))
         self._actions.display = bool(self._notice or actions)
         self._keys.update(self._fitted(self._hints()))
 
@@ -204,6 +206,11 @@ class Review(Screen[None]):
             parts += [Text(words.summary(diff)), review_items.size(diff, look)]
             parts.append(Text(f"{seen} seen" if seen else "", look.muted))
         return Text("  ").join(filter(None, parts))
+
+    def _state(self) -> Text:
+        """What bears on merging it. The list of files says what is not committed."""
+        marks = (it for it in self.row["marks"] if it["word"] != "uncommitted")
+        return Text("  ").join(Text(it["text"], getattr(self.look, it["tone"])) for it in marks)
 
     def actions(self) -> list[Hint]:
         """What can be done with the change as a whole. They have a row of their own."""

@@ -19,10 +19,11 @@ def size(it: ChangedFile | Diff, look: Look) -> Text:
     return Text(" ").join(Text(f"{sign}{number}", style) for number, sign, style in parts if number)
 
 
-def overview(diff: Diff, width: int, look: Look) -> list[Item]:
+def overview(diff: Diff, is_merged: bool, width: int, look: Look) -> list[Item]:
     items = [Item(Text(each, look.attention)) for each in words.cautions(diff)]
-    if diff["uncommitted"]:
-        items.append(Item(Text("Some of it is not committed", look.muted), Text(" " * 8)))
+    if diff["uncommitted"] and not is_merged:
+        told = "Some of it is not committed" if diff["commits"] else "Not committed"
+        items.append(Item(Text(told, look.muted), Text(" " * 8 * bool(diff["commits"]))))
     commits = [
         Item(Text(one_line(each["subject"])), Text(f"{one_line(each['id'][:7])} ", look.muted))
         for each in diff["commits"]

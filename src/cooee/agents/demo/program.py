@@ -10,7 +10,7 @@ import time
 import tty
 
 from cooee.agents.demo import shop
-from cooee.agents.demo.stories import STORIES
+from cooee.agents.demo.stories import STORIES, address_notes
 from cooee.core.text import visible
 
 _KEY = re.compile(r"\x1b\[200~.*?\x1b\[201~|\x1b\[[0-?]*[@-~]|\x1bO.|.", re.DOTALL)
@@ -47,6 +47,7 @@ def _tell(event: str, **news: object) -> None:
 class Stage:
     def __init__(self, pace: float, writes: bool = False) -> None:
         self._pace, self._writes = pace, writes
+        self.last_answer = ""
 
     def write(self, files: dict[str, str]) -> None:
         if self._writes:
@@ -90,6 +91,7 @@ class Stage:
             held.close()
         _tell("settled", text=answer, at_terminal=at_terminal)
         _show(f"  → {answer}\n", "2")
+        self.last_answer = answer
         return answer
 
 
@@ -120,6 +122,8 @@ def main(name: str, pace: str = "1", mode: str = "") -> None:
     while True:
         prompt = _read_prompt()
         _tell("prompt", text=prompt)
+        if mode == "write" and stage.last_answer and prompt.startswith("I have reviewed"):
+            story = address_notes
         try:
             if story is None:
                 stage.tool("Thinking", 1.5)

@@ -45,6 +45,13 @@ def with_rate_limits(store: str) -> dict[str, str]:
     }
 
 
+def with_the_note_addressed(store: str) -> dict[str, str]:
+    limits = with_rate_limits(store)["api/limits.py"].replace(
+        "counters\n", "counters, settings\n", 1
+    )
+    return {"api/limits.py": limits.replace("= 100", '= settings.get("per_minute", 100)')}
+
+
 def write(folder: str, files: dict[str, str]) -> None:
     for name, text in files.items():
         os.makedirs(os.path.dirname(path := os.path.join(folder, name)), exist_ok=True)

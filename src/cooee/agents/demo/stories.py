@@ -7,6 +7,8 @@ from cooee.agents.demo import shop
 
 
 class Stage(Protocol):
+    last_answer: str
+
     def tool(self, text: str, seconds: float) -> None: ...
 
     def write(self, files: dict[str, str]) -> None: ...
@@ -54,6 +56,12 @@ def rate_limits(stage: Stage) -> str:
     stage.write(shop.with_rate_limits(store))
     stage.tool("Bash pytest tests/api", 8)
     return f"Each API key now gets **100 requests a minute**. The counters: {store}."
+
+
+def address_notes(stage: Stage) -> str:
+    stage.tool("Edit api/limits.py", 2)
+    stage.write(shop.with_the_note_addressed(stage.last_answer))
+    return "The limit now comes from the settings. A real agent would have read your notes."
 
 
 def release_notes(stage: Stage) -> str:

@@ -69,7 +69,7 @@ class Merges:
         for shared in {each.tree.shared for each in self._attempts.values()}:
             self._tasks.start(settle(shared))
 
-    async def plan(self, live: LiveSession, reviewed: str | None) -> records.MergePlan:
+    async def plan(self, live: LiveSession, reviewed: str | None, notes: int) -> records.MergePlan:
         """Raises what a merge would, short of its hooks and its check."""
         tree = candidates.worktree_of(live)
         self._sessions.trees.refresh(live)
@@ -81,6 +81,7 @@ class Merges:
             "commits": int(await it.change.git("rev-list", "--count", f"{it.tip}..{it.head}")),
             "uncommitted": it.is_uncommitted,
             "check": configuration.for_repository(self._paths, tree.path).worktree_check.strip(),
+            "notes": notes,
         }
 
     async def merge(self, actor: Actor, live: LiveSession, wish: Wish) -> records.Merged:

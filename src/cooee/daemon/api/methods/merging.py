@@ -7,6 +7,7 @@ from msgspec import Meta
 from cooee.core import records
 from cooee.daemon.api.methods.table import Call, One, method
 from cooee.daemon.merging import candidates, merges, requests
+from cooee.daemon.review import progress
 
 
 class Reviewed(One):
@@ -15,7 +16,8 @@ class Reviewed(One):
 
 @method("merge/plan", public=False)
 async def plan(call: Call, params: Reviewed) -> records.MergePlan:
-    return await call.services.merges.plan(call.session(params.session), params.tree)
+    live = call.session(params.session)
+    return await call.services.merges.plan(live, params.tree, len(progress.load(live).notes))
 
 
 class Merge(Reviewed):

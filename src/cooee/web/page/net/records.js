@@ -132,6 +132,23 @@
  */
 
 /**
+ * @typedef {object} MergePlan
+ * @property {string} base
+ * @property {string} tree
+ * @property {number} commits
+ * @property {boolean} uncommitted
+ * @property {string} check
+ * @property {number} notes
+ */
+
+/**
+ * @typedef {object} Merged
+ * @property {string} base
+ * @property {string} commit
+ * @property {boolean} squashed
+ */
+
+/**
  * @typedef {object} Session
  * @property {string} id
  * @property {string} name

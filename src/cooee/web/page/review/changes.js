@@ -5,7 +5,8 @@
 import { call, gathered, Writer } from "../net/api.js";
 import { mayWrite } from "../net/store.js";
 import { askAgent, merge } from "../session/merging.js";
-import { arrange, button, fill, h, say } from "../ui/dom.js";
+import { remove } from "../session/removing.js";
+import { arrange, button, fill, h, redraw, say } from "../ui/dom.js";
 import { toast } from "../ui/notices.js";
 import { count, oneLine, reason } from "../ui/text.js";
 import { FileView, size } from "./file.js";
@@ -32,18 +33,24 @@ function cautions({ shared, left_out, more_left_out, more_files }) {
 
 /** @param {Diff} diff */
 function commitList({ commits, more_commits, uncommitted }) {
-  if (!commits.length) return uncommitted && h("p", "aside", "Not committed");
+  if (!commits.length) return uncommitted && h("p", "aside uncommitted", "Not committed");
   const title = (more_commits ? "Over " : "") + count(commits.length, "commit");
   return h(
     "details",
     { class: "commits", open: commits.length <= 3 },
-    h("summary", "", title, uncommitted && ", and work that is not committed"),
+    h(
+      "summary",
+      "",
+      title,
+      uncommitted && h("span", "uncommitted", ", and work that is not committed"),
+    ),
     ...commits.map((it) => h("p", "", h("code", "", it.id.slice(0, 7)), oneLine(it.subject))),
   );
 }
 
 export class Changes {
   #head = h("div", "about");
+  #marks = h("div", "marks");
   #files = h("div", "changed-files");
   #looseNotes = h("div", "loose-notes");
   #status = h("p", { class: "note", role: "status" }, "Reading the change…");
@@ -52,7 +59,12 @@ export class Changes {
   #addNote = button("harmless", () => newNote(this.shown, null, this.showNotes), "Add note");
   #send = button("primary", () => this.#sendNotes());
   #mend = button("primary", () => askAgent("session/mend", this.session), "Send back");
-  #merge = button("primary", () => merge(this.session, this.#name, this.shown.tree), "Merge…");
+  #merge = button(
+    "primary",
+    () => merge(this.session, this.#record?.name ?? "", this.shown.tree),
+    "Merge…",
+  );
+  #remove = button("primary", () => this.#record && remove([this.#record]), "Remove…");
   /** The row of what can be done with the change as a whole. */
   actions = h("div", { class: "review-actions", role: "group", "aria-label": "Review" });
   element = h(
@@ -81,7 +93,8 @@ export class Changes {
   );
   #writer = new Writer();
   #facts = "";
-  #name = "";
+  /** @type {Session | null} */
+  #record = null;
   /** @type {Row["actions"]} */
   #offered = [];
   #isDue = true;
@@ -91,7 +104,7 @@ export class Changes {
   constructor(session) {
     this.session = session;
     this.#reload.hidden = this.actions.hidden = this.element.hidden = true;
-    fill(this.actions, this.#addNote, this.#send, this.#mend, this.#merge);
+    fill(this.actions, this.#addNote, this.#send, this.#mend, this.#merge, this.#remove);
     for (const name of ["pointerdown", "keydown", "wheel"]) {
       const touch = () => {
         this.#isTouched = true;
@@ -112,9 +125,12 @@ export class Changes {
     this.#look();
   }
 
-  /** @param {Session} session @param {Row["actions"]} offered */
-  update({ name, state, worktree, reachable }, offered) {
-    [this.#name, this.#offered] = [name, offered];
+  /** @param {Session} session @param {Row} row */
+  update(session, { actions, marks }) {
+    const { state, worktree, reachable } = session;
+    [this.#record, this.#offered] = [session, actions];
+    const told = marks.filter((it) => it.word !== "uncommitted"); // which the commits' line says
+    redraw(this.#marks, told, () => told.map((it) => h("p", `mark ${it.tone}`, it.text)));
     this.#offer();
     const facts = JSON.stringify([state, worktree, reachable]);
     this.#isDue ||= facts !== this.#facts || !this.diff;
@@ -124,6 +140,9 @@ export class Changes {
 
   /** Only the likeliest next step stands out. */
   #offer() {
+    const isMerged = this.#record?.worktree?.status === "merged";
+    this.element.classList.toggle("merged", isMerged);
+    this.#remove.hidden = !isMerged || this.notes.length > 0;
     this.#mend.hidden = !this.#offered.includes("mend");
     this.#merge.hidden = !this.#offered.includes("merge");
     this.#mend.classList.toggle("primary", !this.notes.length);
@@ -188,6 +207,7 @@ export class Changes {
         (diff.has_new || diff.only_new) &&
           button("quiet harmless", () => this.#load(!diff.only_new), other),
       ),
+      this.#marks,
       ...cautions(diff),
       commitList(diff),
       mayWrite() &&

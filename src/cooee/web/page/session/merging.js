@@ -36,7 +36,7 @@ export async function merge(session, name, tree) {
 }
 
 /** @param {string} session @param {string} name @param {MergePlan} plan */
-function confirm(session, name, { base, tree, commits, uncommitted, check }) {
+function confirm(session, name, { base, tree, commits, uncommitted, check, notes }) {
   const writer = new Writer();
   const message = h("input", { "aria-label": "Commit message", placeholder: "Commit message" });
   const squash = h("input", "");
@@ -67,11 +67,13 @@ function confirm(session, name, { base, tree, commits, uncommitted, check }) {
   };
   const go = button("primary", agree, uncommitted ? "Commit and merge" : "Merge");
   const cancel = button("harmless", () => dialog.close(), "Cancel");
-  const work = [commits && count(commits, "commit"), uncommitted && "what is not committed"];
+  const work = [commits && count(commits, "commit"), uncommitted && "its uncommitted work"];
   const dialog = sheet(
     `Merge ${name}?`,
     h("p", "", `${oneLine(base)} gets ${work.filter(Boolean).join(" and ")}. Nothing is pushed.`),
     check && h("p", "", "First the result must pass ", h("code", "", oneLine(check).slice(0, 200))),
+    notes > 0 &&
+      h("p", "caution", `You have ${count(notes, "note")} that the agent has not been sent.`),
     h("div", "launcher", uncommitted && message, switchRow("Squash", "As one commit", squash)),
     status,
     error,

@@ -136,7 +136,7 @@ export class Pane {
     drawRetrying(this.#retrying, row, session);
     this.#composer.update(row);
     this.#conversation.update(row);
-    this.#changes.update(session, row.actions);
+    this.#changes.update(session, row);
     this.#queue.update(row);
     this.#offerShortcut();
   }
