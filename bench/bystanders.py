@@ -64,7 +64,7 @@ class Bystanders:
         assert worker.exitcode == 0, "the load failed"
         return max(*latencies, *(self._ask() for _ in range(ASKERS)))  # what its end sets off
 
-    def row(self, what, scene, rounds=5, aim=AIM):
+    def row(self, what, scene, rounds=9, aim=AIM):
         """`scene()` is a context that sets a round up, and gives its load."""
         quiet, slowest = [], []
         for _ in range(rounds):

@@ -220,7 +220,7 @@ def loads(rig):
         yield row(
             "Another session's slowest ask: with no load", just(lambda: time.sleep(0.3)), aim=None
         )
-        yield row("100 prompts of 100 KiB are queued", partial(_queue, rig, 100 * KIB), 3)
+        yield row("100 prompts of 100 KiB are queued", partial(_queue, rig, 100 * KIB))
         yield row("`cooee log` of 1,000 turns of 100 KiB", just(partial(log, check=True)), 3)
         yield row("`view/detail` of that session", _repeat(rig, "view/detail", session=talked))
         yield row(
@@ -236,7 +236,7 @@ def loads(rig):
             "The page has 20 KiB of Markdown parsed",
             just(partial(rig.client.call, "view/markdown", texts=[_prose(20 * KIB)])),
         )
-        yield row("`rm` of 200 processes and 10,000 files", partial(_removal, rig), 3)
+        yield row("`rm` of 200 processes and 10,000 files", partial(_removal, rig))
         yield row("`rm` of the session of 1,000 turns", just(partial(rig.client.remove, talked)), 1)
         yield row("At the limit: 100 prompts of 1 MiB", partial(_queue, rig, MIB), 1)
         yield row("At the limit: an image of 32 MiB", partial(_upload, rig), 3)

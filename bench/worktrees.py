@@ -4,6 +4,7 @@ import contextlib
 import os
 import subprocess
 import time
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
@@ -57,12 +58,20 @@ def worktrees(rig):
             change(path, f"by = {session!r}\n")
         return just(look)()
 
+    def look_with_git():
+        """As much work for the same cores, in which the daemon has no part."""
+        run = partial(subprocess.run, env=rig.env, stdout=subprocess.DEVNULL, check=True)
+        with ThreadPoolExecutor(2) as pool:
+            for argv in (["git", "status", "-s"], ["git", "diff", "--stat"]) * 2:
+                list(pool.map(lambda path, argv=argv: run(argv, cwd=path), trees.values()))
+
     with contextlib.ExitStack() as stack:
         row = Bystanders(rig, stack).row
         yield row(
             "Another session's slowest ask: with no load", just(partial(time.sleep, 5)), 1, None
         )
-        yield row(f"Another session's slowest ask, while {TREES} worktrees are measured", scene, 1)
+        yield row(f"Another session's slowest ask, while {TREES} worktrees are measured", scene, 3)
+        yield row("The same, while plain git looks at them", just(look_with_git), 3, None)
     daemon = [daemon_info(rig.paths)["pid"]]
     session, path = next(iter(trees.items()))
     stat = partial(subprocess.run, ["git", "diff", "--stat"], cwd=path, capture_output=True)

@@ -36,14 +36,19 @@ def _boot() -> str:
         return ""
 
 
+def _stat_fields(pid: int) -> list[bytes]:
+    """Those after its name, which may hold any character. Linux only."""
+    with open(f"/proc/{pid}/stat", "rb", buffering=0) as file:
+        return file.read(4096).rpartition(b")")[2].split()
+
+
 def identify(pid: int) -> Process | None:
     """The process that has this pid now, unless it has ended."""
     give_way()
     try:
         if sys.platform == "linux":
             # Ticks since boot. psutil's start time moves when the clock is set.
-            with open(f"/proc/{pid}/stat", "rb") as file:
-                fields = file.read().rpartition(b")")[2].split()
+            fields = _stat_fields(pid)
             return None if fields[0] in b"ZX" else Process(pid, float(fields[19]), _boot())
         process = psutil.Process(pid)
         if process.status() == psutil.STATUS_ZOMBIE:
@@ -112,10 +117,15 @@ def peer_reads(connection: socket.socket) -> bool:
 
 def ancestors(pid: int) -> list[int]:
     found: list[int] = []
-    with contextlib.suppress(psutil.Error):
-        while pid > 1 and (pid := psutil.Process(pid).ppid()) not in found:
+    with contextlib.suppress(OSError, IndexError, psutil.Error):
+        while pid > 1 and (pid := _parent(pid)) not in found:
             found.append(pid)
     return found
+
+
+def _parent(pid: int) -> int:
+    """Each call to the daemon asks, on its loop, and psutil would read the file three times."""
+    return int(_stat_fields(pid)[1]) if sys.platform == "linux" else psutil.Process(pid).ppid()
 
 
 def environment(pid: int) -> dict[str, str]:
