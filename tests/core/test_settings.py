@@ -126,3 +126,18 @@ def test_a_project_sets_only_what_is_harmless():
     settings = read(f"left_arrow_opens_agents = false\n{GOOD}", project=True)
     assert settings == Settings(left_arrow_opens_agents=False, warnings=settings.warnings)
     assert len(settings.warnings) == 2
+
+
+def test_presets_keep_their_names_and_only_the_user_sets_them():
+    text = b"""[presets]
+Big-One = ["claude", "--model", "opus"]
+tokens = []
+"a b" = ["x"]
+"""
+    apply(settings := Settings(), "f", text)
+    assert settings.presets == {"Big-One": ["claude", "--model", "opus"]}
+    assert len(settings.warnings) == 2 and settings.env_allow is None
+    apply(settings, "f", text + b'env.deny = ["AWS_*"]')
+    assert settings.env_allow == []
+    apply(settings := Settings(), "f", text, project=True)
+    assert not settings.presets and "a project cannot set presets" in settings.warnings[0]

@@ -21,6 +21,7 @@ def test_any_program_is_a_session_and_its_end_is_kept(cooee):
             ("pid", "holder_pid", "conversation", "host", "note", "repository", "worktree")
         ),
         "failure": None,
+        "group": None,
         "id": session,
         "name": "sh",
         "agent": "plain",

@@ -42,6 +42,8 @@ COMMANDS = {
     "resume": ("sessions", "Start a session that has no process again, as it was"),
     "rm": ("removing", "Stop a session and forget it"),
     "merge": ("merging", "Merge a session's worktree into the branch that it came from"),
+    "compare": ("groups", "Show the sessions that were given one task, side by side"),
+    "keep": ("groups", "Keep one session of a group, and discard the others"),
     "worktrees": ("removing", "List and prune trees and branches that outlived their sessions"),
     "rename": ("sessions", "Give a session another name"),
     "pin": ("sessions", "Keep a session at the top of the agent view"),

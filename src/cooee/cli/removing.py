@@ -46,7 +46,7 @@ def rm(parser: Parser) -> Action:
         found = _merged(client) if args.merged else map(client.session, args.sessions)
         wanted = list({each["id"]: each for each in found}.values())
         if args.discard and not args.yes and sys.stdin.isatty() and sys.stderr.isatty():
-            _confirm(client, wanted)
+            confirm_discard(client, wanted)
         for session in wanted:
             try:
                 with output.Slow(_ENDING):
@@ -93,7 +93,7 @@ def _merged(client: Client) -> Iterator[Session]:
                 yield it
 
 
-def _confirm(client: Client, wanted: list[Session]) -> None:
+def confirm_discard(client: Client, wanted: list[Session]) -> None:
     lines = []
     for session in wanted:
         if found := loss_lines(client.call("worktree/losses", session=session["id"])):

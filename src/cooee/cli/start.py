@@ -20,6 +20,13 @@ if TYPE_CHECKING:
     from cooee.core.records import Attachment, Started
 
 
+def _note_colours() -> None:
+    if os.isatty(0):
+        from cooee.client.terminal_queries import note_colours
+
+        note_colours(Paths())
+
+
 def request_start(method: str, attached: bool, **params: object) -> Started:
     size = None
     if attached:
@@ -28,10 +35,8 @@ def request_start(method: str, attached: bool, **params: object) -> Started:
 
         require_terminal()
         size = get_size(0)
-    elif os.isatty(0):
-        from cooee.client.terminal_queries import note_colours
-
-        note_colours(Paths())
+    else:
+        _note_colours()
     started: Started = Client().call(
         method, env=dict(os.environ), size=size, attached=attached, **params
     )
@@ -99,7 +104,7 @@ def agent(parser: Parser) -> Action:
 
 
 def run(parser: Parser) -> Action:
-    parser.usage = "%(prog)s [OPTIONS] -- COMMAND..."
+    parser.usage = "%(prog)s [OPTIONS] (-- COMMAND... | --preset NAME [-- ARGS...])"
     parser.add_argument(
         "--name", help="by default the prompt's first words, else the program's name"
     )
@@ -112,6 +117,17 @@ def run(parser: Parser) -> Action:
     parser.add_argument(
         "--worktree", action="store_true", help="in a git worktree and branch of its own"
     )
+    parser.add_argument(
+        "--base", metavar="REF_OR_S", help="in a worktree, from that branch or that session's work"
+    )
+    parser.add_argument("--branch", metavar="NAME", help="in a worktree, on that existing branch")
+    parser.add_argument(
+        "--preset",
+        action="append",
+        default=[],
+        metavar="NAME",
+        help="a command from your settings, or an agent; several make a group",
+    )
     parser.add_argument("--host", metavar="H", help="on that machine; DIR counts from its home")
     parser.add_argument("--attach", action="store_true", help="attach at once")
     parser.json()
@@ -121,23 +137,42 @@ def run(parser: Parser) -> Action:
 
     def action(args: Arguments) -> int:
         command = args.command[1:] if args.command[:1] == ["--"] else args.command
-        if not command:
+        is_group = len(args.preset) > 1
+        if is_group and (command or args.attach or args.agent or args.branch is not None):
+            parser.error("several --preset take no command, --attach, --agent or --branch")
+        if not (command or args.preset):
             parser.error(f"give a command, as in `cooee run -- {agents.EXAMPLE}`")
         prompt = None if args.prompt is None else text_or_stdin(args.prompt, "the prompt")
         params = {
-            "command": command,
             "cwd": _remote_folder(args.cwd) if args.host else os.path.abspath(args.cwd),
             "host": args.host,
             "name": args.name,
             "prompt": prompt,
-            "agent": args.agent,
-            "worktree": args.worktree,
+            "base": args.base,
         }
-        with Slow("making a worktree, and setting it up" if args.worktree else "starting it"):
+        if is_group:
+            return _start_group(args, params)
+        params |= {"command": command, "preset": next(iter(args.preset), None)}
+        params |= {"agent": args.agent, "worktree": args.worktree, "branch": args.branch}
+        has_tree = args.worktree or args.base or args.branch
+        with Slow("making a worktree, and setting it up" if has_tree else "starting it"):
             started = request_start("session/start", args.attach, **params)
         return report_start(started, args)
 
     return action
+
+
+def _start_group(args: Arguments, params: dict[str, object]) -> int:
+    _note_colours()
+    with Slow("making their worktrees, and setting them up"):
+        started = Client().call("group/start", env=dict(os.environ), presets=args.preset, **params)
+    for warning in dict.fromkeys(warning for each in started for warning in each["warnings"]):
+        warn(warning)
+    if args.json:
+        print_json(started)
+    else:
+        print(*(each["id"] for each in started), sep="\n")
+    return int(len(started) < len(args.preset))
 
 
 def _remote_folder(folder: str) -> str:

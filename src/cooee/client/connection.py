@@ -23,7 +23,7 @@ _RESTORE_WAIT = 2.0
 _ATTEMPTS = 5  # in quick succession, at a daemon that dies each time
 _SILENCE = 2.0  # after which a daemon that has not replied is looked at
 _PATIENCE = 10.0  # for a reply that needs no work, from a daemon that is only busy
-_STARTS = "session/start", "session/adopt", "view/start", "process/start"
+_STARTS = "session/start", "session/adopt", "group/start", "view/start", "process/start"
 # These may start a process, or are how `doctor` and the login service look at the daemon.
 _WAKES = "session/resume", "session/attach", "session/send", "queue/send"
 _WANT_THE_LOGIN = *_STARTS, *_WAKES, "daemon/status"

@@ -203,6 +203,8 @@ class Worktree(Struct, kw_only=True):
     source: str  # and its branch, if any
     shared: str  # git's folder for the repository
     own: str = ""  # and that for this tree
+    builds_on: list[str] = []  # the branches of the sessions whose work it began with
+    continued: bool = False  # its branch was there before it, and so is never deleted with it
 
 
 class Overlap(Struct, frozen=True):
@@ -284,6 +286,7 @@ class Session(Struct, kw_only=True):
     orders: dict[str, Order] = {}  # sent to the holder, with no result yet
     obstacle: str | None = None  # what stops typing until the holder says that it is ready
     timers: dict[str, float] = {}
+    group: str | None = None  # the same for those that were given one task
     worktree: Worktree | None = None
     # Of that worktree: files, added lines and removed lines.
     diff_size: tuple[int, int, int] | None = field(default=None, name="change")

@@ -56,6 +56,7 @@ class Overlap(TypedDict):
 class Worktree(TypedDict):
     path: str
     branch: str
+    continued: bool  # the branch was there before, and stays when the session goes
     files: int | None
     added: int | None
     removed: int | None
@@ -149,6 +150,7 @@ class Session(TypedDict):
     pinned: bool
     repository: str | None
     worktree: Worktree | None
+    group: str | None  # the same for those that were given one task, until one is kept
     failure: Failure | None
     model: str | None
     usage: Usage
@@ -341,6 +343,19 @@ class Losses(TypedDict):
 
 class Discarded(Losses):
     ref: str | None
+
+
+class Dropped(Discarded):
+    session: str
+    name: str
+
+
+class Member(TypedDict):
+    """A session of a group."""
+
+    session: Session
+    answer: str | None
+    seconds: float | None
 
 
 class Leftover(TypedDict):

@@ -8,6 +8,7 @@ from typing import Any
 
 from msgspec import Struct
 
+from cooee.core import presets
 from cooee.core.model import RetryRules, ShellRules
 from cooee.core.text import clean
 
@@ -47,6 +48,7 @@ class Settings(Struct):
     worktree_check: str = ""
     worktree_fix_attempts: int = 0
     repositories: dict[str, dict[str, Any]] = {}  # by path, the fields that differ there
+    presets: dict[str, list[str]] = {}
     env_allow: list[str] | None = None
     env_deny: list[str] = []
     notify_urls: list[str] = []
@@ -173,6 +175,7 @@ def apply(settings: Settings, path: str, data: bytes, *, project: bool = False) 
     try:
         table = tomllib.loads(text)
         problems += _take_repositories(settings, table.pop("repository", {}), project)
+        problems += _take_presets(settings, table.pop("presets", {}), project)
         entries = list(_flatten(table))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         keys = " ".join(re.findall(r"(?m)^[^#=\n]*", text))
@@ -212,6 +215,23 @@ def _take_repositories(settings: Settings, given: Any, project: bool) -> list[tu
                 problems.append((f"for {path[:200]!r}, {problem}", name))
             else:
                 own[field] = value
+    return problems
+
+
+def _take_presets(settings: Settings, given: Any, project: bool) -> list[tuple[str, str]]:
+    """Gives their problems, as `apply` has them."""
+    if project and given:
+        return [("a project cannot set presets; move them to your own config.toml", "")]
+    if not isinstance(given, dict):
+        return [('presets must be a table, as in presets.opus = ["claude", "--model", "opus"]', "")]
+    problems = []
+    for name, command in given.items():
+        if problem := presets.problem(name, command):
+            # A key such as env.deny lands here if it is written below [presets].
+            keys = dict(_flatten(command, f"{name}.")) if isinstance(command, dict) else ()
+            problems.append((problem, " ".join(keys)))
+        else:
+            settings.presets[name] = command
     return problems
 
 

@@ -1,10 +1,12 @@
 """Sending a call about another machine's session to that machine."""
 
 import asyncio
+import re
 from typing import Any
 
 from cooee.core import records
 from cooee.core.errors import UNAVAILABLE, CooeeError
+from cooee.daemon import configuration
 from cooee.daemon.api.methods.asks import with_same
 from cooee.daemon.api.methods.table import Call, Services
 from cooee.daemon.hosts.host import Host
@@ -23,12 +25,28 @@ def route(services: Services, given: dict[str, Any]) -> tuple[Host, dict[str, An
     """The host, and the parameters as it knows them. A local session keeps a name like `box/x`."""
     hosts = services.hosts
     params = {name: value for name, value in given.items() if name not in _OF_THIS_MACHINE}
+    builds_on = _owner_of_base(services, given.get("base") or "")
     if given.get("host") is not None:
-        return hosts.find(given["host"]), params
+        host = hosts.find(given["host"])
+        return host, {**params, "base": builds_on[1]} if builds_on and builds_on[
+            0
+        ] is host else params
+    if builds_on:  # it begins in that session's repository
+        params.pop("cwd", None)
+        return builds_on[0], {**params, "base": builds_on[1]}
     for subject in _SUBJECTS:
         found = hosts.owner(wanted := given.get(subject) or "")
         if found and all(live.session.name != wanted for live in services.sessions.by_id.values()):
             return found[0], {**params, subject: found[1]}
+    return None
+
+
+def _owner_of_base(services: Services, base: str) -> tuple[Host, str] | None:
+    """Only for a session that the host has, since `box/x` may also be a branch of a remote."""
+    if found := services.hosts.owner(base):
+        for entry in found[0].mirror.entries.values():
+            if (it := entry.row["session"]) and (it["name"] == base or it["id"].startswith(base)):
+                return found
     return None
 
 
@@ -67,7 +85,11 @@ async def _forward(call: Call, host: Host, method: str, params: dict[str, Any]) 
         params.pop("cwd", None)  # a folder of this machine
     if method == "session/rename":
         params["name"] = params["name"].removeprefix(f"{host.name}/")
-    if method in ("session/start", "session/resume"):
+    if method in ("group/compare", "group/keep"):
+        return await _if_able(call, host, method, params, "has no groups")
+    if method in ("session/start", "group/start"):
+        return await _start(call, host, method, params)
+    if method == "session/resume":
         colours = last_colours.load(call.services.paths)
         return await host.call(method, params, call.caller.origin, call.key, colours=colours)
     if (known := _last_known(host, method, params)) is None:
@@ -79,6 +101,24 @@ async def _forward(call: Call, host: Host, method: str, params: dict[str, Any]) 
         if isinstance(error, CooeeError) and error.code != UNAVAILABLE:
             raise
         return known
+
+
+async def _start(call: Call, host: Host, method: str, params: dict[str, Any]) -> Any:
+    """A preset of this machine outranks the host's own."""
+    ours = configuration.of_user(call.services.paths).presets
+    if params.get("preset") in ours:
+        params["command"] = [*ours[params.pop("preset")], *params.get("command", ())]
+    if wanted := {name: ours[name] for name in params.get("presets", ()) if name in ours}:
+        params["commands"] = wanted | params.get("commands", {})
+    colours = last_colours.load(call.services.paths)
+    try:
+        return await host.call(method, params, call.caller.origin, call.key, colours=colours)
+    except CooeeError as error:
+        if str(error).endswith("cannot be called from another machine"):
+            raise _too_old(host, "cannot start this") from None
+        if lacked := re.search(r"unknown field (`\w+`)$", str(error)):
+            raise _too_old(host, f"takes no {lacked[1]}") from None
+        raise
 
 
 async def _turns(call: Call, host: Host, params: dict[str, Any]) -> Any:

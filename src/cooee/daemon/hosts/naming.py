@@ -81,6 +81,7 @@ class Naming:
             "summary": one_line(it["summary"][:400]),
             "note": it["note"] and one_line(it["note"][:1000]),
             "worktree": it["worktree"] and self._worktree(it["worktree"]),
+            "group": it["group"] and self.id(it["group"]),
             "model": it["model"] and one_line(it["model"][:100]),
             "limits": list(map(self.limit, it["limits"][:_LIMITS])),
             "host": self._host,
@@ -170,6 +171,11 @@ class Naming:
         match kind:
             case records.Session | records.Started:
                 return self.session(it)
+            case records.Member:
+                _check(it["seconds"])
+                return {**it, "session": self.session(it["session"])}
+            case records.Dropped:
+                return {**it, "session": self.id(it["session"]), "name": self.name(it["name"])}
             case records.Ask:
                 return self.ask(it)
             case records.Rule:

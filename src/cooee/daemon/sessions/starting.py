@@ -20,7 +20,7 @@ from cooee.core.settings import WAIT_VARIABLES, Settings
 from cooee.core.text import clean, well_formed
 from cooee.daemon import configuration
 from cooee.daemon.holders import launching
-from cooee.daemon.sessions import preconditions, sending
+from cooee.daemon.sessions import bases, preconditions, sending
 from cooee.daemon.sessions.registry import Sessions
 from cooee.daemon.state.live import LiveSession
 from cooee.daemon.worktrees import changes, making
@@ -39,6 +39,8 @@ class Request(Struct, kw_only=True):
     size: tuple[int, int] = (120, 40)
     attached: bool = False
     worktree: bool = False
+    base: bases.Base = bases.Base()  # of that worktree
+    group: str | None = None
     adopted: str | None = None  # the conversation
 
 
@@ -126,6 +128,7 @@ async def _start_in_worktree(sessions: Sessions, plan: _Plan) -> LiveSession:
         plan.id,
         plan.settings.worktree_setup,
         plan.request.inherited,
+        await bases.resolve(sessions, plan.request.base, plan.cwd, plan.env),
     )
     plan.tree, plan.cwd = made.tree, made.cwd
     plan.settings.warnings += made.warnings
@@ -213,6 +216,7 @@ def _record(sessions: Sessions, plan: _Plan, conversation: str | None) -> Sessio
         cwd=plan.cwd,
         repository=plan.tree.origin if plan.tree else configuration.repository(plan.cwd),
         worktree=plan.tree,
+        group=plan.request.group,
         ssh_agent=ssh_agent.of(sessions.paths, plan.env),
         created_at=now,
         changed_at=now,
@@ -263,3 +267,4 @@ def _replace(
                 tree = it.worktree or old.session.worktree
                 if tree and Path(it.cwd).resolve().is_relative_to(os.path.realpath(tree.path)):
                     it.worktree, it.repository = tree, tree.origin
+                    it.group = it.group or old.session.group

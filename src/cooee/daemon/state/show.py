@@ -44,6 +44,7 @@ def session(ledger: Ledger) -> records.Session:
         "pinned": it.pinned,
         "repository": it.repository,
         "worktree": worktree(it),
+        "group": it.group,
         "failure": _failure(it.failure) if it.failure and it.failure.decided else None,
         "model": it.model,
         "usage": {
@@ -92,6 +93,7 @@ def worktree(session: Session) -> records.Worktree | None:
     return {
         "path": it.path,
         "branch": it.branch,
+        "continued": it.continued,
         "files": files,
         "added": added,
         "removed": removed,

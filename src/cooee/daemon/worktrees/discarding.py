@@ -54,7 +54,7 @@ async def discard(tree: Worktree, env: dict[str, str]) -> records.Discarded:
                 if found["saved"]:
                     ref = await _save(git, tree, env, change)
             await removing.delete_tree(tree, env, force=True)
-            if await removing.branch_tip(tree, env):
+            if not tree.continued and await removing.branch_tip(tree, env):
                 await git("branch", "-D", tree.branch)
             await expire(git)
         except (CooeeError, OSError) as error:

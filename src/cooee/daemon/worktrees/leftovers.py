@@ -160,6 +160,7 @@ class Leftovers:
                 branch=known.branch if known else f"cooee/{name}",
                 base=known.base if known else "HEAD",
                 source=known.source if known else "",
+                continued=bool(known and known.continued),
             )
 
         elsewhere = set()

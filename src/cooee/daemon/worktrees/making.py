@@ -30,6 +30,15 @@ class Made(Struct):
     warnings: list[str]
 
 
+class Start(Struct, frozen=True):
+    """What it begins from."""
+
+    commit: str = "HEAD"
+    source: str | None = None  # the branch to merge it into; by default the one that is checked out
+    builds_on: list[str] = []
+    continues: str = ""  # an existing branch, in place of a new one
+
+
 async def make(
     paths: Paths,
     cwd: str,
@@ -38,25 +47,31 @@ async def make(
     key: str,
     set_up: str,
     traits: dict[str, Any],
+    start: Start | None = None,
 ) -> Made:
     """`key` makes its name unique. `traits` are the caller's umask, niceness and limits."""
     umask = traits.get("umask", inherited.USUAL_UMASK)
-    git = Git(cwd, env, umask=umask)
+    git, start = Git(cwd, env, umask=umask), start or Start()
     try:
         here = await layouts.of(git, cwd)
-        base = await git("rev-parse", "--verify", "HEAD")
+        base = await git("rev-parse", "--verify", f"{start.commit}^{{commit}}")
     except CooeeError as error:
+        if start.commit != "HEAD":
+            raise CooeeError(f"cannot begin from {start.commit} ({error})") from None
         raise CooeeError(f"a worktree needs a git repository with a commit ({error})") from None
     slug = "-".join([*re.findall(r"[a-z0-9]+", name.lower())[:4], key[:6]])[-48:].lstrip("-")
     # git cannot have both a branch `cooee` and one below `cooee/`.
     is_taken = await git("rev-parse", "--verify", "--quiet", "refs/heads/cooee", accept=1)
+    checked_out = await git("symbolic-ref", "--quiet", "HEAD", accept=1)
     tree = Worktree(
         path=os.path.join(paths.worktrees, os.path.basename(here.main), slug),
-        branch=f"cooee-{slug}" if is_taken else f"cooee/{slug}",
+        branch=start.continues or (f"cooee-{slug}" if is_taken else f"cooee/{slug}"),
         origin=here.main,
         base=base,
-        source=await git("symbolic-ref", "--quiet", "HEAD", accept=1),
+        source=checked_out if start.source is None else start.source,
         shared=here.shared,
+        builds_on=start.builds_on,
+        continued=bool(start.continues),
     )
     if key in await git("worktree", "list", "--porcelain"):  # a daemon died while it made this
         await unmake(tree, env)
@@ -101,12 +116,13 @@ async def get_ready(
 
 async def _add(git: Git, tree: Worktree, key: str) -> list[str]:
     """Warnings. git removes a tree that it could not fill, but keeps one whose hook has failed."""
-    options = "--quiet", "--lock", "--reason", key, "-b", tree.branch
+    options = "--quiet", "--lock", "--reason", key
+    place = (
+        (tree.path, tree.branch) if tree.continued else ("-b", tree.branch, tree.path, tree.base)
+    )
     was_there = os.path.lexists(tree.path)
     try:
-        await git.using("submodule.recurse=false")(
-            "worktree", "add", *options, tree.path, tree.base
-        )
+        await git.using("submodule.recurse=false")("worktree", "add", *options, *place)
     except GitError as error:
         if was_there or not os.path.exists(os.path.join(tree.path, ".git")):
             raise
@@ -120,8 +136,9 @@ async def unmake(tree: Worktree, env: dict[str, str]) -> None:
     git = Git.of_repository(tree.shared, env)
     with contextlib.suppress(CooeeError):
         await git("worktree", "remove", "--force", "--force", tree.path)
-    with contextlib.suppress(CooeeError):
-        await git("update-ref", "-d", f"refs/heads/{tree.branch}", tree.base)
+    if not tree.continued:
+        with contextlib.suppress(CooeeError):
+            await git("update-ref", "-d", f"refs/heads/{tree.branch}", tree.base)
 
 
 async def _copy_included(top: str, tree: Worktree, env: dict[str, str]) -> set[str]:

@@ -39,7 +39,7 @@ async def remove(tree: Worktree, env: dict[str, str], in_use: bool) -> list[str]
         try:
             if why := await only_on_branch(tree, env):
                 raise CooeeError(why)
-            if await branch_tip(tree, env):
+            if not tree.continued and await branch_tip(tree, env):
                 await shared("branch", "-D", tree.branch)
         except (CooeeError, OSError) as error:
             return [well_formed(f"kept the branch {tree.branch}: {error}")]
@@ -59,9 +59,9 @@ async def branch_tip(tree: Worktree, env: dict[str, str]) -> str:
 
 
 async def only_on_branch(tree: Worktree, env: dict[str, str]) -> str:
-    """Why its branch has to stay, if it has to."""
+    """Why its branch has to stay, if it has to. One that was continued stays in any case."""
     git = Git.of_repository(tree.shared, env)
-    if not (tip := await branch_tip(tree, env)):
+    if tree.continued or not (tip := await branch_tip(tree, env)):
         return ""
     if not (commits := await _unique(git, tip, f"--exclude={tree.branch}")):
         return ""

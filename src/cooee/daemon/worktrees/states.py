@@ -147,6 +147,8 @@ class States:
             theirs = other.session.worktree
             if live.id not in self._followed or not theirs or _are_in_line(tree, theirs):
                 continue
+            if live.session.group and live.session.group == other.session.group:
+                continue  # only one of them is to land
             pair = self._followed[live.id], self._followed[other.id]
             if any(not it.last and it.measured_at == -math.inf for it in pair):  # after a restart
                 found += (each for each in stored if each.session == other.id)
@@ -162,6 +164,8 @@ def _are_in_line(one: Worktree, other: Worktree) -> bool:
     """They are the same, or one builds on the other, so they are meant to share files."""
     return (
         one.path == other.path
+        or one.branch in other.builds_on
+        or other.branch in one.builds_on
         or one.source == f"refs/heads/{other.branch}"
         or other.source == f"refs/heads/{one.branch}"
     )

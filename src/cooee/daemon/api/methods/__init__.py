@@ -7,6 +7,7 @@ from cooee.daemon.api.methods import (  # noqa: F401 (each registers its methods
     composer,
     conversations,
     daemon,
+    groups,
     hosts,
     jobs,
     merging,
@@ -31,7 +32,7 @@ VIEWING = frozenset(
     queue/list queue/get
     session/diff session/patch review/lines note/list
     device/subscribe device/forget session/turns view/changes session/steps usage/get
-    rule/list""".split()
+    group/compare rule/list""".split()
 )
 
 __all__ = ["METHODS", "VIEWING"]

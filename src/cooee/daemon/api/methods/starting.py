@@ -4,25 +4,36 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from cooee.core import records
+from cooee import agents
+from cooee.core import presets, records
+from cooee.core.errors import BAD_PARAMS, CooeeError
+from cooee.daemon import configuration
 from cooee.daemon.api.methods.table import Call, Params, method
-from cooee.daemon.sessions import starting
+from cooee.daemon.sessions import bases, starting
 from cooee.daemon.state import show
 
 Cells = Annotated[int, Meta(ge=1, le=1000)]
 
 
-class StartParams(Params):
-    command: Annotated[list[str], Meta(min_length=1)]
+class Common(Params):
+    """What the sessions of a group share."""
+
     cwd: str | None = None
     name: str | None = None
     prompt: str | None = None
-    agent: str | None = None
     env: dict[str, str] | None = None
     size: tuple[Cells, Cells] = (120, 40)
+    base: str | None = None
+    host: str | None = None
+
+
+class StartParams(Common):
+    command: list[str] = []
+    preset: str | None = None
+    agent: str | None = None
     attached: bool = False
     worktree: bool = False
-    host: str | None = None
+    branch: str | None = None
 
 
 @method("session/start", changes=True)
@@ -31,13 +42,23 @@ async def start(call: Call, params: StartParams) -> records.Started:
     rows. With `attached`, its output waits up to 3 s for a terminal to attach. A command that
     resumes a conversation is refused while another process has that open; with `attached`, the
     session that has it is returned instead. With `worktree`, it gets a git worktree and
-    a branch. On a `host`, it gets the login shell's environment there, and `cwd` counts from the
-    home folder."""
+    a branch. So it does with a `base`, which is a ref or a session to begin from, or with an
+    existing `branch` to continue. A `preset`'s words go before those of `command`. On a `host`, it
+    gets the login shell's environment there, and `cwd` counts from the home folder."""
+    if params.preset is not None:
+        known = configuration.of_user(call.services.paths).presets
+        params.command = [*presets.command(params.preset, known, agents.REAL), *params.command]
+    if not params.command:
+        raise CooeeError("give a `command`, or a `preset`", BAD_PARAMS)
     return await launch(call, params)
 
 
-async def launch(call: Call, params: StartParams, adopted: str | None = None) -> records.Started:
-    cwd = call.caller.folder(params.cwd)
+async def launch(
+    call: Call, params: StartParams, adopted: str | None = None, group: str | None = None
+) -> records.Started:
+    sessions, cwd = call.services.sessions, call.caller.folder(params.cwd)
+    env = await call.caller.environment(params.env, cwd)
+    base, cwd = await bases.read(sessions, call.key, cwd, env, params.base, params.branch)
     request = starting.Request(
         key=call.key,
         command=params.command,
@@ -49,8 +70,10 @@ async def launch(call: Call, params: StartParams, adopted: str | None = None) ->
         prompt=params.prompt,
         size=params.size,
         attached=params.attached,
-        worktree=params.worktree,
+        worktree=params.worktree or base != bases.Base(),
+        base=base,
+        group=group,
         adopted=adopted,
     )
-    live, warnings = await starting.start(call.services.sessions, call.actor, request)
+    live, warnings = await starting.start(sessions, call.actor, request)
     return {**show.session(live.ledger), "warnings": warnings}

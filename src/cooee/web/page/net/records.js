@@ -175,6 +175,7 @@
  * @property {boolean} pinned
  * @property {string | null} repository
  * @property {Worktree | null} worktree
+ * @property {string | null} group
  * @property {Failure | null} failure
  * @property {string | null} model
  * @property {Usage} usage
@@ -292,6 +293,7 @@
  * @typedef {object} Worktree
  * @property {string} path
  * @property {string} branch
+ * @property {boolean} continued
  * @property {number | null} files
  * @property {number | null} added
  * @property {number | null} removed

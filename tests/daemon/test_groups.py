@@ -1,0 +1,47 @@
+import pytest
+
+from cooee import CooeeError
+from tests.support.groups import PRESETS, repository
+
+pytestmark = pytest.mark.slow
+
+
+def test_one_task_goes_to_several_and_one_is_kept(cooee):
+    git = repository(cooee)
+    cooee.configure(PRESETS + "worktree.check = 'grep -q short a'")
+    three = "--preset", "short", "--preset", "long", "--preset", "long"
+    ids = cooee("run", *three, "--name", "fix a").split()
+    for each in ids:
+        cooee.client.wait(each, "done", jobs=True)
+    cooee.kill_daemon()
+    sessions = [it["session"] for it in cooee.client.call("group/compare", session=ids[1])]
+    assert [it["name"] for it in sessions] == ["short: fix a", "long 1: fix a", "long 2: fix a"]
+    assert [it["worktree"]["overlaps"] for it in sessions] == [[]] * 3
+    lines = [" ".join(line.split()) for line in cooee("compare", ids[0]).splitlines()]
+    assert {"short long 1 long 2", "lines +1 −1 +3 −1 +3 −1"} < set(lines)
+    assert "check passed failed failed" in lines
+
+    cooee.shows(cooee.sh(f"cooee keep {ids[0]}  --yes; cat"), "inside a session cannot discard")
+    dropped = cooee.json("keep", ids[0])
+    assert [it["session"] for it in dropped] == ids[1:]
+    assert git("show", f"{dropped[0]['ref']}:a") == "1\n2\n3\n"
+    assert len(git("branch").splitlines()) == 2
+    assert "in no group" in cooee.fails("compare", ids[0])
+
+
+def test_a_slip_starts_none_and_a_later_failure_leaves_the_others(cooee):
+    repository(cooee)
+    cooee.configure(PRESETS + "presets.gone = ['nowhere']\nworktree.setup = 'pwd | grep -v long-'")
+    where = {"cwd": str(cooee.project), "env": cooee.env}
+    cooee.start_daemon()
+    for presets, words in (
+        (["short", "lng"], "no preset 'lng'"),
+        (["short", "gone"], "no command 'nowhere'"),
+        (["short"] * 9, "at most 8"),
+    ):
+        with pytest.raises(CooeeError, match=words):
+            cooee.client.call("group/start", presets=presets, **where)
+    assert not cooee.client.sessions()
+    done = cooee.run("run", "--preset", "short", "--preset", "long")
+    assert done.returncode == 1 and "'long' did not start: no worktree was made" in done.stderr
+    assert [it["id"] for it in cooee.client.sessions()] == done.stdout.split()
