@@ -4,7 +4,7 @@ BIN := .venv/bin
 # Tests start Python thousands of times, and without its cache each start compiles the source.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run tools agents quick test record stutter lint wheels bench drill docs picture
+.PHONY: run tools agents quick test record stutter lint wheels bench drill merge-drill docs picture
 
 run: .venv/.installed
 	@$(BIN)/cooee demo
@@ -48,6 +48,9 @@ bench: tools
 
 drill: tools
 	scripts/isolate $(BIN)/python -m bench.drill $(ARGS)
+
+merge-drill: .venv/.tools
+	scripts/isolate $(BIN)/python -m bench.merge_drill $(ARGS)
 
 picture: .venv/.tools
 	$(BIN)/python -m scripts.picture

@@ -118,6 +118,8 @@ class Drill:
             self.faults.append("the person's files were changed")
         if len(trees := self.git("worktree", "list").splitlines()) > 1:
             self.faults.append(f"checkouts are left: {trees[1:]}")
+        if "Traceback" in (log := Path(self.rig.paths.log).read_text()):
+            self.faults.append(log)
         self.git("fsck", "--no-dangling")
 
 

@@ -117,10 +117,14 @@ def test_the_persons_hooks_and_signing_apply(cooee, git):
     git.commit({"b": "moved on\n"})
     git.write({"one": "1\n"}, tree)
     before = git("for-each-ref")
-    hook(hooks, "pre-commit", "echo lint says no; exit 1")
-    assert "lint says no" in cooee.fails("merge", "one", "-m", "Work")
+    hook(hooks, "pre-commit", "echo lint says no in $(locale charmap); exit 1")
+    assert "lint says no in UTF-8" in cooee.fails("merge", "one", "-m", "Work")
     hook(hooks, "pre-commit", "echo formatted > one; git add one")
     assert "changed the files that you reviewed" in cooee.fails("merge", "one", "-m", "Work")
+    hook(hooks, "pre-commit", "true")
+    git("config", "merge.ff", "only")
+    assert "your merge.ff" in cooee.fails("merge", "one", "-m", "Work")
+    git("config", "--unset", "merge.ff")
     assert git("for-each-ref") == before and (tree / "one").read_text() == "1\n"
 
     for name in ("pre-commit", "pre-merge-commit", "post-merge"):
@@ -134,6 +138,36 @@ def test_the_persons_hooks_and_signing_apply(cooee, git):
     assert ran.read_text() == "pre-commit \npre-merge-commit \npost-merge main\n"
     for commit in ("main", "main^2"):
         assert "SSH SIGNATURE" in (raw := git("cat-file", "commit", commit)) and "Hooked" in raw
+
+
+@pytest.mark.parametrize("by", ["a lock", "a kill"])
+def test_the_checkout_is_put_back_if_the_branch_cannot_follow_it(cooee, git, by):
+    git.write({"one": "1\n", "a": "agent\n"}, start(cooee, "one"))
+    git.write({"b": "staged\n"})
+    git("add", "b")
+    git.write({"b": "and edited\n"})
+    before, lock = everything(git), git.folder / ".git/refs/heads/main.lock"
+    if by == "a lock":
+        lock.touch()
+    else:
+        script = 'if [ $1 = prepared ] && grep -q " refs/heads/main"; then kill $PPID; fi'
+        hook(git.folder / ".git/hooks", "reference-transaction", script)
+    assert "nothing was merged" in cooee.fails("merge", "one", "-m", "Work")
+    assert everything(git) == before
+
+
+def test_a_submodules_new_commit_is_checked_and_lands_with_it(cooee, git):
+    lib = Git(cooee.folder / "lib", git.env).init({"l": "old\n"})
+    git("-c", "protocol.file.allow=always", "submodule", "add", lib.folder, "lib")
+    git.commit({})
+    cooee.configure('worktree.check = "grep -q new lib/l"')
+    git.write({"lib/l": "new\n", "one": "1\n"}, tree := start(cooee, "one"))
+    assert "uncommitted work in the submodule lib" in cooee.fails("merge", "one", "-m", "Work")
+    git.commit({}, cwd=tree / "lib")
+    assert cooee.json("merge", "one", "-m", "Work", "--rm")["kept"] == []
+    git("gc", "--prune=now", cwd=git.folder / "lib")
+    git("submodule", "update", "--no-fetch")
+    assert (git.folder / "lib/l").read_text() == "new\n"
 
 
 def test_merges_queue_and_each_is_checked_on_the_merged_result(cooee, git):

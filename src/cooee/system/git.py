@@ -73,7 +73,8 @@ class Git:
             self._argv += [f"--git-dir={git_folder}", "--work-tree=.", "-c", "core.fsmonitor=false"]
         places = "GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_DIFF_OPTS"
         self._env = {name: value for name, value in env.items() if name not in places}
-        self._env |= {"GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0", "LC_ALL": "C"}
+        # Its messages are read, so they must be English. LC_ALL would take UTF-8 from hooks too.
+        self._env |= {"GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0", "LANGUAGE": "C"}
 
     @classmethod
     def of_repository(cls, shared: str, env: Mapping[str, str]) -> "Git":

@@ -10,7 +10,7 @@ from cooee.core.errors import CooeeError
 from cooee.core.model import Worktree
 from cooee.core.text import count, one_line, well_formed
 from cooee.daemon.state.live import LiveSession
-from cooee.daemon.worktrees import changes, comparing, measuring
+from cooee.daemon.worktrees import changes, comparing, measuring, submodules
 from cooee.daemon.worktrees.changes import Change
 from cooee.system.git import MERGES_FROM
 from cooee.system.paths import Paths, write_private
@@ -77,6 +77,9 @@ async def unchanged(paths: Paths, live: LiveSession, reviewed: str | None) -> Ch
         paths_told = f"{count(len(names), 'path')} that a review leaves out"
         first = one_line(well_formed(names[0]))
         raise CooeeError(f"{name!r} has {paths_told}, such as {first}; commit or ignore them")
+    if inner := await submodules.uncommitted(worktree_of(live), changes.environment(paths, live)):
+        where = f"the submodule {listed([inner])}"
+        raise CooeeError(f"{name!r} has uncommitted work in {where}; have it committed there")
     require_at_rest(live)
     return change
 

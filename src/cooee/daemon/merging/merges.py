@@ -26,7 +26,7 @@ from cooee.daemon.state.live import LiveSession
 from cooee.daemon.state.store import Store
 from cooee.daemon.state.stored_dict import StoredDict
 from cooee.daemon.tasks import Tasks
-from cooee.daemon.worktrees import changes, locks
+from cooee.daemon.worktrees import changes, locks, submodules
 from cooee.system import inherited, processes
 from cooee.system.git import Git
 
@@ -54,6 +54,8 @@ class _Attempt(Struct, frozen=True, kw_only=True):
     work: str | None = None  # `head`, or the commit of what was not committed
     result: str | None = None
     mover: Process | None = None
+    checkout: str | None = None  # of the branch, which the mover changes too
+    tip: str = ""  # where the branch was
 
 
 class Merges:
@@ -158,12 +160,12 @@ class Merges:
         if (now.source_tip, now.head) != (it.tip, it.head):
             return
 
-        def note(mover: Process | None) -> None:
-            self._attempts.put(
-                folder, structs.replace(attempt, work=work, result=result, mover=mover)
-            )
-
         checkout = await moving.checkout_of(tree, it, wish.env)
+        attempt = structs.replace(attempt, work=work, result=result, checkout=checkout, tip=it.tip)
+
+        def note(mover: Process | None) -> None:
+            self._attempts.put(folder, structs.replace(attempt, mover=mover))
+
         umask = recipe.inherited.get("umask", inherited.USUAL_UMASK)
         told = await moving.move(tree, checkout, (it.tip, result), wish.env, umask, note)
         if told and await changes.resolve(it.change.git, tree.source) == [it.tip]:
@@ -197,10 +199,14 @@ class Merges:
         if it.result and await _has(it.tree, it.result, env):
             with contextlib.suppress(CooeeError):  # it is merged all the same
                 await _bring_along(it, env)
+            with contextlib.suppress(CooeeError):
+                await submodules.share_commits(it.tree, env, for_good=True)
             base = candidates.base_name(it.tree)
             merged: records.Merged = {"base": base, "commit": it.result, "squashed": it.squash}
             if not self._store.request(it.key):
                 self._store.save_request(it.key, METHOD, merged)
+        elif it.result and it.checkout:
+            await moving.put_back(it.checkout, (it.tip, it.result), env)
         if live and (job := live.ledger.jobs.get(it.job)):
             with contextlib.suppress(CooeeError):
                 await self._sessions.jobs.stop(live, job)

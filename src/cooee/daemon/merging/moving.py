@@ -1,6 +1,7 @@
 """Moving a branch forward, together with the person's checkout of it."""
 
 import asyncio
+import contextlib
 import glob
 import os
 import subprocess
@@ -12,7 +13,7 @@ from cooee.core.errors import CooeeError
 from cooee.core.model import Process, Worktree
 from cooee.core.text import one_line, well_formed
 from cooee.daemon.merging.candidates import Candidate, base_name, listed
-from cooee.daemon.worktrees import measuring
+from cooee.daemon.worktrees import changes, measuring
 from cooee.system import processes, repositories
 from cooee.system.git import Git
 
@@ -92,6 +93,21 @@ async def move(
             go.write(b"\n")
         if process:
             await processes.wait_for_exit(process)
-        await asyncio.to_thread(mover.wait)
+        if await asyncio.to_thread(mover.wait) < 0:
+            return "git was killed"
         told.seek(0)
         return one_line(well_formed(os.fsdecode(told.read(400))))
+
+
+async def put_back(checkout: str, commits: tuple[str, str], env: dict[str, str]) -> None:
+    """After a move that failed. git changes the files before the branch, and leaves them so if a
+    hook or a lock then refuses the branch, or it is killed. It keeps any that is edited since."""
+    git, (before, after) = Git(checkout, env).using("submodule.recurse=false"), commits
+    with contextlib.suppress(CooeeError):
+        if await changes.resolve(git, "HEAD") != [before]:
+            return
+        merged = await git.paths("diff-tree", "-r", "--name-only", before, after)
+        lacking = await git.paths("diff-index", "--cached", "--name-only", after, "--")
+        if set(merged).isdisjoint(lacking):
+            await git("update-index", "-q", "--refresh", accept=1)
+            await git("read-tree", "-m", "-u", after, before)

@@ -15,7 +15,7 @@ from cooee.core.errors import CooeeError
 from cooee.core.model import Worktree
 from cooee.core.text import one_line, well_formed
 from cooee.daemon.merging.candidates import Candidate, base_name
-from cooee.daemon.worktrees import changes, making
+from cooee.daemon.worktrees import changes, making, submodules
 from cooee.system import threads
 from cooee.system.git import Git, GitError
 from cooee.system.paths import write_private
@@ -44,6 +44,7 @@ class Scratch:
     async def open(self, it: Candidate, set_up: SetUp) -> None:
         """With the merged files, made ready as a new worktree is if anything is to run in it."""
         await changes.copy_to_repository(it.change, it.change.tree, it.merged)
+        await submodules.share_commits(self._tree, self._env, for_good=False)
         has_hooks = await self._link_hooks()
         repository = Git.of_repository(self._tree.shared, self._env)
         await repository("worktree", "add", "--detach", "--no-checkout", self.path, it.tip)
@@ -92,6 +93,8 @@ class Scratch:
             await self._git(*command, given=given)
         except GitError as error:
             why = one_line(error.told)[-400:] or "a hook refused it"
+            if "Not possible to fast-forward" in why:
+                why = "your merge.ff allows no merge commit; squash it, or have it rebased"
             raise CooeeError(f"git could not commit, so nothing was merged: {why}") from None
         commit, found = await changes.resolve(self._git, "HEAD", "HEAD^{tree}")
         if not commit or found != files:

@@ -14,6 +14,7 @@ from cooee.system import repositories
 from cooee.system.git import Git
 
 _START = "refs/remotes/cooee/start"  # so that the commit that it began on is not taken for work
+_MERGED = "refs/cooee/merged/"
 
 
 async def fill(path: str, source: str, env: dict[str, str], umask: int) -> list[str]:
@@ -77,6 +78,35 @@ async def survey(tree: Worktree, env: dict[str, str]) -> tuple[list[Worktree], l
         found += [part, *inner]
         strays += others
     return found, strays
+
+
+async def uncommitted(tree: Worktree, env: dict[str, str]) -> str | None:
+    """The path of one with a changed file. The tree's own commit can only name its last commit."""
+    options = "--porcelain", "--untracked-files=no", "--ignore-submodules=dirty"
+    for part in await _declared(tree, env):
+        if await Git(part.path, env, part.own)("status", *options):
+            return os.path.relpath(part.path, tree.path)
+    return None
+
+
+async def share_commits(tree: Worktree, env: dict[str, str], for_good: bool) -> None:
+    """Gives the repository's own submodules the commits that the tree's are on, or a merge would
+    name commits that nobody else has. Only `for_good` does a ref keep them."""
+    for part in await _declared(tree, env):
+        if not os.path.lexists(os.path.join(part.origin, ".git")):
+            continue
+        ours = Git(part.path, env, part.own)
+        if head := await ours("rev-list", "-1", "HEAD", "--not", "--remotes", "--"):
+            theirs = Git(part.origin, env).using("protocol.file.allow=always")
+            options = "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules"
+            await theirs("fetch", "--quiet", "--no-auto-gc", *options, part.own, "HEAD")
+            if for_good:
+                await theirs("update-ref", _MERGED + head, head)
+
+
+async def _declared(tree: Worktree, env: dict[str, str]) -> list[Worktree]:
+    """`checkouts` lists the whole index, which most repositories can be spared."""
+    return await checkouts(tree, env) if os.path.isdir(os.path.join(tree.own, "modules")) else []
 
 
 def _git_folders(own: str) -> Iterator[str]:
