@@ -12,6 +12,7 @@ _USED = (
     records.Steps,
     records.OwnDevice,
     records.Rule,
+    records.FoundRows,
 )
 _USED += records.Diff, records.PatchLines, records.Sent, records.MergePlan, records.Merged
 _SIMPLE = {str: "string", int: "number", float: "number", bool: "boolean", type(None): "null"}

@@ -43,6 +43,7 @@ def test_any_program_is_a_session_and_its_end_is_kept(cooee):
         "model": None,
         "usage": dict.fromkeys(("input_tokens", "output_tokens", "context_percent", "cost_usd")),
         "limits": [],
+        "parent": None,
         "jobs": 0,
         "pinned": False,
     }

@@ -12,11 +12,12 @@ from cooee.agents import EXAMPLE
 from cooee.agents.demo import AGENT, shop
 from cooee.agents.demo.stories import STORIES
 from cooee.cli.asks import describe
+from cooee.cli.ls import table
 from cooee.cli.output import BOLD, DIM, style
 from cooee.cli.parsing import Arguments, Parser
 from cooee.cli.review import print_review
 from cooee.cli.scratch import throwaway_home
-from cooee.cli.sessions import print_transcript, table
+from cooee.cli.sessions import print_transcript
 from cooee.client.api import Client
 from cooee.core import landing
 from cooee.core.errors import CooeeError

@@ -5,17 +5,13 @@ from __future__ import annotations
 import sys
 import time
 
-from cooee import agents
-from cooee.cli import output, steps
-from cooee.cli.output import BOLD, CYAN, DIM, GREEN, RED, YELLOW, print_json, style, warn
+from cooee.cli import answers, output, steps
+from cooee.cli.output import BOLD, DIM, print_json, style, warn
 from cooee.cli.parsing import Arguments, Parser, positive, text_or_stdin
 from cooee.client.api import Client
-from cooee.client.connection import call_if_running
 from cooee.core import limits
-from cooee.core.display.badges import badges
 from cooee.core.errors import CooeeError
-from cooee.core.text import age, count, one_line, visible
-from cooee.system.paths import Paths
+from cooee.core.text import count, visible
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -25,81 +21,6 @@ if TYPE_CHECKING:
     from cooee.core.records import Session, Turn
 
 _ENDING = "waiting for it to end; it is killed after 5 s"
-_TOLD = {
-    "waiting": "waiting",
-    "review": "to review",
-    "working": "working",
-    "done": "done",
-    "failed": "failed",
-}
-_COLOURS = {
-    "waiting": YELLOW,
-    "working": CYAN,
-    "done": GREEN,
-    "failed": RED,
-    "idle": "",
-    "stopped": DIM,
-    "unknown": DIM,
-}
-
-
-def ls(parser: Parser) -> Action:
-    parser.add_argument(
-        "--all", "-a", action="store_true", help="also those that ended over a day ago"
-    )
-    parser.json()
-
-    def action(args: Arguments) -> None:
-        sessions = Client().sessions(all=args.all)
-        if args.json:
-            print_json(sessions)
-        elif sessions:
-            print(table(sessions))
-            if sys.stdout.isatty() and (line := _status_line(Client().call("session/counts"))):
-                print(style(line, DIM))
-        else:
-            print(f"No sessions. Start one with `cooee {agents.EXAMPLE}`, or try `cooee demo`.")
-
-    return action
-
-
-def table(sessions: list[Session]) -> str:
-    room, now = output.columns(), time.time()
-    name_width = min(max(4, *(output.width(each["name"]) for each in sessions)), max(12, room // 3))
-    id_width = max(len(each["id"]) for each in sessions)
-    header = f"{'ID':<{id_width}}  {'NAME':<{name_width}}  STATE    AGE  AGENT   LATEST"
-    lines = [style(header[:room], DIM)]
-    for each in sessions:
-        summary = "; ".join(filter(None, (each["summary"], each["note"])))
-        summary = "".join(f"[{mark}] " for mark in badges(each)) + summary
-        rest = f"{age(now - each['changed_at']):>3}  {each['agent']:<6}  {one_line(summary)}"
-        name, state = output.pad(each["name"], name_width), f"{each['state']:<7}"
-        rest = output.cut(rest.rstrip(), room - name_width - id_width - 13)
-        state = style(state, _COLOURS.get(each["state"], ""))
-        lines.append(f"{each['id']:<{id_width}}  {name}  {state}  {rest}")
-    return "\n".join(lines)
-
-
-def status(parser: Parser) -> Action:
-    parser.epilog = "With nothing to tell, it prints nothing."
-    parser.json()
-
-    def action(args: Arguments) -> None:
-        counts = dict.fromkeys((*_COLOURS, "review"), 0)
-        counts |= call_if_running(Paths(), "session/counts") or {}
-        if args.json:
-            print_json(counts)
-        elif line := _status_line(counts):
-            print(line)
-
-    return action
-
-
-def _status_line(counts: dict[str, int]) -> str:
-    """A program that has not said what it does is listed under Working, so it counts there."""
-    told = {state: counts.get(state, 0) - counts.get(f"review_{state}", 0) for state in _TOLD}
-    told["working"] += counts["unknown"]
-    return " · ".join(f"{number} {_TOLD[state]}" for state, number in told.items() if number)
 
 
 def peek(parser: Parser) -> Action:
@@ -179,10 +100,19 @@ def send(parser: Parser) -> Action:
     parser.add_argument(
         "text", metavar="TEXT", help='the prompt; - reads stdin; "" for only images'
     )
+    answers.add_flags(parser)
     parser.json()
 
     def action(args: Arguments) -> None:
+        answers.check_flags(parser, args, "raw")
         text = text_or_stdin(args.text, "the prompt")
+        if args.wait:
+            with output.Slow("waiting for the answer"):
+                answered = Client().send_and_wait(
+                    args.session, text, images=args.image, timeout=args.timeout
+                )
+            answers.print_answer(answered, args)
+            return
         with output.Slow("waiting for the agent to take it"):
             sent = Client().send(args.session, text, raw=args.raw, images=args.image)
         if args.json:

@@ -6,6 +6,7 @@ import argparse
 import os
 
 from cooee import agents
+from cooee.cli import answers
 from cooee.cli.direct import run_unless_interactive
 from cooee.cli.output import DIM, Slow, print_json, style, warn
 from cooee.cli.parsing import Arguments, Parser, text_or_stdin
@@ -47,7 +48,7 @@ def request_start(method: str, attached: bool, **params: object) -> Started:
 
 def report_start(started: Started, args: Arguments) -> int:
     if args.attach:
-        return _attach(started["id"], started=True)
+        return attach_to(started["id"], started=True)
     if args.json:
         print_json(started)
     else:
@@ -56,12 +57,12 @@ def report_start(started: Started, args: Arguments) -> int:
 
 
 def start_attached(command: list[str]) -> int:
-    return _attach(
+    return attach_to(
         request_start("session/start", True, command=command, cwd=os.getcwd())["id"], started=True
     )
 
 
-def _attach(session: str, read_only: bool = False, started: bool = False) -> int:
+def attach_to(session: str, read_only: bool = False, started: bool = False) -> int:
     from cooee.client.attach import attach, require_terminal
 
     target: Attachment = Client().call("session/attach", session=session, read_only=read_only)
@@ -75,7 +76,7 @@ def _attach(session: str, read_only: bool = False, started: bool = False) -> int
         )
         if fate["returns"]:
             warn(f"{name}: {fate['note'] or 'resuming it'}")
-            return _attach(target["session"]["id"], started=started)
+            return attach_to(target["session"]["id"], started=started)
     if parting.reason == "lost" and target["ssh"]:
         raise CooeeError(f"lost the link to {target['session']['host']}; {name!r} runs on there")
     if parting.reason == "lost":
@@ -130,6 +131,7 @@ def run(parser: Parser) -> Action:
     )
     parser.add_argument("--host", metavar="H", help="on that machine; DIR counts from its home")
     parser.add_argument("--attach", action="store_true", help="attach at once")
+    answers.add_flags(parser)
     parser.json()
     parser.add_argument(
         "command", nargs=argparse.REMAINDER, metavar="COMMAND", help="the program and its arguments"
@@ -138,10 +140,13 @@ def run(parser: Parser) -> Action:
     def action(args: Arguments) -> int:
         command = args.command[1:] if args.command[:1] == ["--"] else args.command
         is_group = len(args.preset) > 1
-        if is_group and (command or args.attach or args.agent or args.branch is not None):
-            parser.error("several --preset take no command, --attach, --agent or --branch")
+        if is_group and (
+            command or args.attach or args.wait or args.agent or args.branch is not None
+        ):
+            parser.error("several --preset take no command, --attach, --wait, --agent or --branch")
         if not (command or args.preset):
             parser.error(f"give a command, as in `cooee run -- {agents.EXAMPLE}`")
+        answers.check_flags(parser, args, "attach")
         prompt = None if args.prompt is None else text_or_stdin(args.prompt, "the prompt")
         params = {
             "cwd": _remote_folder(args.cwd) if args.host else os.path.abspath(args.cwd),
@@ -157,6 +162,8 @@ def run(parser: Parser) -> Action:
         has_tree = args.worktree or args.base or args.branch
         with Slow("making a worktree, and setting it up" if has_tree else "starting it"):
             started = request_start("session/start", args.attach, **params)
+        if args.wait:
+            return answers.print_first_answer(started, args)
         return report_start(started, args)
 
     return action
@@ -187,4 +194,4 @@ def attach(parser: Parser) -> Action:
     parser.add_argument(
         "--read-only", action="store_true", help="watch, without typing or resizing"
     )
-    return lambda args: _attach(args.session, args.read_only)
+    return lambda args: attach_to(args.session, args.read_only)

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterator, Mapping, Sequence
     from typing import Any
 
-    from cooee.core.records import Ask, QueuedPrompt, Sent, Session, Started, State, Turn
+    from cooee.core.records import Answered, Ask, QueuedPrompt, Sent, Session, Started, State, Turn
 
 
 class Client:
@@ -73,14 +73,39 @@ class Client:
         images: Sequence[str | os.PathLike[str]] = (),
     ) -> Sent:
         """Send a prompt, with the image files that `images` names."""
+        sent: Sent = self._send("session/send", session, images, text=text, raw=raw)
+        return sent
+
+    def send_and_wait(
+        self,
+        session: str,
+        text: str,
+        *,
+        images: Sequence[str | os.PathLike[str]] = (),
+        timeout: float | None = None,
+    ) -> Answered:
+        """Send a prompt, and wait for the turn that answers it. Fails unless that completes."""
+        sent = self._send("prompt/send", session, images, text=text)
+        answered: Answered = self.call(
+            "prompt/wait", session=sent["session"], prompt=sent["prompt"], timeout=timeout
+        )
+        return answered
+
+    def first_answer(self, session: str, *, timeout: float | None = None) -> Answered:
+        """The same, for the prompt that the session was started with."""
+        answered: Answered = self.call("prompt/wait", session=session, timeout=timeout)
+        return answered
+
+    def _send(
+        self, method: str, session: str, images: Sequence[str | os.PathLike[str]], **params: object
+    ) -> Any:
         ids = None
         if images:
             from cooee.client.images import upload
 
             session = self.session(session)["id"]  # a name may change between two pieces
             ids = upload(self.call, session, [os.fspath(each) for each in images])
-        sent: Sent = self.call("session/send", session=session, text=text, raw=raw, images=ids)
-        return sent
+        return self.call(method, session=session, images=ids, **params)
 
     def wait(
         self, session: str, *states: State, jobs: bool = False, timeout: float | None = None

@@ -25,7 +25,7 @@ _SILENCE = 2.0  # after which a daemon that has not replied is looked at
 _PATIENCE = 10.0  # for a reply that needs no work, from a daemon that is only busy
 _STARTS = "session/start", "session/adopt", "group/start", "view/start", "process/start"
 # These may start a process, or are how `doctor` and the login service look at the daemon.
-_WAKES = "session/resume", "session/attach", "session/send", "queue/send"
+_WAKES = "session/resume", "session/attach", "session/send", "queue/send", "prompt/send"
 _WANT_THE_LOGIN = *_STARTS, *_WAKES, "daemon/status"
 
 

@@ -125,6 +125,7 @@ class Turn(Struct, kw_only=True):
     started_at: float
     ended_at: float | None = None
     afterwards: list[str] = []  # see session/between_turns.py
+    continues: bool = False  # the one before, after a failure or a crash
 
 
 class Failure(Struct, kw_only=True):
@@ -161,6 +162,7 @@ class Prompt(Struct, kw_only=True):
     priority: int = 0  # raised when the person puts it first
     state: PromptState = "queued"
     note: str | None = None  # why it waits or failed, or how the agent changed it
+    turn: int = 0  # the one that it began
 
     @property
     def pending(self) -> bool:
@@ -276,6 +278,12 @@ class Session(Struct, kw_only=True):
     awaits_person: bool = False
     adopted: bool = False
     earlier_turns: int = 0  # the last turn that ran outside cooee. Only the log has those
+    first_turn: int = 0  # the first that it has run itself
+    first_prompt: str | None = None  # the id of the one that it was started with
+    parent: str | None = None  # the session from inside which it was started
+    parent_knows: bool = False  # that it has finished
+    depth: int = 0  # its ancestors, also those that have been removed
+    descendants: list[str] = []  # started from it or from those, since the person wrote to it
     pinned: bool = False
     repository: str | None = None
     doing: str = ""

@@ -148,6 +148,7 @@ class Session(TypedDict):
     jobs: int
     stalls: list[Stall]
     pinned: bool
+    parent: str | None  # the session from inside which it was started
     repository: str | None
     worktree: Worktree | None
     group: str | None  # the same for those that were given one task, until one is kept
@@ -297,6 +298,15 @@ class Output(TypedDict):
 class Sent(TypedDict):
     status: SendStatus
     note: str | None
+
+
+class SentPrompt(Sent):
+    session: str
+    prompt: str
+
+
+class Answered(Turn):
+    session: str
 
 
 class QueuedPrompt(TypedDict):
@@ -505,6 +515,35 @@ class Row(RowFacts):
     starting: bool  # it has no process yet, and is about to get one
     opens_on: Literal["conversation", "screen"]
     actions: list[Action]
+
+
+class Hit(TypedDict):
+    session: str
+    session_name: str
+    snippet: str  # the line, shortened around the match
+    in_answer: bool  # rather than in the prompt
+    started_at: float  # its turn
+
+
+class Hits(TypedDict):
+    hits: list[Hit]
+    indexing: bool
+    warnings: list[str]
+
+
+class FoundRow(TypedDict):
+    """Not public."""
+
+    row: Row
+    snippet: str
+
+
+class FoundRows(TypedDict):
+    """Not public."""
+
+    found: list[FoundRow]
+    indexing: bool
+    warnings: list[str]
 
 
 class Picture(TypedDict):

@@ -41,6 +41,8 @@ class Settings(Struct):
     hibernate_after_secs: float = 1800
     stall_after_secs: float = 900
     keep_awake: bool = True
+    children_max_depth: int = 3
+    children_max_count: int = 25
     retry_usage_limit: bool = True
     retry_outage: bool = True
     retry_back_off_secs: list[float] | None = None
@@ -131,6 +133,10 @@ def _is_attempts(value: object) -> bool:
     return type(value) is int and 0 <= value <= 10
 
 
+def _is_sessions(value: object) -> bool:
+    return type(value) is int and 0 <= value <= 1000
+
+
 def _is_key(value: object) -> object:
     return isinstance(value, str) and _DETACH_KEY.fullmatch(value.lower())
 
@@ -152,6 +158,8 @@ KEYS = {
     "hibernate_after_secs": _SECONDS,
     "stall_after_secs": _SECONDS,
     "keep_awake": _SWITCH,
+    "children.max_depth": _Key(_is_attempts, "a whole number from 0 to 10"),
+    "children.max_count": _Key(_is_sessions, "a whole number from 0 to 1000"),
     "retry.usage_limit": _SWITCH,
     "retry.outage": _SWITCH,
     "retry.back_off_secs": _Key(_is_back_off, "a list of 1 to 20 waits, such as [30, 120, 300]"),

@@ -29,7 +29,9 @@ from cooee.daemon.hosts.hosts import Hosts
 from cooee.daemon.merging.merges import Merges
 from cooee.daemon.merging.turn_ends import TurnEnds
 from cooee.daemon.review.reviews import Reviews
+from cooee.daemon.search.searcher import Searcher
 from cooee.daemon.sessions import refinding
+from cooee.daemon.sessions.children import Parents
 from cooee.daemon.sessions.registry import Sessions
 from cooee.daemon.sessions.resuming import Waker
 from cooee.daemon.sessions.retrying import Retrier
@@ -88,6 +90,7 @@ def assemble(paths: Paths, store: Store, tasks: Tasks) -> tuple[Services, rpc.Di
         web=web,
         merges=Merges(store, sessions, tasks),
         reviews=Reviews(paths),
+        searcher=Searcher(paths.store, store, tasks),
         notifier=notifier,
         hosts=Hosts(store, event_log, notifier, tasks),
         event_log=event_log,
@@ -105,6 +108,7 @@ async def serve(paths: Paths, store: Store, is_new: bool) -> None:
     sessions = services.sessions
     waker, upkeep = Waker(sessions, tasks), Upkeep(paths, sessions)
     Retrier(sessions, tasks)
+    Parents(sessions, tasks)
     TurnEnds(sessions, tasks)
 
     def on_signal() -> None:
@@ -126,6 +130,7 @@ async def serve(paths: Paths, store: Store, is_new: bool) -> None:
     services.scripts.recover()
     services.merges.recover()
     services.hosts.recover()
+    services.searcher.start()
     AlertWatcher(sessions, services.asks, services.notifier)
     Stalls(sessions, tasks)
     with contextlib.suppress(OSError):
@@ -152,6 +157,7 @@ async def serve(paths: Paths, store: Store, is_new: bool) -> None:
     remove(paths.info)
     await services.web.close()
     await tasks.close()
+    services.searcher.close()
     services.reviews.highlighter.stop()
     upkeep.let_sleep()
 

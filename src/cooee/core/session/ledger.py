@@ -132,6 +132,8 @@ class Ledger(OrdersAndTimers, JobLedger):
     def seen(self) -> None:
         self.session.seen, self.session.seen_at = True, self.now
         self.session.allowed_by_rule = {}
+        if self.session.agent == "plain":  # such as a shell, in which the person has no turns
+            self.session.descendants = []
 
     def refresh(self) -> None:
         """Work out the state, once all of a change is in."""
@@ -213,7 +215,12 @@ class Ledger(OrdersAndTimers, JobLedger):
         number = (self.turn.number if self.turn else self.session.earlier_turns) + 1
         self.session.seen = False
         self.turn = Turn(number=number, prompt=text, origin=origin, started_at=self.now)
-        self.turn.images = sent.images if sent else ()
+        self.session.first_turn = self.session.first_turn or number
+        if origin == "person":
+            self.session.descendants = []
+        if sent:
+            sent.turn, self.turn.images = number, sent.images
+            self.turn.continues = sent.id.startswith(CONTINUE_ID)
         self.changed_turns[number] = self.turn
 
     def end_turn(self, outcome: Outcome, answer: str | None = None) -> None:
@@ -370,6 +377,10 @@ class Ledger(OrdersAndTimers, JobLedger):
         """One of cooee's own, for which even a full queue has room."""
         self.prompts.insert(0, prompt)
         self.changed_prompts[prompt.id] = prompt
+
+    @property
+    def is_continuing(self) -> bool:
+        return any(each.id.startswith(CONTINUE_ID) for each in self.prompts)
 
     def sort_prompts(self) -> None:
         """Oldest first, after any that continues a turn and those that the person has put first."""

@@ -11,7 +11,7 @@ from cooee.daemon.api.methods.asks import with_same
 from cooee.daemon.api.methods.table import Call, Services
 from cooee.daemon.hosts.host import Host
 from cooee.daemon.hosts.protocol import RELAYED
-from cooee.daemon.sessions import attaching, preconditions
+from cooee.daemon.sessions import attaching, children, preconditions
 from cooee.system import last_colours, ssh
 
 _LOOK_WAIT = 3.0  # ssh takes 40 s to notice a silent link
@@ -79,6 +79,8 @@ async def _forward(call: Call, host: Host, method: str, params: dict[str, Any]) 
         return await _if_known(call, host, method, params)
     if method in _OF_WORKTREES:
         return await _if_able(call, host, method, params, "cannot clean up worktrees")
+    if method.startswith("prompt/"):
+        return await _if_able(call, host, method, params, "cannot wait for an answer")
     if method in _OF_MERGING:
         return await _if_able(call, host, method, params, "cannot merge")
     if method == "process/start":
@@ -105,7 +107,10 @@ async def _forward(call: Call, host: Host, method: str, params: dict[str, Any]) 
 
 async def _start(call: Call, host: Host, method: str, params: dict[str, Any]) -> Any:
     """A preset of this machine outranks the host's own."""
-    ours = configuration.of_user(call.services.paths).presets
+    settings = configuration.of_user(call.services.paths)
+    if parent := call.caller.inside:
+        children.admit(call.services.sessions.by_id, parent, call.key[:8], settings)
+    ours = settings.presets
     if params.get("preset") in ours:
         params["command"] = [*ours[params.pop("preset")], *params.get("command", ())]
     if wanted := {name: ours[name] for name in params.get("presets", ()) if name in ours}:

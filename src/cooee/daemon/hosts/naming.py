@@ -6,7 +6,7 @@ from typing import Any
 
 from msgspec import structs
 
-from cooee.core import records
+from cooee.core import limits, records
 from cooee.core.landing import link_in
 from cooee.core.text import one_line, visible
 from cooee.daemon.hosts.protocol import Entry
@@ -77,6 +77,7 @@ class Naming:
             **it,
             "id": self.id(it["id"]),
             "name": self.name(it["name"]),
+            "parent": it["parent"] and self.id(it["parent"]),
             "agent": one_line(it["agent"][:40]),
             "summary": one_line(it["summary"][:400]),
             "note": it["note"] and one_line(it["note"][:1000]),
@@ -134,6 +135,12 @@ class Naming:
         _check(it["started_at"], it["ended_at"])
         _check_steps(it["steps"] or [])
         return {**it, "card": it["card"] and self.ask(it["card"])}
+
+    def hit(self, it: records.Hit) -> records.Hit:
+        _check(it["started_at"])
+        session, name = self.id(it["session"]), self.name(it["session_name"])
+        snippet = one_line(it["snippet"][:1000])
+        return {**it, "session": session, "session_name": name, "snippet": snippet}
 
     def queued_prompt(self, it: records.QueuedPrompt) -> records.QueuedPrompt:
         note = it["note"] and one_line(it["note"][:1000])
@@ -195,11 +202,15 @@ class Naming:
                 _check_steps(it["steps"])
             case records.Leftover:
                 _check(it["expires_at"])
-            case records.Diff:
+            case records.Hits:
+                return {**it, "hits": list(map(self.hit, it["hits"][: limits.HITS]))}
+            case records.Answered:
+                return {**self.turn(it), "session": self.id(it["session"])}
+            case records.Diff | records.SentPrompt:
                 return {**it, "session": self.id(it["session"])}
             case records.UsageReport:
-                sums, limits = map(self.usage_sum, it["sums"]), map(self.limit, it["limits"])
-                return {"sums": list(sums), "limits": list(limits), "warnings": []}
+                sums, plans = map(self.usage_sum, it["sums"]), map(self.limit, it["limits"])
+                return {"sums": list(sums), "limits": list(plans), "warnings": []}
             case records.Output:
                 return {**it, "text": visible(it["text"])}
             case records.Picture:  # colours, and no other sequence

@@ -20,7 +20,7 @@ from cooee.core.settings import WAIT_VARIABLES, Settings
 from cooee.core.text import clean, well_formed
 from cooee.daemon import configuration
 from cooee.daemon.holders import launching
-from cooee.daemon.sessions import bases, preconditions, sending
+from cooee.daemon.sessions import bases, children, preconditions, sending
 from cooee.daemon.sessions.registry import Sessions
 from cooee.daemon.state.live import LiveSession
 from cooee.daemon.worktrees import changes, making
@@ -42,6 +42,7 @@ class Request(Struct, kw_only=True):
     base: bases.Base = bases.Base()  # of that worktree
     group: str | None = None
     adopted: str | None = None  # the conversation
+    parent: str | None = None  # the session that the caller is inside
 
 
 class _Plan(Struct, kw_only=True):
@@ -58,6 +59,7 @@ class _Plan(Struct, kw_only=True):
     name: str | None
     prompt: Prompt | None
     tree: Worktree | None = None
+    depth: int = 0
 
 
 async def start(
@@ -101,6 +103,9 @@ async def start(
         name=None if request.name is None else names.checked(request.name),
         prompt=prompt,
     )
+    if parent := sessions.by_id.get(request.parent or ""):
+        children.admit(sessions.by_id, parent, session_id, settings)
+        plan.depth = parent.session.depth + 1
     with sessions.leftovers.sparing(session_id):
         live = await (_start_in_worktree if request.worktree else _start_in_place)(sessions, plan)
     if live.session.note and not live.session.ended:
@@ -213,6 +218,9 @@ def _record(sessions: Sessions, plan: _Plan, conversation: str | None) -> Sessio
         conversation=conversation,
         saved=conversation,
         adopted=plan.request.adopted is not None,
+        first_prompt=plan.prompt.id if plan.prompt else None,
+        parent=plan.request.parent,
+        depth=plan.depth,
         cwd=plan.cwd,
         repository=plan.tree.origin if plan.tree else configuration.repository(plan.cwd),
         worktree=plan.tree,

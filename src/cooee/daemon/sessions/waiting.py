@@ -43,7 +43,7 @@ async def for_turn(live: LiveSession, jobs: bool, timeout: float | None) -> reco
 
     def over() -> bool:
         is_open = not turn_end.is_over(live.ledger) or (jobs and _has_jobs(live))
-        if not is_open and (live.ledger.turn or not _may_have_own_prompt(live)):
+        if not is_open and (live.ledger.turn or not may_have_own_prompt(live)):
             ends.append((show.session(live.ledger), turn_end.trouble(live.ledger)))
         return bool(ends)
 
@@ -55,7 +55,7 @@ async def for_turn(live: LiveSession, jobs: bool, timeout: float | None) -> reco
     return session
 
 
-def _may_have_own_prompt(live: LiveSession) -> bool:
+def may_have_own_prompt(live: LiveSession) -> bool:
     """An agent with a prompt among its arguments may report that it is idle before it begins."""
     it = live.session
     if it.ended or it.adopted or it.earlier_turns or it.activity == "failed":

@@ -42,6 +42,7 @@ def session(ledger: Ledger) -> records.Session:
         "jobs": len(ledger.jobs),
         "stalls": stalls(ledger),
         "pinned": it.pinned,
+        "parent": it.parent,
         "repository": it.repository,
         "worktree": worktree(it),
         "group": it.group,

@@ -98,6 +98,7 @@ class Store:
             if file.read(19)[18:] > b"\x02":  # SQLite would open it, but only for reading
                 raise sqlite3.DatabaseError("its header names an unknown file format")
         self.on_damage: Callable[[], object] = lambda: None
+        self.on_turns: Callable[[str], None] = lambda _: None  # that session's may have changed
         self._db = sqlite3.connect(path, isolation_level=None)
         self._checkpoints = checkpoints.Checkpoints(path)
         self.steps = StepTable(self._db)
@@ -230,6 +231,7 @@ class Store:
 
     def remove_session(self, session_id: str) -> None:
         self._db.execute("DELETE FROM sessions WHERE id = ?", (session_id,))
+        self.on_turns(session_id)
 
     # Turns and prompts
 
@@ -263,11 +265,14 @@ class Store:
     def copy_turns(self, source: str, target: str) -> None:
         query = "INSERT INTO turns SELECT ?, number, data FROM turns WHERE session = ?"
         self._db.execute(query, (target, source))
+        self.on_turns(target)
 
     def save_turn(self, session_id: str, turn: Turn) -> None:
+        """It gets a new rowid, by which the search index knows that it has changed."""
         self._db.execute(
             "REPLACE INTO turns VALUES (?, ?, ?)", (session_id, turn.number, _text(turn))
         )
+        self.on_turns(session_id)
         if turn.number > KEPT_TURNS:
             query = "DELETE FROM turns WHERE session = ? AND number <= ?"
             self._db.execute(query, (session_id, turn.number - KEPT_TURNS))

@@ -12,9 +12,11 @@ from cooee.daemon.api.methods import (  # noqa: F401 (each registers its methods
     jobs,
     merging,
     notify,
+    prompts,
     queue,
     review,
     rules,
+    search,
     sessions,
     starting,
     steps,
@@ -29,7 +31,7 @@ from cooee.daemon.api.methods.table import METHODS
 VIEWING = frozenset(
     """session/list session/get session/log session/peek session/wait session/counts ask/list
     ask/get process/list process/tail view/rows view/detail view/screen view/markdown device/get
-    queue/list queue/get
+    queue/list queue/get prompt/wait session/search view/search
     session/diff session/patch review/lines note/list
     device/subscribe device/forget session/turns view/changes session/steps usage/get
     group/compare rule/list""".split()

@@ -107,10 +107,13 @@ async def wait(call: Call, params: Wait) -> records.Session:
     if that failed for good or was interrupted."""
     live = call.session(params.session)
     began = time.monotonic()
-    if params.states is None:
-        reached = await waiting.for_turn(live, params.jobs, params.timeout)
-    else:
-        reached = await waiting.wait(live, params.states, params.jobs, params.timeout)
+    try:
+        if params.states is None:
+            reached = await waiting.for_turn(live, params.jobs, params.timeout)
+        else:
+            reached = await waiting.wait(live, params.states, params.jobs, params.timeout)
+    finally:
+        call.note_end_seen(live)
 
     def left() -> float | None:
         return params.timeout and max(0, params.timeout - (time.monotonic() - began))
@@ -217,6 +220,7 @@ async def stop(call: Call, params: One) -> records.Session:
     prompts are held."""
     live = call.session(params.session)
     is_stored = await stopping.stop(call.services.sessions, live)
+    call.note_end_seen(live)
     shown = show.session(live.ledger)
     return shown if is_stored else {**shown, "state": "stopped", "pid": None}
 
@@ -234,7 +238,9 @@ async def remove(call: Call, params: One) -> records.Removed:
     """Stops the session and forgets it. The agent's own conversation file stays, and so does a
     worktree or branch that holds anything found nowhere else: `kept` says why."""
     live = call.session(params.session)
-    return {"kept": await stopping.remove(call.services.sessions, call.actor, live)}
+    kept = await stopping.remove(call.services.sessions, call.actor, live)
+    call.note_end_seen(live)
+    return {"kept": kept}
 
 
 class Rename(One):

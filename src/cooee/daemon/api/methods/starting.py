@@ -74,6 +74,7 @@ async def launch(
         base=base,
         group=group,
         adopted=adopted,
+        parent=call.caller.inside.id if call.caller.inside else None,
     )
     live, warnings = await starting.start(sessions, call.actor, request)
     return {**show.session(live.ledger), "warnings": warnings}

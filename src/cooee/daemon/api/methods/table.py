@@ -19,6 +19,8 @@ from cooee.daemon.hosts.hosts import Hosts
 from cooee.daemon.hosts.mirror import Mirror
 from cooee.daemon.merging.merges import Merges
 from cooee.daemon.review.reviews import Reviews
+from cooee.daemon.search.searcher import Searcher
+from cooee.daemon.sessions import children
 from cooee.daemon.sessions.registry import Sessions
 from cooee.daemon.state.event_log import EventLog
 from cooee.daemon.state.live import LiveSession
@@ -61,6 +63,7 @@ class Services(Struct):
     web: Web
     merges: Merges
     reviews: Reviews
+    searcher: Searcher
     notifier: Notifier
     hosts: Hosts
     event_log: EventLog
@@ -132,6 +135,11 @@ class Call(Struct):
 
     def session(self, wanted: str) -> LiveSession:
         return self.services.sessions.find(wanted)
+
+    def note_end_seen(self, live: LiveSession) -> None:
+        """A parent that learns from this call that its child has finished needs no notice."""
+        if children.is_owed(live) and children.has_finished(live):
+            children.note_known(self.caller.inside, live)
 
     def lend_ssh_agent(self) -> None:
         """Only a person's, since its PATH picks the ssh that the daemon runs."""

@@ -99,6 +99,13 @@
  */
 
 /**
+ * @typedef {object} FoundRows
+ * @property {FoundRow[]} found
+ * @property {boolean} indexing
+ * @property {string[]} warnings
+ */
+
+/**
  * @typedef {object} Diff
  * @property {string} session
  * @property {string} folder
@@ -173,6 +180,7 @@
  * @property {number} jobs
  * @property {Stall[]} stalls
  * @property {boolean} pinned
+ * @property {string | null} parent
  * @property {string | null} repository
  * @property {Worktree | null} worktree
  * @property {string | null} group
@@ -240,6 +248,12 @@
  * @property {boolean} held
  * @property {boolean} handed_over
  * @property {boolean} editable
+ */
+
+/**
+ * @typedef {object} FoundRow
+ * @property {Row} row
+ * @property {string} snippet
  */
 
 /**

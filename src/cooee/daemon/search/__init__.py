@@ -1,0 +1,1 @@
+"""Searching every prompt and answer."""
