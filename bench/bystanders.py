@@ -50,10 +50,11 @@ class Bystanders:
                     return 1000 * (received - float(frame.event.question))
 
     def _slowest_during(self, load):
-        """The load has a process of its own, so that it does not hold this one's interpreter."""
+        """The load has a process of its own, so that it does not hold this one's interpreter. It is
+        in another login session too, as Linux shares the cores among those first."""
         context = multiprocessing.get_context("fork")
         go = context.Event()
-        worker = context.Process(target=lambda: go.wait() and load())
+        worker = context.Process(target=lambda: (os.setsid(), go.wait(), load()))
         worker.start()
         for _ in range(ASKERS):  # the fork has made this process's memory slow to write
             self._ask()

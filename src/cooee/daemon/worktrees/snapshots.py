@@ -25,6 +25,8 @@ _SETTINGS = (
     "core.safecrlf=false",
     "pack.packSizeLimit=0",
     "index.skipHash=true",
+    # Its twenty threads gain nothing on few cores, and the daemon's loop would wait behind them.
+    *(["core.preloadIndex=false"] if (os.cpu_count() or 1) <= 4 else []),
 )
 
 
