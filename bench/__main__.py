@@ -1,6 +1,19 @@
 import sys
 
-from bench import asks, fleet, hosts, loads, page, relay, review, rules, shells, view, worktrees
+from bench import (
+    asks,
+    fleet,
+    hosts,
+    loads,
+    page,
+    relay,
+    review,
+    rules,
+    search,
+    shells,
+    view,
+    worktrees,
+)
 from bench.report import HEADER
 from bench.rig import rig
 
@@ -14,6 +27,7 @@ BENCHMARKS = {
         fleet.spinners,
         asks.many_asks,
         rules.rules,
+        search.search,
         loads.loads,
         worktrees.worktrees,
         hosts.hosts,

@@ -75,7 +75,7 @@ def test_a_new_reason_to_wait_and_a_failure_write_no_queued_text(daemon):
     with live.change():
         live.session.obstacle = "typing"
         for number in range(20):
-            enqueue(live, str(number), "p" * LONG)
+            enqueue(live, str(number), text := "p" * 5 * LONG)  # far more than the session's record
     daemon.reset()
     with live.change():
         dialog = ask(live)
@@ -87,7 +87,7 @@ def test_a_new_reason_to_wait_and_a_failure_write_no_queued_text(daemon):
         for prompt in list(live.ledger.prompts):
             live.ledger.mark(prompt, "failed", "stopped")
     assert (live.prompt("7").state, live.prompt("7").note) == ("failed", "stopped")
-    assert daemon.written < LONG
+    assert daemon.written < len(text)
 
 
 def test_salvage_finds_all_that_is_pending_in_its_order_and_nothing_else(daemon):

@@ -1,8 +1,10 @@
 """One real agent starts the others, and a script gets each answer."""
 
 import shlex
+import threading
 
 from tests.support.model import bash, say
+from tests.support.waiting import WAIT
 
 
 def test_an_agent_starts_others_and_hears_of_each_once(cooee, model, claude, codex, pi):
@@ -23,5 +25,17 @@ def test_an_agent_starts_others_and_hears_of_each_once(cooee, model, claude, cod
     children = [it for it in cooee.client.sessions() if it["parent"] == lead]
     assert sorted(it["agent"] for it in children) == ["codex", "pi"]
     for session in (lead, *(it["id"] for it in children)):
-        model.on(f"more for {session}", say(f"More of {session}."))
-        assert cooee("send", "--wait", session, f"more for {session}") == f"More of {session}."
+        a_prompt_sent_into_a_running_turn_gets_its_own_answer(cooee, model, session)
+
+
+def a_prompt_sent_into_a_running_turn_gets_its_own_answer(cooee, model, session):
+    model.on(first := f"first for {session}", say("First.", gate := threading.Event()))
+    model.on(second := f"second for {session}", say("Second."))
+    sender = cooee.background("send", "--wait", session, first)
+    model.wait(lambda: any(first in text for text in model.texts()))
+    sent = cooee.client.call("prompt/send", session=session, text=second)
+    gate.set()
+    answered = cooee.client.call(
+        "prompt/wait", session=session, prompt=sent["prompt"], timeout=WAIT
+    )
+    assert (sender.communicate(timeout=WAIT)[0], answered["answer"]) == ("First.\n", "Second.")

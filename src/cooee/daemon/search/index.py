@@ -19,7 +19,7 @@ from cooee.core import search
 from cooee.system.paths import private, remove
 from cooee.system.threads import give_way
 
-_VERSION = 1  # of the tables and of `search.terms`. An index of any other is made anew
+_VERSION = 2  # of the tables and of `search.terms`. An index of any other is made anew
 _SCHEMA = f"""
     CREATE TABLE source (identity BLOB);
     CREATE TABLE turns (
@@ -27,11 +27,12 @@ _SCHEMA = f"""
         UNIQUE (session, number)
     );
     CREATE VIRTUAL TABLE terms USING fts5 (
-        text, tokenize = "ascii tokenchars '_'", prefix = '1 2 3', detail = none, columnsize = 0
+        text, tokenize = "ascii tokenchars '_'", detail = none, columnsize = 0
     );
     PRAGMA user_version = {_VERSION};
 """
 _TURN = "SELECT data FROM turns WHERE session = ? AND number = ?"
+_SAMPLE, _COMMON = 400, 0.04  # the newest turns, and the share of them that a common word is in
 _STRETCH = 0.05  # seconds of indexing, after which a search gets its turn
 
 
@@ -106,15 +107,10 @@ class Index:
 
     def find(self, query: search.Query, limit: int, each_session: bool) -> list[Found]:
         """Newest first. With `each_session`, only the newest of each."""
-        wanted = " ".join(f'"{each}"*' for each in query.beginnings)  # none holds a quote
         found: list[Found] = []
         full: set[str] = set()
         with self._both() as (db, store):
-            candidates = db.execute(
-                "SELECT session, number FROM terms CROSS JOIN turns ON id = terms.rowid "
-                "WHERE terms MATCH ? ORDER BY terms.rowid DESC",
-                (wanted,),
-            )
+            candidates = _candidates(db, query.beginnings)
             for session, number in candidates:
                 if session in full:
                     continue
@@ -127,6 +123,28 @@ class Index:
                     break
             candidates.close()
         return found
+
+
+def _candidates(db: sqlite3.Connection, beginnings: set[str]) -> sqlite3.Cursor:
+    """The turns that have a term for each, newest first.
+
+    For a beginning, FTS5 collects every turn before it gives the first. So it is asked only for
+    the rare ones, and if they are all common, the newest turns are simply read until enough match.
+    """
+    wanted = [f" {each}" for each in beginnings]
+    sample = db.execute("SELECT text FROM terms ORDER BY rowid DESC LIMIT ?", (_SAMPLE,)).fetchall()
+    having = {it: {at for at, (text,) in enumerate(sample) if it in text} for it in wanted}
+    checks, few = ["instr(text, ?)"] * len(wanted), _COMMON * _SAMPLE
+    if len(set.intersection(*having.values())) < few:
+        most = max(few, min(map(len, having.values())))
+        rare = (each[1:] for each, turns in having.items() if len(turns) <= most)
+        checks.append("terms MATCH ?")
+        wanted.append(" ".join(f'"{each}"*' for each in rare))  # none holds a quote
+    return db.execute(
+        "SELECT session, number FROM terms CROSS JOIN turns ON id = terms.rowid "
+        f"WHERE {' AND '.join(checks)} ORDER BY terms.rowid DESC",
+        wanted,
+    )
 
 
 def _read(store: sqlite3.Connection, session: str, number: int) -> _Turn:
@@ -156,7 +174,7 @@ def _update(db: sqlite3.Connection, store: sqlite3.Connection, session: str) -> 
             give_way()
         key = _free_id(db, turn.started_at)
         db.execute("INSERT INTO turns VALUES (?, ?, ?, ?)", (key, session, number, rowid))
-        db.execute("INSERT INTO terms (rowid, text) VALUES (?, ?)", (key, " ".join(terms)))
+        db.execute("INSERT INTO terms (rowid, text) VALUES (?, ?)", (key, " ".join(["", *terms])))
         yield
 
 

@@ -107,16 +107,18 @@ class Parents:
             if not (is_owed(live) and is_over):
                 return
             if parent := self._sessions.by_id.get(live.session.parent or ""):
-                await parent.persist(partial(_enqueue, parent, live.id, notice(live)))
+                await parent.persist(partial(_enqueue, parent, live))
             await live.persist(partial(_mark_known, live))
         finally:
             self._due.discard(live.id)
 
 
-def _enqueue(parent: LiveSession, child: str, text: str) -> None:
+def _enqueue(parent: LiveSession, child: LiveSession) -> None:
     """The prompt's id shows whether a daemon that then died has done this already. A plain program
     is told nothing, since it may be a shell."""
-    it, key = parent.session, f"session-{child}"
+    it, key = parent.session, f"session-{child.id}"
     listens = it.agent != "plain" and not it.stopping and not it.over
     if listens and not parent.prompt(f"job:{key}"):
-        parent.ledger.enqueue_notice(key, text)
+        # A shutdown cuts off every child, and is no reason to start every parent.
+        wake_after = None if child.session.pause == "cut_off" else 0
+        parent.ledger.enqueue_notice(key, notice(child), wake_after)
