@@ -15,6 +15,7 @@ _USED = (
     records.FoundRows,
 )
 _USED += records.Diff, records.PatchLines, records.Sent, records.MergePlan, records.Merged
+_USED += records.Choices, records.Comparison
 _SIMPLE = {str: "string", int: "number", float: "number", bool: "boolean", type(None): "null"}
 
 

@@ -33,6 +33,10 @@ class Description:
         context_command: str = "",
         borrowed_settings: str = "",
         shared_folder: str = "",
+        model_flag: str = "",
+        models: str = "",
+        mode_flag: str = "",
+        modes: str = "",
     ) -> None:
         """Code is named as "module:attribute", below `cooee.agents`, and imported when it is used.
 
@@ -46,6 +50,8 @@ class Description:
         `context_command`: the hidden command by which what that installs finds the daemon.
         `borrowed_settings`: a function that reads settings of ours from the agent's own files.
         `shared_folder`: a function that names its folder under `shared/`, for this version.
+        `model_flag`, `models`: how a composer chooses its model, and the names that it suggests.
+        `mode_flag`, `modes`: how a composer chooses what it may do unasked, and the choices.
         """
         self.name, self.title, self.tested = name, title, tested
         self.programs, self.package = programs.split(), package or None
@@ -53,6 +59,8 @@ class Description:
         self._direct = {*direct_flags.split(), *direct_subcommands.split()}
         self._adapter, self._borrowed_settings = adapter, borrowed_settings
         self._shared_folder, self.shares_files = shared_folder, bool(shared_folder)
+        self.model_flag, self.models = model_flag, models.split()
+        self.mode_flag, self.modes = mode_flag, modes.split()
 
     def is_interactive(self, arguments: list[str]) -> bool:
         own = arguments[: arguments.index("--")] if "--" in arguments else arguments

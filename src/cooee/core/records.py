@@ -368,6 +368,41 @@ class Member(TypedDict):
     seconds: float | None
 
 
+class Fact(TypedDict):
+    label: str
+    words: list[str]  # one for each member
+
+
+class Comparison(TypedDict):
+    """A group in words. Not public."""
+
+    members: list[Member]
+    labels: list[str]
+    facts: list[Fact]
+
+
+class Launcher(TypedDict):
+    """An agent or a preset in a composer, with what it last had there. Not public."""
+
+    name: str
+    tunable: bool  # it takes a model, and perhaps a mode
+    models: list[str]
+    modes: list[str]
+    model: str
+    mode: str
+
+
+class Choices(TypedDict):
+    """What a composer offers for a folder, and what was last chosen there. Not public."""
+
+    launchers: list[Launcher]
+    agent: str
+    worktree: bool | None
+    base: str
+    branches: list[str]
+    sessions: list[str]
+
+
 class Leftover(TypedDict):
     repository: str
     path: str | None

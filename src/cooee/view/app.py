@@ -3,6 +3,7 @@
 import contextlib
 import os
 import time
+from collections.abc import Callable
 from typing import Any
 
 from rich.theme import Theme
@@ -18,10 +19,13 @@ from cooee.core.records import Row, Session
 from cooee.core.text import count
 from cooee.view import merging, removing
 from cooee.view.boxes import SEND_KEYS, Box
-from cooee.view.dialogs import Confirm, Draft, Help, NewSession, Rename
+from cooee.view.comparing import Compare
+from cooee.view.dialogs import Confirm, Help, Rename
+from cooee.view.draft import Draft
 from cooee.view.driver import Driver
 from cooee.view.home import Home
 from cooee.view.jobs import Jobs
+from cooee.view.new_session import NewSession
 from cooee.view.options import Options
 from cooee.view.queue import Queue
 from cooee.view.requests import Requests
@@ -56,6 +60,7 @@ _KEYS = {
     "n": "new",
     "b": "jobs",
     "v": "review",
+    "c": "compare",
     "exclamation_mark": "shell",
     "e": "queue",
     "t": "unfold",
@@ -120,6 +125,7 @@ class AgentView(App[None]):
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         is_of_change = isinstance(self.screen, Review) and action in _IN_REVIEW
+        is_of_change |= isinstance(self.screen, Compare) and action in {*_IN_REVIEW, "review"}
         if self.screen is not self.home and not is_of_change:
             return action in ("quit", "focus_next", "focus_previous")
         return not isinstance(self.focused, Box | Input) or action in (*_WHILE_TYPING, "quit")
@@ -168,15 +174,25 @@ class AgentView(App[None]):
         self.home.set_focus(self.home.filter)
 
     def action_jobs(self) -> None:
-        if session := self._session():
+        if (row := self._front().row) and (session := row["session"]):
             self.push_screen(Jobs(session["id"], self.home.requests, self.options.look))
 
     async def action_review(self) -> None:
-        if (row := self.home.row) and row["session"]:
+        if (row := self._front().row) and row["session"]:
             self.home.requests.seen(key := row["key"])
             review = Review(row, self.options, lambda: self._open_shell(key))
-            self.home.on_rows = lambda: review.follow(self.home.feed.rows.get(key))
-            await self.push_screen(review, lambda _: setattr(self.home, "on_rows", lambda: None))
+            await self._cover(review, lambda: review.follow(self.home.feed.rows.get(key)))
+
+    async def action_compare(self) -> None:
+        if (row := self.home.row) and self.home.group_of(row):
+            await self._cover(compare := Compare(self.home, row["key"]), compare.follow)
+        else:
+            self.home.say("No other session has its task. In n, Space ticks several agents.")
+
+    async def _cover(self, screen: Review | Compare, follow: Callable[[], None]) -> None:
+        """While it is in front of the list, it hears of each change of the rows."""
+        before, self.home.on_rows = self.home.on_rows, follow
+        await self.push_screen(screen, lambda _: setattr(self.home, "on_rows", before))
 
     def action_shell(self) -> None:
         if (session := self._session_to_change()) and (problem := self._open_shell(session["id"])):
@@ -398,8 +414,9 @@ class AgentView(App[None]):
             several = "Their processes end, and cooee forgets their turns."
             removing.ask(self.home, "Remove", sessions, several if sessions[1:] else one)
 
-    def _front(self) -> Home | Review:
-        return next((it for it in self.screen_stack if isinstance(it, Review)), self.home)
+    def _front(self) -> Home | Review | Compare:
+        over = (it for it in reversed(self.screen_stack) if isinstance(it, Review | Compare))
+        return next(over, self.home)
 
     def _row_to_land(self) -> Row | None:
         front = self._front()
@@ -412,7 +429,7 @@ class AgentView(App[None]):
             return self._front().requests
 
         tree = front.shown_tree if isinstance(front := self._front(), Review) else None
-        if (row := self._row_to_land()) and (tree or front is self.home):
+        if (row := self._row_to_land()) and (tree or not isinstance(front, Review)):
             work = merging.merge(self, tell, row, tree, self.options.look)
             self.run_worker(work, group="merge", exclusive=True)
 

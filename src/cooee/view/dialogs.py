@@ -1,7 +1,6 @@
 """The view's small dialogs."""
 
 import time
-from dataclasses import dataclass
 from typing import TypeVar
 
 from rich.table import Table
@@ -13,15 +12,10 @@ from textual.containers import Vertical, VerticalScroll
 from textual.screen import ModalScreen
 from textual.widgets import Input, Static
 
-from cooee.core.errors import CooeeError
-from cooee.core.text import one_line
 from cooee.view import rows
-from cooee.view.boxes import Box
 from cooee.view.look import Look
-from cooee.view.requests import Requests
 
 T = TypeVar("T")
-_WORKTREE = "a new worktree"
 
 
 def hints(pairs: list[tuple[str, str, str]], look: Look) -> Text:
@@ -98,113 +92,6 @@ class Rename(Dialog[str]):
     on_input_submitted = action_submit
 
 
-class Choice(Static, can_focus=True):
-    BINDINGS = [
-        Binding("left", "step(-1)"),
-        Binding("right,space", "step(1)"),
-        Binding("enter", "screen.submit"),
-    ]
-
-    def __init__(self, names: list[str], look: Look) -> None:
-        super().__init__()
-        self.chosen, self._names, self._look = names[0], names, look
-
-    def render(self) -> Text:
-        line = Text()
-        for name in self._names:
-            choice = Text(f"(•) {name}" if name == self.chosen else f"( ) {name}")
-            choice.stylize("bold" if name == self.chosen else self._look.muted)
-            choice.apply_meta({"agent": name})
-            line.append_text(choice).append("  ")
-        return line
-
-    def action_step(self, step: int) -> None:
-        self.chosen = self._names[(self._names.index(self.chosen) + step) % len(self._names)]
-        self.refresh()
-
-    def on_click(self, event: events.Click) -> None:
-        self.chosen = event.style.meta.get("agent", self.chosen)
-        self.refresh()
-
-
-@dataclass
-class Draft:
-    """What the new-session box holds, kept while it is closed."""
-
-    folder: str
-    task: str = ""
-    agent: str = ""
-    place: str = ""
-
-
-class NewSession(Dialog[str]):
-    """Gives the new session's id. After a failure it stays, with what was typed."""
-
-    def __init__(
-        self, agents: dict[str, list[str]], draft: Draft, requests: Requests, look: Look
-    ) -> None:
-        super().__init__()
-        self._commands, self._requests, self._look = agents, requests, look
-        self._task_box, self._agents = (
-            Box(self.action_submit, placeholder="What should it do?"),
-            Choice(list(agents), look),
-        )
-        self._folder, self._problem = Line(draft.folder), Static(id="problem")
-        self._place = Choice(["this folder", _WORKTREE], look)
-        self._starting, self._draft = False, draft
-        self._agents.chosen = draft.agent or self._agents.chosen
-        self._place.chosen = draft.place or self._place.chosen
-
-    def on_mount(self) -> None:
-        self._task_box.set_text(self._draft.task)
-
-    async def action_dismiss(self, result: str | None = None) -> None:
-        draft = self._draft
-        draft.task, draft.folder = self._task_box.text, self._folder.value
-        draft.agent, draft.place = self._agents.chosen, self._place.chosen
-        await super().action_dismiss(result)
-
-    def compose(self) -> ComposeResult:
-        self._task_box.border_title, self._agents.border_title = "task", "agent"
-        self._folder.border_title, self._problem.display = "folder", False
-        self._place.border_title = "work in"
-        keys = [
-            ("Enter", "start", "submit"),
-            ("Tab", "next", "app.focus_next"),
-            ("Esc", "cancel", "dismiss"),
-        ]
-        with Vertical(classes="dialog"):
-            yield Static(Text("New session", "bold"))
-            yield from (self._task_box, self._agents, self._folder, self._place, self._problem)
-            yield Static(hints(keys, self._look))
-
-    def action_submit(self) -> None:
-        if not self._starting:
-            self._starting = True
-            self.run_worker(self._start())
-
-    on_input_submitted = action_submit
-
-    async def _start(self) -> None:
-        agent, task = self._agents.chosen, self._task_box.text
-        try:
-            if not task.strip() and not self._commands[agent]:
-                raise CooeeError("type the command to run")
-            if worktree := self._place.chosen == _WORKTREE:
-                self._problem.update(Text("Making a worktree…", self._look.muted))
-                self._problem.display = True
-            started = await self._requests.start(
-                agent, self._commands[agent], task, self._folder.value, worktree
-            )
-        except CooeeError as error:
-            self._problem.update(Text(one_line(str(error)), self._look.bad))
-            self._problem.display, self._starting = True, False
-        else:
-            for warning in started["warnings"][:1]:
-                self._requests.complain(warning)
-            self.dismiss(started["id"])
-
-
 class Help(Dialog[None]):
     BINDINGS = [Binding("question_mark,q,enter", "dismiss")]
 
@@ -236,6 +123,7 @@ class Help(Dialog[None]):
             ("r  p", "Rename; pin"),
             ("i  s  u  x", "Interrupt; stop; resume; remove"),
             ("m  f  P", "Merge; send back to fix; ask for a pull request"),
+            ("c", "Compare those that got the same task; keep one"),
             ("*  X", "Select several; discard, with its work"),
             ("q  Esc", "Leave; sessions run on"),
         ):

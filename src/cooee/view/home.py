@@ -81,6 +81,14 @@ class Home(Screen[None]):
     def row(self) -> Row | None:
         return self.feed.rows.get(self.listing.selected or "")
 
+    def group_of(self, row: Row | None) -> list[Row]:
+        """The rows that got its task. Empty unless there is another."""
+        if not (group := row and row["session"] and row["session"]["group"]):
+            return []
+        among = self.feed.rows.values()
+        found = [it for it in among if it["session"] and it["session"]["group"] == group]
+        return found if found[1:] else []
+
     def waiting(self) -> list[str]:
         """The listed rows that need input, most urgent first, and one for each card."""
         listed = filter(None, map(self.feed.rows.get, self.listing.keys))
@@ -300,6 +308,8 @@ class Home(Screen[None]):
         else:
             keys = [("?", "keys", "app.help"), *onward]
             tree = self.row and self.row["session"] and self.row["session"]["worktree"]
+            if self.group_of(self.row):
+                keys.append(("c", "compare", "app.compare"))
             if tree and tree["files"]:
                 keys.append(("v", "review", "app.review"))
             if self.row and not self.options.read_only:

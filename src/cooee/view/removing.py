@@ -8,6 +8,7 @@ from cooee.core.text import count
 from cooee.core.worktrees import loss_lines
 from cooee.view.dialogs import Confirm
 from cooee.view.home import Home
+from cooee.view.requests import Requests
 
 _LINES = 10  # of losses, so that the keys stay in sight on 24 rows
 _DONE = {"Stop": "Stopped", "Remove": "Removed", "Discard": "Discarded"}
@@ -26,21 +27,27 @@ def ask(home: Home, verb: str, sessions: list[Session], consequence: str) -> Non
     home.app.push_screen(Confirm(verb, name, consequence, home.options.look), act)
 
 
-async def ask_to_discard(home: Home, sessions: list[Session]) -> None:
+async def losses(requests: Requests, sessions: list[Session]) -> str:
     lines = []
-    try:
-        for it in sessions:
-            found = loss_lines(await home.requests.call("worktree/losses", session=it["id"]))
-            lines += [f"{each} ({it['name']})" if sessions[1:] else each for each in found]
-    except CooeeError as error:
-        home.complain(str(error))
-        return
+    for it in sessions:
+        found = loss_lines(await requests.call("worktree/losses", session=it["id"]))
+        lines += [f"{each} ({it['name']})" if sessions[1:] else each for each in found]
     lines.sort(key=lambda line: not line.startswith("Gone"))
     if len(lines) > _LINES:
         lines[_LINES:] = [f"and {len(lines) - _LINES} more"]
-    told = "\n".join(lines) or "Nothing is lost."
+    return "\n".join(lines) or "Nothing is lost."
+
+
+async def ask_to_discard(home: Home, sessions: list[Session]) -> None:
+    try:
+        told = await losses(home.requests, sessions)
+    except CooeeError as error:
+        home.complain(str(error))
+        return
     which = "Each" if sessions[1:] else "It"
-    ask(home, "Discard", sessions, f"{which} goes, with its worktree and branch.\n{told}")
+    is_continued = any(it["worktree"] and it["worktree"]["continued"] for it in sessions)
+    branch = ". A branch that it continued stays" if is_continued else " and branch"
+    ask(home, "Discard", sessions, f"{which} goes, with its worktree{branch}.\n{told}")
 
 
 async def _each(home: Home, verb: str, sessions: list[Session]) -> None:

@@ -2,7 +2,6 @@
 
 import asyncio
 import contextlib
-import os
 import threading
 from collections import defaultdict
 from collections.abc import Awaitable, Callable
@@ -154,17 +153,3 @@ class Requests:
         """A call whose failure is of no interest, such as about a session that has been removed."""
         with contextlib.suppress(CooeeError):
             await self.fetch(method, **params)
-
-    async def start(
-        self, agent: str, command: list[str], task: str, folder: str, worktree: bool
-    ) -> dict[str, Any]:
-        started: dict[str, Any] = await self.call(
-            "view/start",
-            agent=agent,
-            command=command,
-            task=task,
-            worktree=worktree,
-            folder=os.path.abspath(os.path.expanduser(folder)),
-            env=dict(os.environ),
-        )
-        return started

@@ -13,4 +13,8 @@ AGENT = Description(
     direct_subcommands="agents attach auth auto-mode config doctor install logs mcp plugin plugins "
     "respawn rm setup-token stop update upgrade",
     in_shell=True,
+    model_flag="--model",
+    models="fable opus sonnet",
+    mode_flag="--permission-mode",
+    modes="manual acceptEdits plan auto dontAsk bypassPermissions",
 )

@@ -14,4 +14,7 @@ AGENT = Description(
     "remote-control completion sandbox debug apply a cloud exec-server features update doctor "
     "archive unarchive help",
     in_shell=True,
+    model_flag="--model",
+    mode_flag="--sandbox",
+    modes="read-only workspace-write danger-full-access",
 )

@@ -2,4 +2,11 @@
 
 from cooee.agents.description import Description
 
-AGENT = Description("demo", "demo.adapter:Demo")
+AGENT = Description(
+    "demo",
+    "demo.adapter:Demo",
+    model_flag="--model",
+    models="quick thorough",
+    mode_flag="--mode",
+    modes="manual plan",
+)

@@ -1,6 +1,7 @@
 """A scripted agent: a small terminal program that plays a story, then echoes its prompts."""
 
 import http.client
+import itertools
 import json
 import os
 import re
@@ -139,6 +140,7 @@ def main(name: str, pace: str = "1", mode: str = "") -> None:
 
 if __name__ == "__main__":
     try:
-        main(*sys.argv[1:])
+        # A composer adds flags, which a script has no use for.
+        main(*itertools.takewhile(lambda word: not word.startswith("--"), sys.argv[1:]))
     except (KeyboardInterrupt, EOFError):
         sys.exit(0)

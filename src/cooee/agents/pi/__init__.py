@@ -15,4 +15,5 @@ AGENT = Description(
     context_command="pi-context",
     borrowed_settings="pi.roost:read",
     shared_folder="pi.installing:shared_name",
+    model_flag="--model",
 )

@@ -1,4 +1,4 @@
-"""A group's sessions in words. The page's `session/comparing.js` has the same lines."""
+"""A group's sessions in words."""
 
 from __future__ import annotations
 

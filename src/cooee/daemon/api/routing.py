@@ -26,11 +26,14 @@ def route(services: Services, given: dict[str, Any]) -> tuple[Host, dict[str, An
     hosts = services.hosts
     params = {name: value for name, value in given.items() if name not in _OF_THIS_MACHINE}
     builds_on = _owner_of_base(services, given.get("base") or "")
+    name, colon, folder = given.get("folder", "").partition(":")
+    if colon and name in hosts.all:  # from a composer
+        given, params["folder"] = {"host": name}, folder or "~"
     if given.get("host") is not None:
         host = hosts.find(given["host"])
-        return host, {**params, "base": builds_on[1]} if builds_on and builds_on[
-            0
-        ] is host else params
+        if builds_on and builds_on[0] is host:
+            params["base"] = builds_on[1]
+        return host, params
     if builds_on:  # it begins in that session's repository
         params.pop("cwd", None)
         return builds_on[0], {**params, "base": builds_on[1]}
@@ -89,7 +92,11 @@ async def _forward(call: Call, host: Host, method: str, params: dict[str, Any]) 
         params["name"] = params["name"].removeprefix(f"{host.name}/")
     if method in ("group/compare", "group/keep"):
         return await _if_able(call, host, method, params, "has no groups")
-    if method in ("session/start", "group/start"):
+    if method in ("view/start", "view/choices"):  # it has agents of its own
+        params = {name: it for name, it in params.items() if name not in ("command", "agents")}
+    if method == "view/choices":
+        return await _if_able(call, host, method, params, "starts only by `cooee run --host`")
+    if method in ("session/start", "group/start", "view/start"):
         return await _start(call, host, method, params)
     if method == "session/resume":
         colours = last_colours.load(call.services.paths)

@@ -52,6 +52,8 @@ RELAYED: dict[str, Any] = {
         records.Session,
     ),
     "session/start": records.Started,
+    "view/start": records.Started,
+    "view/choices": records.Choices,
     "group/start": list[records.Started],
     "group/compare": list[records.Member],
     "group/keep": list[records.Dropped],

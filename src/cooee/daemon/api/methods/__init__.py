@@ -34,7 +34,7 @@ VIEWING = frozenset(
     queue/list queue/get prompt/wait session/search view/search
     session/diff session/patch review/lines note/list
     device/subscribe device/forget session/turns view/changes session/steps usage/get
-    group/compare rule/list""".split()
+    group/compare view/comparison rule/list""".split()
 )
 
 __all__ = ["METHODS", "VIEWING"]

@@ -8,12 +8,13 @@ from msgspec import Meta, structs
 from cooee import agents
 from cooee.agents import wrappers
 from cooee.core import limits, presets, records
+from cooee.core.display import comparing
 from cooee.core.errors import CooeeError
 from cooee.core.session import names
 from cooee.core.text import shorten
 from cooee.daemon import configuration
 from cooee.daemon.api.methods.starting import Common, StartParams, launch
-from cooee.daemon.api.methods.table import Call, One, method
+from cooee.daemon.api.methods.table import Call, One, Params, method
 from cooee.daemon.holders import launching
 from cooee.daemon.sessions import groups
 
@@ -68,6 +69,21 @@ async def compare(call: Call, params: One) -> list[records.Member]:
     """Each session of its group, with its last answer and the time that its turns have taken."""
     services = call.services
     return await groups.compare(services.sessions, services.store, call.session(params.session))
+
+
+class Of(Params):
+    of: str  # not `session`, which would send the call to its host: the words are this machine's
+
+
+@method("view/comparison", public=False)
+async def comparison(call: Call, params: Of) -> records.Comparison:
+    members = await call.services.dispatch("group/compare", {"session": params.of}, call.caller)
+    facts = comparing.facts(members)
+    return {
+        "members": members,
+        "labels": comparing.labels(members),
+        "facts": [{"label": label, "words": words} for label, words in facts.items()],
+    }
 
 
 @method("group/keep", changes=True)

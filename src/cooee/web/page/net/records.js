@@ -156,6 +156,23 @@
  */
 
 /**
+ * @typedef {object} Choices
+ * @property {Launcher[]} launchers
+ * @property {string} agent
+ * @property {boolean | null} worktree
+ * @property {string} base
+ * @property {string[]} branches
+ * @property {string[]} sessions
+ */
+
+/**
+ * @typedef {object} Comparison
+ * @property {Member[]} members
+ * @property {string[]} labels
+ * @property {Fact[]} facts
+ */
+
+/**
  * @typedef {object} Session
  * @property {string} id
  * @property {string} name
@@ -295,6 +312,29 @@
  * @property {number} old
  * @property {number} new
  * @property {Span[]} spans
+ */
+
+/**
+ * @typedef {object} Launcher
+ * @property {string} name
+ * @property {boolean} tunable
+ * @property {string[]} models
+ * @property {string[]} modes
+ * @property {string} model
+ * @property {string} mode
+ */
+
+/**
+ * @typedef {object} Member
+ * @property {Session} session
+ * @property {string | null} answer
+ * @property {number | null} seconds
+ */
+
+/**
+ * @typedef {object} Fact
+ * @property {string} label
+ * @property {string[]} words
  */
 
 /**

@@ -6,6 +6,7 @@ import { Writer, write } from "../net/api.js";
 import { button, form, h, say } from "../ui/dom.js";
 import { sheet, toast } from "../ui/notices.js";
 import { oneLine, reason } from "../ui/text.js";
+import { compare, groupOf } from "./comparing.js";
 import { askAgent, merge } from "./merging.js";
 import { discard, remove } from "./removing.js";
 
@@ -42,6 +43,8 @@ export function showActions({ actions, marks }, session) {
       option("Rename…", "", () => rename(session), "harmless"),
       option(session.pinned ? "Unpin" : "Pin", "", pin, ""),
     ),
+    groupOf(session).length > 0 &&
+      option("Compare", "With the others that got its task", () => compare(session)),
     actions.includes("mend") &&
       option("Send back", "Asks the agent to fix it", () => askAgent("session/mend", session.id)),
     actions.includes("merge") && option("Merge…", "", () => merge(session.id, session.name)),
@@ -54,7 +57,12 @@ export function showActions({ actions, marks }, session) {
       option("Stop", stops + holds, () => act("session/stop", session), "option danger"),
     option("Remove…", "Forgets the session", () => remove([session]), "option danger"),
     session.worktree &&
-      option("Discard…", "With its worktree and branch", () => discard([session]), "option danger"),
+      option(
+        "Discard…",
+        session.worktree.continued ? "With its worktree" : "With its worktree and branch",
+        () => discard([session]),
+        "option danger",
+      ),
   );
 }
 

@@ -11,6 +11,7 @@ import { replaceHash, sessionUrl, toInbox } from "../ui/route.js";
 import { dotted, oneLine } from "../ui/text.js";
 import { isSendKey } from "../ui/textbox.js";
 import { act, showActions } from "./actions.js";
+import { compare, groupOf } from "./comparing.js";
 import { Composer } from "./composer.js";
 import { Conversation } from "./conversation.js";
 import { Jobs } from "./jobs.js";
@@ -27,6 +28,7 @@ export class Pane {
   #title = h("div", "title");
   #menu = iconButton("more", "Session actions", () => showActions(this.#row, this.session));
   #figures = h("p", "figures");
+  #compare = button("compare harmless", () => compare(this.session));
   #jobCount = h("span", "count");
   #tabs = Object.entries(TABS).map(([tab, label]) => {
     const pick = () => {
@@ -82,6 +84,7 @@ export class Pane {
       h(
         "footer",
         "",
+        this.#compare,
         this.#figures,
         this.#queue.element,
         this.#retrying,
@@ -126,6 +129,9 @@ export class Pane {
       h("h2", "", oneLine(session.name)),
       h("p", "facts", iconOf(row), h("span", "", facts), branch(session, row.marks[0])),
     ]);
+    const { length } = groupOf(session);
+    say(this.#compare, `Compare the ${length} with this task`);
+    this.#compare.hidden = !length;
     say(this.#figures, row.figures);
     this.#figures.hidden = !row.figures;
     say(this.#jobCount, session.jobs ? String(session.jobs) : "");

@@ -30,9 +30,11 @@ export function remove(sessions, agreed = () => {}) {
         ]
       : [
           "Its process and jobs end, and cooee forgets its turns.",
-          trees[0]
-            ? `Its worktree and the branch ${trees[0].branch} ${unless}`
-            : "The files in its folder stay.",
+          trees[0]?.continued
+            ? `Its worktree is deleted, unless it holds work. The branch ${trees[0].branch} stays.`
+            : trees[0]
+              ? `Its worktree and the branch ${trees[0].branch} ${unless}`
+              : "The files in its folder stay.",
         ];
   askFirst(`Remove ${nameOf(sessions)}?`, consequences, "Remove", "danger", () => {
     agreed();
@@ -40,25 +42,28 @@ export function remove(sessions, agreed = () => {}) {
   });
 }
 
-/** @param {Session[]} sessions */
-export async function discard(sessions, agreed = () => {}) {
+/** What a discard takes, with what cannot be undone first. @param {Session[]} sessions */
+export async function lossLines(sessions) {
   /** @type {[string[], string[]]} */
   const [lost, saved] = [[], []];
-  try {
-    for (const { id, name } of sessions) {
-      /** @type {{saved: string[], lost: string[]}} */
-      const found = await call("worktree/losses", { session: id });
-      const whose = sessions.length > 1 ? ` (${oneLine(name)})` : "";
-      lost.push(...found.lost.map((it) => `Gone for good: ${oneLine(it)}${whose}`));
-      saved.push(...found.saved.map((it) => `In a ref for 30 days: ${oneLine(it)}${whose}`));
-    }
-  } catch (error) {
-    toast(reason(error));
-    return;
+  for (const { id, name } of sessions) {
+    /** @type {{saved: string[], lost: string[]}} */
+    const found = await call("worktree/losses", { session: id });
+    const whose = sessions.length > 1 ? ` (${oneLine(name)})` : "";
+    lost.push(...found.lost.map((it) => `Gone for good: ${oneLine(it)}${whose}`));
+    saved.push(...found.saved.map((it) => `In a ref for 30 days: ${oneLine(it)}${whose}`));
   }
-  const lines = lost.length || saved.length ? [...lost, ...saved] : ["Nothing is lost."];
+  return lost.length || saved.length ? [...lost, ...saved] : ["Nothing is lost."];
+}
+
+/** @param {Session[]} sessions */
+export async function discard(sessions, agreed = () => {}) {
+  const lines = await lossLines(sessions).catch((error) => toast(reason(error)));
+  if (!lines) return;
+  const isContinued = sessions.some((each) => each.worktree?.continued);
+  const branch = isContinued ? ". A branch that it continued stays" : " and branch";
   const which = sessions.length > 1 ? "Each" : "It";
-  const consequences = [`${which} goes, with its worktree and branch.`, ...lines];
+  const consequences = [`${which} goes, with its worktree${branch}.`, ...lines];
   askFirst(`Discard ${nameOf(sessions)}?`, consequences, "Discard", "danger", () => {
     agreed();
     return each("session/discard", sessions);
@@ -84,7 +89,7 @@ async function each(method, sessions) {
       failures.push(`${oneLine(session.name)}: ${reason(error)}`);
     }
   }
-  const isWhole = gone.length === 1 && gone[0]?.worktree && !notes.length;
+  const isWhole = gone.length === 1 && gone[0]?.worktree?.continued === false && !notes.length;
   const told = `Removed ${nameOf(gone)}${isWhole ? ", with its worktree and branch" : ""}.`;
   toast([...(gone.length ? [told] : []), ...failures].join(" "));
   // A toast would be gone before its path had been read.
