@@ -1,7 +1,11 @@
+import os
+import signal
+
 import pytest
 
 from cooee import CooeeError
 from tests.support.groups import PRESETS, repository
+from tests.support.waiting import WAIT
 
 pytestmark = pytest.mark.slow
 
@@ -45,3 +49,30 @@ def test_a_slip_starts_none_and_a_later_failure_leaves_the_others(cooee):
     done = cooee.run("run", "--preset", "short", "--preset", "long")
     assert done.returncode == 1 and "'long' did not start: no worktree was made" in done.stderr
     assert [it["id"] for it in cooee.client.sessions()] == done.stdout.split()
+
+
+@pytest.mark.parametrize(
+    ("options", "names"),
+    [
+        ("--preset short --preset long", ["long", "short"]),
+        ("--preset long --branch dev --name long", ["long"]),
+    ],
+)
+def test_a_daemon_killed_in_a_set_up_starts_each_once(cooee, options, names):
+    git = repository(cooee)
+    git("branch", "dev")
+    os.mkfifo(reached := cooee.project / "reached")
+    once = (
+        f"case $PWD in */long-*) [ ! -p {reached} ] || {{ echo $$ > {reached}; sleep 60; }}; esac"
+    )
+    cooee.configure(f"{PRESETS}worktree.setup = '{once}'")
+    command = cooee.background("run", *options.split())
+    set_up = int(reached.read_text())
+    reached.unlink()
+    cooee.kill_daemon()
+    os.killpg(set_up, signal.SIGKILL)
+    assert len(command.communicate(timeout=WAIT)[0].split()) == len(names)
+    assert sorted(it["name"] for it in cooee.client.sessions()) == names
+    assert len(git("worktree", "list").splitlines()) == len(names) + 1 and git(
+        "branch", "-l", "dev"
+    )
