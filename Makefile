@@ -4,7 +4,7 @@ BIN := .venv/bin
 # Tests start Python thousands of times, and without its cache each start compiles the source.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run tools agents quick test record stutter lint wheels bench drill merge-drill docs picture
+.PHONY: run tools agents quick test newest record stutter lint wheels bench drill merge-drill docs picture
 
 run: .venv/.installed
 	@$(BIN)/cooee demo
@@ -22,6 +22,11 @@ quick: .venv/.quick
 
 test: tools
 	scripts/isolate $(BIN)/pytest -n 4 --dist worksteal $(ARGS)
+
+# The contract, on each agent's newest release.
+newest: tools
+	$(BIN)/python -m scripts.newest .agents-newest
+	COOEE_TEST_AGENTS=.agents-newest CI=true scripts/isolate $(BIN)/pytest -n 2 tests/real/test_contract*.py $(ARGS)
 
 record: tools
 	scripts/isolate $(BIN)/pytest tests/record -o python_files='*_scenarios.py' -o python_functions='record_*' $(ARGS)

@@ -10,6 +10,8 @@ from pathlib import Path
 import msgspec
 
 from cooee import Client
+from cooee.agents import REAL
+from cooee.agents.features import FEATURES
 from cooee.cli.main import COMMANDS, build
 from cooee.core import records
 from cooee.daemon.api.methods import METHODS
@@ -110,9 +112,33 @@ def api():
             yield f"| `{name}{call}` | {_prose(function)} |\n"
 
 
+def support():
+    def row(what, cells):
+        return f"| {what} | {' | '.join(cells)} |\n"
+
+    def cell(agent, feature):
+        return "no" if feature in agent.lacks else "partly" if feature in agent.limits else "yes"
+
+    agents = REAL.values()
+    yield "\n" + row("", (f"[{it.title}]({it.name}.md)" for it in agents))
+    yield "|---" * (len(agents) + 1) + "|\n"
+    yield row("Tested version", (it.tested for it in agents))
+    for feature, what in FEATURES.items():
+        yield row(what, (cell(it, feature) for it in agents))
+    yield row(
+        "Started as usual, after `cooee setup`",
+        (f"`{'shell' if it.in_shell else it.name}`" for it in agents),
+    )
+    yield "\n| Agent | What | Why |\n|---|---|---|\n"
+    for it in agents:
+        told = it.lacks | it.limits
+        yield from (row(it.title, (FEATURES[key], told[key])) for key in FEATURES if key in told)
+
+
 def pages():
     """Each page's path, and what it should hold."""
-    for path, generate in ((DOCS / "commands.md", commands), (DOCS / "api.md", api)):
+    for name, generate in (("commands", commands), ("api", api), ("support", support)):
+        path = DOCS / f"{name}.md"
         written = path.read_text().partition(MARK)[0]
         yield path, re.sub(r"\n{3,}", "\n\n", written + MARK + "".join(generate()))
     yield DOCS.parent / "src/cooee/web/page/net/records.js", page_types.source()

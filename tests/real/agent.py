@@ -1,10 +1,20 @@
 """What the contract tests need to know of each pinned agent."""
 
+import json
+import os
+from importlib import import_module
 from pathlib import Path
 
+from cooee.agents import REAL
 from tests.real.chat import Chat
 
-AGENTS = Path(__file__).parents[2] / ".agents"
+AGENTS = Path(__file__).parents[2] / os.environ.get("COOEE_TEST_AGENTS", ".agents")
+
+
+def named(name):
+    """The subclass in `tests/real/NAME.py`."""
+    import_module(f"tests.real.{name}")
+    return next(each for each in Agent.__subclasses__() if each.name == name)
 
 
 class Agent:
@@ -23,6 +33,17 @@ class Agent:
             (programs / "node").symlink_to(node)
         cooee.env["PATH"] = f"{programs}:{cooee.env['PATH']}"
 
+    @property
+    def description(self):
+        return REAL[self.name]
+
+    def lacks(self, feature):
+        return feature in self.description.lacks
+
+    def version(self):
+        installed = AGENTS / "node_modules" / self.description.package / "package.json"
+        return json.loads(installed.read_text())["version"]
+
     def start(self, prompt=None, *arguments):
         session = self._cooee.start(self.name, *self.arguments, *arguments, prompt=prompt)
         if prompt is None:
@@ -35,6 +56,17 @@ class Agent:
     def subscribe(self):
         """As on a plan with a usage limit, and with no retries of its own. Call before `start`."""
         raise NotImplementedError
+
+    def ask_before_everything(self):
+        """Edits too, and `guarded` then adds nothing to its command. Call before `start`."""
+
+    def edit(self, path, old, new):
+        """The replies that replace the line `old` once the person has allowed it."""
+        raise NotImplementedError
+
+    def slow(self, command):
+        """As `guarded`, for a command that is to outlast `auto_background_secs`."""
+        return self.guarded(command)
 
     def guarded(self, command):
         """A reply that runs `command` once the person has allowed it."""

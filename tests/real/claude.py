@@ -62,6 +62,10 @@ class Claude(Agent):
     def guarded(self, command):
         return bash(command)
 
+    def edit(self, path, old, new):
+        file = {"file_path": str(path)}
+        return call("Read", **file), call("Edit", **file, old_string=old, new_string=new)
+
     def question(self, text, options):
         options = [{"label": label, "description": label} for label in options]
         return call(

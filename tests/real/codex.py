@@ -100,6 +100,16 @@ class Codex(Agent):
         more |= {"sandbox_permissions": "require_escalated", "justification": "It has to."}
         return call("exec_command", cmd=command, **more)
 
+    def ask_before_everything(self):
+        self.arguments = "--sandbox", "read-only"
+
+    def edit(self, path, old, new):
+        patch = f"*** Begin Patch\n*** Update File: {path.name}\n@@\n-{old}\n+{new}\n*** End Patch"
+        return [call("exec_command", cmd=f"apply_patch <<'EOF'\n{patch}\nEOF")]
+
+    def slow(self, command):
+        return self.guarded(command, yield_time_ms=250)
+
     def question(self, text, options):
         options = [{"label": label, "description": f"Pick {label}"} for label in options]
         question = {"id": "pick", "header": "Pick", "question": text, "options": options}

@@ -4,7 +4,8 @@ import os
 
 import pytest
 
-from tests.real.agent import AGENTS
+from cooee.agents import REAL
+from tests.real.agent import AGENTS, named
 from tests.real.claude import Claude
 from tests.real.codex import Codex
 from tests.real.pi import Pi
@@ -20,6 +21,16 @@ def model():
     scripted = Model()
     yield scripted
     scripted.close()
+
+
+@pytest.fixture(params=list(REAL))
+def each_agent(request, model, cooee):
+    return named(request.param)(cooee, model)
+
+
+@pytest.fixture
+def all_agents(model, cooee):
+    return [named(name)(cooee, model) for name in REAL]
 
 
 @pytest.fixture

@@ -27,6 +27,14 @@ export default function (pi) {
 }
 """
 
+_GATE = """
+export default function (pi) {
+  pi.on("tool_call", async ({ input }, ctx) => {
+    if (!(await ctx.ui.confirm("Run this?", input.command ?? input.path))) return { block: true, reason: "No" };
+  });
+}
+"""
+
 # Timers of 5 s or more that cooee's extension sets fall due only by the time in the file `now`.
 _CLOCK = """
 import fs from "node:fs";
@@ -117,6 +125,13 @@ class Pi(Agent):
 
     def files(self):
         return sorted(self.folder.glob("sessions/*/*.jsonl"))
+
+    def ask_before_everything(self):
+        (self.folder / "extensions/other.js").write_text(_GATE)
+        self.guarded = shell
+
+    def edit(self, path, old, new):
+        return [call("edit", path=str(path), edits=[{"oldText": old, "newText": new}])]
 
     def guarded(self, command):
         return shell(f"{command} # guarded")

@@ -7,10 +7,10 @@ from pathlib import Path
 
 import pytest
 
-from cooee.agents import REAL
 from cooee.client import events
 from cooee.system import processes
 from tests.real.chat import Chat
+from tests.real.features import shows, shows_absent
 from tests.support.home import wait_for_exit
 from tests.support.model import Reply, say
 
@@ -19,11 +19,12 @@ REPOSITORY = (
 )
 
 
-@pytest.fixture(params=["claude", "codex", "pi"])
-def agent(request):
-    return request.getfixturevalue(request.param)
+@pytest.fixture
+def agent(each_agent):
+    return each_agent
 
 
+@shows("turns")
 def test_prompts_in_a_worktree_of_a_trusted_repository(cooee, agent, model):
     first, second = "--first prompt, with @nothing", "Second:\n\n  indented 界 \\ $HOME"
     model.on(first, say("One."))
@@ -53,6 +54,7 @@ def a_leading_bang_runs_nothing(cooee, chat, model):
     assert "!touch ran" in map(str.strip, model.texts()) and not (folder / "ran").exists()
 
 
+@shows("next_steps")
 def a_next_step(cooee, chat, model):
     ask = chat.ask("wrap it up", say("Done.\n\n[taste] Which name?\n- Ada\n- Bea"))
     assert "[irreversible]" in json.dumps(model.requests[0])
@@ -69,6 +71,7 @@ def stop_leaves_no_process(cooee, chat):
     assert chat.record()["state"] == "stopped"
 
 
+@shows("interrupt")
 def test_an_interrupt_an_api_error_and_adopting_the_conversation(cooee, agent, model):
     model.on("ramble on", say("Well.\n\n", gate=threading.Event()))
     chat = agent.chat("ramble on")
@@ -83,6 +86,7 @@ def test_an_interrupt_an_api_error_and_adopting_the_conversation(cooee, agent, m
     adopting_continues_it_and_never_beside_its_writer(cooee, agent, model, first)
 
 
+@shows("adopt", "one_writer")
 def adopting_continues_it_and_never_beside_its_writer(cooee, agent, model, first):
     assert "in use by pid" in cooee.fails("adopt", first["conversation"])
     assert f"cooee attach {first['id']}" in cooee("adopt")
@@ -127,6 +131,7 @@ def a_question_in_passing_is_no_ask(cooee, chat):
     assert set(states) <= {"idle", "working", "done"} and cooee.client.asks(all=True) == []
 
 
+@shows("permissions")
 def a_permission_outlives_the_daemon_and_a_prompt_waits_for_it(cooee, agent, chat):
     ask = chat.ask("make the file", agent.guarded("echo once >> made"), say("Made."))
     assert ask["kind"] == "permission" and "echo once >> made" in ask["detail"]
@@ -145,6 +150,7 @@ def the_last_option_denies(cooee, agent, chat):
     chat.done()
 
 
+@shows("reasons")
 def a_reason_to_deny_reaches_the_model(cooee, agent, chat, model):
     ask = chat.ask("try it again", agent.guarded("touch unwanted"))
     assert cooee("answer", ask["id"], "use another name").startswith("answered")
@@ -152,6 +158,7 @@ def a_reason_to_deny_reaches_the_model(cooee, agent, chat, model):
     chat.done()
 
 
+@shows("questions")
 def a_question(cooee, chat, model, question):
     ask = chat.ask("ask me now", question)
     assert (ask["kind"], ask["question"]) == ("question", "Which colour?")
@@ -174,7 +181,10 @@ def test_at_a_wide_terminal(cooee, agent, model):
     a_question_in_passing_is_no_ask(cooee, chat)
     the_agents_own_dialog_closes_the_ask(cooee, agent, chat, terminal)
     a_draft_survives_a_prompt_from_elsewhere(cooee, chat, terminal)
-    left_opens_the_view_only_from_the_empty_prompt(cooee, chat, terminal)
+    if agent.lacks("left_key"):
+        left_is_the_agents_own(cooee, chat, terminal)
+    else:
+        left_opens_the_view_only_from_the_empty_prompt(cooee, chat, terminal)
 
 
 def the_agents_own_dialog_closes_the_ask(cooee, agent, chat, terminal):
@@ -197,6 +207,7 @@ def a_draft_survives_a_prompt_from_elsewhere(cooee, chat, terminal):
     chat.done()
 
 
+@shows("left_key")
 def left_opens_the_view_only_from_the_empty_prompt(cooee, chat, terminal):
     terminal.type("z\x1b[Dq")
     terminal.shows("qz")
@@ -207,5 +218,14 @@ def left_opens_the_view_only_from_the_empty_prompt(cooee, chat, terminal):
     terminal.shows("Your conversation moved to the background")
 
 
+@shows_absent("left_key")
+def left_is_the_agents_own(cooee, chat, terminal):
+    cooee.until(lambda: not cooee.client.call("view/screen", session=chat.id)["changing"])
+    before = cooee.client.peek(chat.id)
+    terminal.type("\x1b[D")
+    cooee.until(lambda: cooee.client.peek(chat.id) != before)
+    assert "moved to the background" not in terminal.text()
+
+
 def test_with_no_terminal_a_use_that_is_no_conversation_goes_to_the_agent(cooee, agent):
-    assert REAL[agent.name].tested in cooee(agent.name, "--version")
+    assert agent.version() in cooee(agent.name, "--version")

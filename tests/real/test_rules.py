@@ -11,13 +11,6 @@ from tests.support import asking
 from tests.support.model import bash, call, say
 
 COMMAND = "touch ran"
-_GATE = """
-export default function (pi) {
-  pi.on("tool_call", async ({ input }, ctx) => {
-    if (!(await ctx.ui.confirm("Run this?", input.command))) return { block: true, reason: "No" };
-  });
-}
-"""
 
 
 def runs_unasked(cooee, chat, prompt, reply):
@@ -53,7 +46,7 @@ def test_one_answer_lasts_for_all_three_agents(cooee, model, claude, codex, pi):
 
     asking.repository(cooee.project)
     codex.turn_off_animations()
-    (pi.folder / "extensions/other.js").write_text(_GATE)
+    pi.ask_before_everything()
     replies = {claude: bash, codex: codex.guarded, pi: shell}
     chats = {agent: start(agent, worktree=True) for agent in replies}
     for agent, chat in chats.items():

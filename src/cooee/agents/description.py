@@ -37,6 +37,8 @@ class Description:
         models: str = "",
         mode_flag: str = "",
         modes: str = "",
+        lacks: Mapping[str, str] | None = None,
+        limits: Mapping[str, str] | None = None,
     ) -> None:
         """Code is named as "module:attribute", below `cooee.agents`, and imported when it is used.
 
@@ -52,6 +54,8 @@ class Description:
         `shared_folder`: a function that names its folder under `shared/`, for this version.
         `model_flag`, `models`: how a composer chooses its model, and the names that it suggests.
         `mode_flag`, `modes`: how a composer chooses what it may do unasked, and the choices.
+        `lacks`, `limits`: the `features.py` that it makes impossible, and those that work only in
+            part, each with a sentence for the person.
         """
         self.name, self.title, self.tested = name, title, tested
         self.programs, self.package = programs.split(), package or None
@@ -61,6 +65,7 @@ class Description:
         self._shared_folder, self.shares_files = shared_folder, bool(shared_folder)
         self.model_flag, self.models = model_flag, models.split()
         self.mode_flag, self.modes = mode_flag, modes.split()
+        self.lacks, self.limits = dict(lacks or {}), dict(limits or {})
 
     def is_interactive(self, arguments: list[str]) -> bool:
         own = arguments[: arguments.index("--")] if "--" in arguments else arguments

@@ -134,6 +134,7 @@ def _agents() -> Findings:
         else:
             advice = "if `cooee ls` notes that it is silent, use that one or upgrade cooee"
             yield "warning", f"{name} is {version[0]}, and {tested[name]} is tested; {advice}"
+        yield from (("ok", f"{name}: {why}") for why in agents.REAL[name].lacks.values())
     if not installed:
         yield "warning", f"none of {', '.join(tested)} is on your PATH; `cooee demo` needs none"
 

@@ -17,4 +17,5 @@ AGENT = Description(
     models="fable opus sonnet",
     mode_flag="--permission-mode",
     modes="manual acceptEdits plan auto dontAsk bypassPermissions",
+    limits={"one_writer": "cooee cannot stop one that is started without it, or its /resume"},
 )

@@ -1,5 +1,5 @@
 """What lives only in Claude's process: choices that a resume repeats as flags, and the rest, for
-which the session stays awake. docs/agents.md lists them."""
+which the session stays awake. docs/claude.md lists them."""
 
 import contextlib
 import json

@@ -17,4 +17,7 @@ AGENT = Description(
     model_flag="--model",
     mode_flag="--sandbox",
     modes="read-only workspace-write danger-full-access",
+    limits={
+        "slow_commands": "Codex hands a command back when it chooses, and its end starts no turn"
+    },
 )

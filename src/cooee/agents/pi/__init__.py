@@ -16,4 +16,8 @@ AGENT = Description(
     borrowed_settings="pi.roost:read",
     shared_folder="pi.installing:shared_name",
     model_flag="--model",
+    limits={
+        "permissions": "pi asks before nothing; the dialogs of an extension that does are asks",
+        "one_writer": "It needs `cooee setup pi` to see a pi that is started without cooee",
+    },
 )
