@@ -1,4 +1,4 @@
-"""The scripted model: Anthropic's and OpenAI's endpoints, on loopback.
+"""The scripted model: Anthropic's, OpenAI's and Google's endpoints, on loopback.
 
 A script is a cue and its replies. The newest user text that holds a cue picks the script, and
 the number of replies since then picks the step. With no step left, the model says "OK".
@@ -7,14 +7,19 @@ the number of replies since then picks the step. With no step left, the model sa
 import base64
 import itertools
 import json
+import re
 import threading
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-from tests.support import chat_completions, responses
+from tests.support import chat_completions, generate_content, responses
 
 # Other APIs, by the end of their path. Each gives a request the Messages form, and streams a reply.
-_DIALECTS = {"completions": chat_completions, "responses": responses}
+_DIALECTS = {
+    "completions": chat_completions,
+    "responses": responses,
+    "streamGenerateContent?alt=sse": generate_content,
+}
 
 
 @dataclass
@@ -131,7 +136,9 @@ class _Handler(BaseHTTPRequestHandler):
         request = json.loads(self.rfile.read(int(self.headers["content-length"])))
         if "count_tokens" in self.path:
             return self._json(200, {"input_tokens": 10})
-        dialect, model = _DIALECTS.get(self.path.rpartition("/")[2]), self.server.model
+        if self.path.endswith((":countTokens", ":generateContent")):  # Gemini CLI's side calls
+            return self._json(200, generate_content.SIDE_REPLY)
+        dialect, model = _DIALECTS.get(re.split("[/:]", self.path)[-1]), self.server.model
         if refusal := model.refusal and model.refusal(dialect):
             return self._json(*refusal)
         reply = self.server.model._reply_to(dialect.as_messages(request) if dialect else request)
