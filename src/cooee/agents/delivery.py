@@ -41,18 +41,19 @@ def advance(
     hold: str | None,
     *,
     pastes: Callable[[Prompt], list[str]] = lambda prompt: [prompt.text],
+    keys: str = "\r",
     post: Callable[[Prompt], None] | None = None,
     not_yet: bool = False,
     patience: Callable[[Prompt], float | None] = lambda _: CONFIRM_WAIT,
 ) -> None:
     """Hand over the oldest prompt, unless there is a reason to `hold` it.
 
-    It is typed as `pastes`, unless `post` gives it to the agent's own channel. `not_yet` is a wait
-    too short to tell the sender of. `patience` is how long the agent has to confirm a prompt, or
-    None while that time does not run.
+    It is typed as `pastes` and then `keys`, unless `post` gives it to the agent's own channel.
+    `not_yet` is a wait too short to tell the sender of. `patience` is how long the agent has to
+    confirm a prompt, or None while that time does not run.
     """
     if ledger.prompts and (hold or not not_yet):
-        _hand_over(ledger, hold, pastes, post)
+        _hand_over(ledger, hold, pastes, keys, post)
     # A dialog can stand between a prompt and its turn, for as long as the person likes.
     waiting = None if hold else unconfirmed(ledger)
     seconds = patience(waiting) if waiting else None
@@ -68,6 +69,7 @@ def _hand_over(
     ledger: Ledger,
     hold: str | None,
     pastes: Callable[[Prompt], list[str]],
+    keys: str,
     post: Callable[[Prompt], None] | None,
 ) -> None:
     obstacle = None if post else ledger.facts.obstacle
@@ -88,7 +90,7 @@ def _hand_over(
         post(first)
     else:
         guard = ledger.guard(still=True, draft=False)
-        ledger.order(PURPOSE, Order(guard=guard, pastes=pastes(first), keys="\r"))
+        ledger.order(PURPOSE, Order(guard=guard, pastes=pastes(first), keys=keys))
     ledger.mark(first, "typed" if post else "typing")
 
 

@@ -15,6 +15,7 @@ _IDENTITY = (
     *("CLAUDE_CODE_CHILD_SESSION", "CLAUDE_CODE_MESSAGING_*", "CODEX_THREAD_ID"),
     *("OLDPWD", "_", "COOEE_JOB", "COOEE_SHELL", SESSION_VARIABLE),
     *("COOEE_PI_EXTENSION", "COOEE_PI_CONFIG"),
+    *("GEMINI_CLI", "GEMINI_CLI_NO_RELAUNCH", "GEMINI_CLI_COOEE"),
 )
 # What a program needs to run at all, and to find its own daemon.
 _BASICS = (

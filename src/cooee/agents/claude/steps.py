@@ -6,8 +6,8 @@ from typing import Any
 from msgspec import Struct, field
 
 from cooee.agents.claude import requests
-from cooee.agents.claude.follower import Follower, Position, Record
 from cooee.agents.claude.hooks import TOOL_PREFIX, Hook
+from cooee.agents.follower import Follower, Position, Record
 from cooee.core import limits
 from cooee.core.records import StepState
 from cooee.core.session.ledger import Ledger

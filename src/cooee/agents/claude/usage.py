@@ -10,8 +10,8 @@ from datetime import datetime
 import msgspec
 from msgspec import Struct
 
-from cooee.agents.claude.follower import Record
 from cooee.agents.claude.hooks import Hook
+from cooee.agents.follower import Record
 from cooee.core.session import usage
 from cooee.core.session.ledger import Ledger
 

@@ -1,10 +1,11 @@
-"""Following Claude's transcript as it grows, at a cost that depends only on what is new.
+"""Following an agent's transcript as it grows, at a cost that depends only on what is new.
 
-Its format is no promise of Claude's, so a line that cannot be read is skipped.
+Its format is no promise of the agent's, so a line that cannot be read is skipped.
 """
 
 import builtins
 import contextlib
+import math
 import os
 import stat
 from datetime import datetime
@@ -58,13 +59,23 @@ class Follower:
             with contextlib.suppress(OSError, ValueError):
                 it.offset = max(0, os.path.getsize(path) - _LOOK_BACK)
 
-    def read(self) -> list[Record]:
-        """The records that have been written since the last call, each once."""
+    def read(self, until: float = math.inf) -> list[Record]:
+        """The records that have been written since the last call, each once. It stops before one
+        from after `until`, so that signals which are heard late still meet them in order."""
         data = self._new_bytes()
         self.has_more = len(data) == _AT_ONCE
         whole = data.rfind(b"\n") + 1
-        self._position.offset += whole or (len(data) if self.has_more else 0)
-        return [record for line in data[:whole].split(b"\n") if (record := self._parse(line))]
+        if self.has_more and not whole:
+            self._position.offset += len(data)
+        found = []
+        for line in data[:whole].split(b"\n")[:-1]:
+            if record := self._parse(line):
+                if (record.at or 0) > until:
+                    self.has_more = False
+                    break
+                found.append(record)
+            self._position.offset += len(line) + 1
+        return found
 
     def _new_bytes(self) -> bytes:
         it = self._position
