@@ -21,3 +21,8 @@ def choose(command: list[str], name: str | None) -> Description:
     if name not in AGENTS:
         raise CooeeError(f"no agent {name!r}; choose from {', '.join([*REAL, PLAIN.name])}")
     return AGENTS[name]
+
+
+def keeps_left(name: str) -> bool:
+    """← on its empty prompt is a key of its own, so only the detach key leaves it."""
+    return name in AGENTS and "left_key" in AGENTS[name].lacks

@@ -218,7 +218,8 @@ class AgentView(App[None]):
             self.push_screen(Queue(row, self.home.requests, self.options.look))
 
     def action_help(self) -> None:
-        self.push_screen(Help(self.options.look))
+        session = self.home.row["session"] if self.home.row else None
+        self.push_screen(Help(self.options.look, session["agent"] if session else ""))
 
     async def action_back(self) -> None:
         home = self.home

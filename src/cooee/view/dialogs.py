@@ -12,6 +12,7 @@ from textual.containers import Vertical, VerticalScroll
 from textual.screen import ModalScreen
 from textual.widgets import Input, Static
 
+from cooee import agents
 from cooee.view import rows
 from cooee.view.look import Look
 
@@ -95,16 +96,18 @@ class Rename(Dialog[str]):
 class Help(Dialog[None]):
     BINDINGS = [Binding("question_mark,q,enter", "dismiss")]
 
-    def __init__(self, look: Look) -> None:
+    def __init__(self, look: Look, agent: str) -> None:
+        """`agent` is that of the selected session."""
         super().__init__()
-        self._look = look
+        self._look, self._agent = look, agent
 
     def compose(self) -> ComposeResult:
         look, table = self._look, Table.grid(padding=(0, 2))
+        back = "the detach key" if agents.keeps_left(self._agent) else "← on an empty prompt"
         table.add_column(style="bold", no_wrap=True)
         for key, meaning in (
             ("↑ ↓  j k", "Move"),
-            ("Enter  →", "Attach; ← on an empty prompt comes back"),
+            ("Enter  →", f"Attach; {back} comes back"),
             ("y  d", "Allow once; deny, dismiss or call off"),
             ("1-9", "Pick an option"),
             ("a  A  R", "Always allow; by prefix or longer; rules"),

@@ -1,5 +1,6 @@
 """What an attach needs before it begins, and after its process has ended."""
 
+from cooee import agents
 from cooee.core import records
 from cooee.daemon import configuration
 from cooee.daemon.api.methods.sessions import List, list_sessions
@@ -20,6 +21,7 @@ async def attach(call: Call, params: Attach) -> records.Attachment:
         call.services.sessions, call.actor, live, params.read_only, env, call.caller.inside
     )
     settings = configuration.load(call.services.paths, live.session.cwd, env)
+    keeps_left = agents.keeps_left(live.session.agent)
     return {
         "session": show.session(live.ledger),
         "woken": woken,
@@ -27,7 +29,8 @@ async def attach(call: Call, params: Attach) -> records.Attachment:
         "cwd": "",
         "socket": call.services.paths.holder_socket(live.id),
         "detach_key": settings.detach_key.lower()[-1],
-        "left_arrow": settings.left_arrow_opens_agents,
+        "left_arrow": settings.left_arrow_opens_agents
+        and not keeps_left,
         "seq": call.services.store.last_event(),
         "waiting": [
             it["id"] for it in await list_sessions(call, List()) if it["state"] == "waiting"
