@@ -76,6 +76,10 @@ class Agent:
         """A reply that asks the person to choose. Call before `start`."""
         raise NotImplementedError
 
+    def type_in_a_burst(self, terminal, text, keys):
+        """As fast as its prompt box can take them."""
+        terminal.type(text + keys)
+
     def allow_at(self, terminal):
         """Allow the open permission in the agent's own dialog."""
         raise NotImplementedError

@@ -184,7 +184,7 @@ def test_at_a_wide_terminal(cooee, agent, model):
     if agent.lacks("left_key"):
         left_is_the_agents_own(cooee, chat, terminal)
     else:
-        left_opens_the_view_only_from_the_empty_prompt(cooee, chat, terminal)
+        left_opens_the_view_only_from_the_empty_prompt(cooee, agent, chat, terminal)
 
 
 def the_agents_own_dialog_closes_the_ask(cooee, agent, chat, terminal):
@@ -208,8 +208,8 @@ def a_draft_survives_a_prompt_from_elsewhere(cooee, chat, terminal):
 
 
 @shows("left_key")
-def left_opens_the_view_only_from_the_empty_prompt(cooee, chat, terminal):
-    terminal.type("z\x1b[Dq")
+def left_opens_the_view_only_from_the_empty_prompt(cooee, agent, chat, terminal):
+    agent.type_in_a_burst(terminal, "z", "\x1b[Dq")
     terminal.shows("qz")
     terminal.type("\r")
     cooee.until(lambda: chat.turns("prompt", "outcome")[-1] == ("qz", "completed"))

@@ -15,14 +15,26 @@ def _block(part):
     return {"type": "text", "text": part.get("text", "")}
 
 
+def _is_prompt(block):
+    """Gemini CLI's own additions begin with a tag or a new line."""
+    return block.get("text", "")[:1] not in ("", "<", "\n")
+
+
 def as_messages(request):
-    messages = [
-        {
-            "role": "assistant" if each["role"] == "model" else "user",
-            "content": list(map(_block, each["parts"])),
-        }
-        for each in request["contents"]
-    ]
+    """Gemini CLI drops a reply that was declined or cut off, and joins the prompts around it. An
+    empty one stands in, or a script would play that step again."""
+    messages = []
+    for each in request["contents"]:
+        role = "assistant" if each["role"] == "model" else "user"
+        messages.append({"role": role, "content": []})
+        for block in map(_block, each["parts"]):
+            if (
+                role == "user"
+                and _is_prompt(block)
+                and any(map(_is_prompt, messages[-1]["content"]))
+            ):
+                messages += [{"role": "assistant", "content": []}, {"role": role, "content": []}]
+            messages[-1]["content"].append(block)
     tools = [it for each in request.get("tools", []) for it in each.get("functionDeclarations", [])]
     return {"messages": messages, "tools": tools, "system": request.get("systemInstruction")}
 
