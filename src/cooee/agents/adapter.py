@@ -29,7 +29,7 @@ class Route(Struct):
 
 
 class EmptyPrompt(Struct):
-    column: int  # of the cursor
+    column: int | None  # of the cursor. None for a box that moves: any, while the cursor is shown
     pattern: str  # matches the cursor's row and the next, with dim text left out
 
 

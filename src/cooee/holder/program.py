@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from cooee.holder.link import Message
 
 _INPUT_BACKLOG = 8 << 20
+_CURSOR_SHOWN = 25  # a mode
 # How long a key takes to show on the screen: usually, and at worst.
 _ECHO, _SLOW_ECHO = 0.25, 1.0
 
@@ -120,7 +121,8 @@ class Program:
         if not self._prompt:
             return False
         x, y = self.trusted_screen().cursor
-        if x != self._prompt["column"]:
+        column = self._prompt["column"]
+        if not (self.screen.mode(_CURSOR_SHOWN) if column is None else x == column):
             return False
         rows = []
         for row in range(y, min(y + 2, self.screen.rows)):
