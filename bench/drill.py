@@ -1,5 +1,6 @@
 """The fault drill: racing clients answer, prompt and retry while the daemon is killed at random.
 Beside them, other sessions have their agents, holders and relays killed, and their commands raced.
+Then `drill_queue.py` hands over starts that have to wait.
 
 python -m bench.drill [KILLS [AGENTS [SEED]]]
 """
@@ -18,7 +19,7 @@ from pathlib import Path
 
 import psutil
 
-from bench import drill_victims
+from bench import drill_queue, drill_victims
 from bench.rig import rig
 from cooee import CooeeError
 from cooee.core import errors
@@ -208,7 +209,9 @@ def drill(kills=200, agents=20, seed=1, relays=True):
             faults.append(f"it did not come to rest: {error}")
         faults += it.faults()
         done = {"answers": len(it.answers), "prompts": len(it.prompts), "jobs": it.jobs}
-        return faults, done | dict(sum((each.done for each in it.tormented), Counter()))
+        done |= sum((each.done for each in it.tormented), Counter())
+    of_queue, queued = drill_queue.drill(starts=max(6, kills // 2), seed=seed)
+    return faults + of_queue, done | queued
 
 
 if __name__ == "__main__":

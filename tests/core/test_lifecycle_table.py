@@ -7,7 +7,7 @@ from pathlib import Path
 import msgspec
 import pytest
 
-from cooee.core.model import Process, Session
+from cooee.core.model import Deferral, Process, Session
 from cooee.core.session import lifecycle
 from cooee.core.session.lifecycle import TRANSITIONS, phase
 from tests.support import records
@@ -24,6 +24,8 @@ def fire(it, event):
         lifecycle.shut_down(it, 100)
         return
     {
+        "defer": lambda it: lifecycle.defer(it, Deferral(order=1)),
+        "recall": lambda it: lifecycle.recall(it, 100),
         "launch": lifecycle.launch,
         "connect": lambda it: lifecycle.connect(it, Process(1, 0), None),
         "quit": exit_with(0),
@@ -77,7 +79,7 @@ def test_the_stored_fields_follow_the_table(source):
 @pytest.mark.parametrize("source", TRANSITIONS)
 def test_a_request_that_is_not_in_a_phases_row_changes_nothing(source):
     requests = {"launch", "stay_awake", "abort", "stop", "wake", "fail_to_wake", "remove", "keep"}
-    for event in requests - set(TRANSITIONS[source]):
+    for event in (requests | {"defer", "recall"}) - set(TRANSITIONS[source]):
         fire(it := session_in(source), event)
         assert it == session_in(source), event
 

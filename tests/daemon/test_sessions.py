@@ -44,6 +44,7 @@ def test_any_program_is_a_session_and_its_end_is_kept(cooee):
         "usage": dict.fromkeys(("input_tokens", "output_tokens", "context_percent", "cost_usd")),
         "limits": [],
         "parent": None,
+        "waits": None,
         "jobs": 0,
         "pinned": False,
     }

@@ -32,12 +32,14 @@ _TOLD = {
     "waiting": "waiting",
     "review": "to review",
     "working": "working",
+    "queued": "queued",
     "done": "done",
     "failed": "failed",
 }
 _COLOURS = {
     "waiting": YELLOW,
     "working": CYAN,
+    "queued": DIM,
     "done": GREEN,
     "failed": RED,
     "idle": "",
@@ -69,7 +71,7 @@ def ls(parser: Parser) -> Action:
         sessions = [
             each
             for each in Client().sessions(all=args.all)
-            if (not states or each["state"] in states) and (not is_inside or is_inside(each))
+            if (not states or _state(each) in states) and (not is_inside or is_inside(each))
         ]
         if args.json:
             print_json(sessions)
@@ -83,6 +85,11 @@ def ls(parser: Parser) -> Action:
             print(f"No sessions. Start one with `cooee {agents.EXAMPLE}`, or try `cooee demo`.")
 
     return action
+
+
+def _state(session: Session) -> str:
+    """In JSON a queued start is `unknown`, so that no script meets a state that is new to it."""
+    return "queued" if session.get("waits") else session["state"]
 
 
 def _of_repository(given: str) -> Callable[[Session], bool]:
@@ -137,7 +144,7 @@ def table(sessions: list[Session]) -> str:
         summary = "".join(f"[{mark}] " for mark in badges(each)) + summary
         rest = f"{age(now - each['changed_at']):>3}  " + f"{each['agent']:<6}  " * has_agent
         rest = output.cut((rest + one_line(summary)).rstrip(), room - name_width - id_width - 13)
-        state = style(f"{each['state']:<7}", _COLOURS.get(each["state"], ""))
+        state = style(f"{_state(each):<7}", _COLOURS.get(_state(each), ""))
         lines.append(f"{key:<{id_width}}  {output.pad(name, name_width)}  {state}  {rest}".rstrip())
     return "\n".join(lines)
 
@@ -160,5 +167,5 @@ def status(parser: Parser) -> Action:
 def _status_line(counts: dict[str, int]) -> str:
     """A program that has not said what it does is listed under Working, so it counts there."""
     told = {state: counts.get(state, 0) - counts.get(f"review_{state}", 0) for state in _TOLD}
-    told["working"] += counts["unknown"]
+    told["working"] += counts["unknown"] - told["queued"]
     return " · ".join(f"{number} {_TOLD[state]}" for state, number in told.items() if number)

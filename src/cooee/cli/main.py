@@ -32,7 +32,7 @@ COMMANDS = {
     "log": ("sessions", "Print a session's turns"),
     "search": ("search", "Find words in every prompt and answer"),
     "send": ("sessions", "Send a prompt"),
-    "queue": ("queue", "List the prompts that wait; edit, drop or send them"),
+    "queue": ("queue", "List the starts that wait, or a session's prompts, and change them"),
     "wait": ("waiting", "Wait until a turn is over, or a session is in some state"),
     "diff": ("review", "Show a session's change: its commits, its files and the patch"),
     "comment": ("review", "Keep notes on a session's change, and send them as one prompt"),

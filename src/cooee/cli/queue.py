@@ -1,28 +1,36 @@
-"""The command for the prompts that wait."""
+"""The command for the prompts and the starts that wait."""
 
 from __future__ import annotations
 
+from itertools import groupby
+
 from cooee.cli import output
-from cooee.cli.output import DIM, print_json, style, warn
+from cooee.cli.output import DIM, YELLOW, print_json, style, warn
 from cooee.cli.parsing import Arguments, Parser, positive, text_or_stdin
 from cooee.client.api import Client
 from cooee.core.display.queue import facts, first_line
 from cooee.core.errors import NOT_FOUND, CooeeError
+from cooee.core.text import one_line
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
     from cooee.cli.parsing import Action
-    from cooee.core.records import QueuedPrompt
+    from cooee.core.records import QueuedPrompt, Session
 
 _ALL = 0  # in place of a number
 
 
 def queue(parser: Parser) -> Action:
-    parser.usage = "%(prog)s S [--rm N | --edit N TEXT | --send [N]] [--json]"
-    parser.epilog = "A prompt that has been handed to the agent can no longer be changed."
-    parser.session()
+    parser.usage = (
+        "%(prog)s [S [--rm N | --edit N TEXT | --send [N] | --start | --move N | --after [S...]]]"
+    )
+    parser.epilog = (
+        "With no S, it lists the starts that wait; `cooee rm` drops one. "
+        "A prompt that has been handed to the agent can no longer be changed."
+    )
+    parser.add_argument("session", nargs="?", metavar="S", help="a session's name or id")
     verbs = parser.add_mutually_exclusive_group()
     verbs.add_argument("--rm", type=positive, metavar="N", help="drop that prompt")
     verbs.add_argument(
@@ -36,9 +44,20 @@ def queue(parser: Parser) -> Action:
         metavar="N",
         help="send that one now, or all; interrupts a running turn, and resumes a stopped session",
     )
+    verbs.add_argument("--start", action="store_true", help="start a queued session now")
+    verbs.add_argument("--move", type=positive, metavar="N", help="move it to that place")
+    verbs.add_argument(
+        "--after", nargs="*", metavar="S", help="have it wait for these, or for none"
+    )
     parser.json()
 
     def action(args: Arguments) -> None:
+        of_start = args.start or args.move or args.after is not None
+        if args.session is None and (of_start or args.rm or args.edit or args.send is not None):
+            parser.error("give a session")
+        if args.session is None or of_start:
+            _starts(Client(), args)
+            return
         if args.edit and not (args.edit[0].isdecimal() and len(args.edit[0]) < 10):
             parser.error("--edit takes a prompt's number, then its text")
         client, session = Client(), args.session
@@ -60,6 +79,36 @@ def queue(parser: Parser) -> Action:
             print("\n".join(_lines(prompts)) or "No prompt waits.")
 
     return action
+
+
+def _starts(client: Client, args: Arguments) -> None:
+    if args.start:
+        if not (session := client.session(args.session))["waits"]:
+            raise CooeeError(f"{session['name']!r} is not queued; `cooee queue` lists what is")
+        with output.Slow("starting it"):
+            client.resume(session["id"])
+    elif args.move:
+        client.call("queue/move", session=args.session, to=args.move)
+    elif args.after is not None:
+        client.call("queue/after", session=args.session, after=args.after)
+    queued = sorted(
+        (it for it in client.sessions() if it["waits"]), key=lambda it: it["host"] or ""
+    )
+    if args.json:
+        print_json(queued)
+    else:
+        print("\n".join(_start_lines(queued)) or "No start waits.")
+
+
+def _start_lines(queued: list[Session]) -> Iterator[str]:
+    """Each machine has a queue of its own."""
+    room, digits = output.columns(), len(str(len(queued)))
+    named = min(max((output.width(it["name"]) for it in queued), default=0), room // 3)
+    for _, of_host in groupby(queued, key=lambda it: it["host"]):
+        for number, it in enumerate(of_host, 1):
+            lead = f"{number:>{digits}}  {it['id']}  {output.pad(it['name'], named)}  "
+            why = output.cut(one_line(it["note"] or ""), room - output.width(lead))
+            yield lead + style(why, YELLOW if it["waits"] and it["waits"]["blocked"] else DIM)
 
 
 def _numbered(prompts: list[QueuedPrompt], number: int) -> str:

@@ -43,7 +43,13 @@ def request_start(method: str, attached: bool, **params: object) -> Started:
     )
     for warning in started["warnings"]:
         warn(warning)
+    _tell_if_queued(started)
     return started
+
+
+def _tell_if_queued(started: Started) -> None:
+    if started["waits"] and os.isatty(2):
+        warn(one_line(f"{started['name']!r} is queued: {started['note']}"))
 
 
 def report_start(started: Started, args: Arguments) -> int:
@@ -129,6 +135,12 @@ def run(parser: Parser) -> Action:
         metavar="NAME",
         help="a command from your settings, or an agent; several make a group",
     )
+    parser.add_argument(
+        "--after",
+        action="append",
+        metavar="S",
+        help="once that session has finished well, and with its answer; repeat it for several",
+    )
     parser.add_argument("--host", metavar="H", help="on that machine; DIR counts from its home")
     parser.add_argument("--attach", action="store_true", help="attach at once")
     answers.add_flags(parser)
@@ -146,6 +158,8 @@ def run(parser: Parser) -> Action:
             parser.error("several --preset take no command, --attach, --wait, --agent or --branch")
         if not (command or args.preset):
             parser.error(f"give a command, as in `cooee run -- {agents.EXAMPLE}`")
+        if args.after and args.attach:
+            parser.error("an attached start never waits, so --after does not go with --attach")
         answers.check_flags(parser, args, "attach")
         prompt = None if args.prompt is None else text_or_stdin(args.prompt, "the prompt")
         params = {
@@ -154,6 +168,7 @@ def run(parser: Parser) -> Action:
             "name": args.name,
             "prompt": prompt,
             "base": args.base,
+            "after": args.after,
         }
         if is_group:
             return _start_group(args, params)
@@ -175,6 +190,8 @@ def _start_group(args: Arguments, params: dict[str, object]) -> int:
         started = Client().call("group/start", env=dict(os.environ), presets=args.preset, **params)
     for warning in dict.fromkeys(warning for each in started for warning in each["warnings"]):
         warn(warning)
+    for each in started:
+        _tell_if_queued(each)
     if args.json:
         print_json(started)
     else:

@@ -186,6 +186,7 @@ class Job(Struct, kw_only=True):
     tell: bool = True  # whether the agent is to hear of its end
     cwd: str = ""  # where it runs, if its time is to be learned for that repository
     lasting: bool = False  # it listens on a port or has run for long, so nobody waits for its end
+    listens: bool = False
     started_at: float
     ended_at: float | None = None
 
@@ -253,6 +254,18 @@ class Check(Struct, frozen=True, kw_only=True):
     merged_into: str | None = None  # the branch, if it ran on the result of a merge
     state: CheckState | None = "running"  # None if it was stopped
     fix_attempts: int = 0
+
+
+class Deferral(Struct, frozen=True, kw_only=True):
+    """Of a start that has had to wait, until its program runs."""
+
+    order: int  # the lowest goes first
+    after: dict[str, str] = {}  # the sessions that it follows: their names then, by id
+    base: str | None = None  # the one whose work it builds on
+    blocked: bool = False  # one of those has failed or is gone
+    in_its_turn: bool = False  # the queue has woken it, rather than the person
+    tree_name: str = ""  # set before its worktree is made, so that a repeat can clear that away
+    is_ready: bool = False  # it has its worktree, and its prompt has the others' answers
 
 
 class Session(Struct, kw_only=True):
@@ -323,6 +336,7 @@ class Session(Struct, kw_only=True):
     process: Process | None = None
     holder: Process | None = None
     born: bool = False  # it has had a process
+    deferral: Deferral | None = None  # `sessions/start_queue.py` changes what is in it
     ended: bool = False  # it has none now
     ended_at: float = 0
     exit_code: int | None = None
@@ -341,7 +355,14 @@ class Session(Struct, kw_only=True):
     @property
     def over(self) -> bool:
         """Only `cooee resume` would bring it back."""
-        return self.ended and not self.pause and not self.wake_at
+        return self.ended and not (self.pause or self.wake_at or self.is_queued)
+
+    @property
+    def is_queued(self) -> bool:
+        """Its start waits for a place, or for another session."""
+        return bool(self.deferral and self.ended) and not (
+            self.pause or self.wake_at or self.stopping
+        )
 
     @property
     def asleep(self) -> bool:

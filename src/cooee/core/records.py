@@ -23,7 +23,7 @@ StepKind = Literal["text", "tool", "subagent", "notice"]
 StepState = Literal["running", "done", "failed", "stopped", "unknown"]
 Group = Literal["needs_input", "working", "done"]
 # A list's heading. Unlike a group it crosses to no other version, which may not know a new one.
-Section = Literal["needs_input", "review", "working", "done"]
+Section = Literal["needs_input", "review", "working", "queued", "done"]
 TreeStatus = Literal["empty", "uncommitted", "ready", "in_progress", "conflicts", "merged"]
 CheckState = Literal["running", "passed", "failed"]
 Unseen = Literal["done", "failed"]
@@ -39,6 +39,7 @@ Action = Literal[
     "ctrl_c",
     "stop",
     "resume",
+    "start",
     "remove",
     "merge",
     "mend",
@@ -124,6 +125,14 @@ class UsageReport(TypedDict):
     warnings: list[str]
 
 
+class Waits(TypedDict):
+    """Of a start that is queued. The session's `note` says why."""
+
+    order: int  # on each machine, the lowest goes first
+    after: list[str]  # the sessions that it follows
+    blocked: bool  # one of those has failed or is gone
+
+
 class Session(TypedDict):
     id: str
     name: str
@@ -149,6 +158,7 @@ class Session(TypedDict):
     stalls: list[Stall]
     pinned: bool
     parent: str | None  # the session from inside which it was started
+    waits: Waits | None  # until it begins, its state is `unknown`
     repository: str | None
     worktree: Worktree | None
     group: str | None  # the same for those that were given one task, until one is kept
@@ -539,7 +549,7 @@ class Row(RowFacts):
     """A line of a front end's list, with all that is shown of it put into words. Not public."""
 
     name: str
-    label: State | Literal["next step", "retrying", "unfinished"]
+    label: State | Literal["next step", "retrying", "unfinished", "queued", "blocked"]
     section: Section
     marks: list[Mark]
     badge: Literal["asleep", "unreachable", "stalled", "silent job"] | None

@@ -41,6 +41,7 @@ class Settings(Struct):
     hibernate_after_secs: float = 1800
     stall_after_secs: float = 900
     keep_awake: bool = True
+    max_working: int = 0
     children_max_depth: int = 3
     children_max_count: int = 25
     retry_usage_limit: bool = True
@@ -158,6 +159,7 @@ KEYS = {
     "hibernate_after_secs": _SECONDS,
     "stall_after_secs": _SECONDS,
     "keep_awake": _SWITCH,
+    "max_working": _Key(_is_sessions, "a whole number up to 1000, or 0 for no limit"),
     "children.max_depth": _Key(_is_attempts, "a whole number from 0 to 10"),
     "children.max_count": _Key(_is_sessions, "a whole number from 0 to 1000"),
     "retry.usage_limit": _SWITCH,

@@ -36,6 +36,7 @@ from cooee.daemon.sessions.registry import Sessions
 from cooee.daemon.sessions.resuming import Waker
 from cooee.daemon.sessions.retrying import Retrier
 from cooee.daemon.sessions.stalls import Stalls
+from cooee.daemon.sessions.start_queue import StartQueue
 from cooee.daemon.sessions.upkeep import Upkeep
 from cooee.daemon.state import salvage
 from cooee.daemon.state.event_log import EventLog
@@ -83,6 +84,7 @@ def assemble(paths: Paths, store: Store, tasks: Tasks) -> tuple[Services, rpc.Di
         paths=paths,
         store=store,
         sessions=sessions,
+        starts=StartQueue(store, sessions, tasks),
         asks=asks,
         rules=rules,
         scripts=Scripts(asks, tasks),
@@ -113,6 +115,7 @@ async def serve(paths: Paths, store: Store, is_new: bool) -> None:
 
     def on_signal() -> None:
         services.shutdown.set()
+        services.starts.close()
         with contextlib.suppress(sqlite3.Error):
             waker.on_shutdown()
 
@@ -129,6 +132,8 @@ async def serve(paths: Paths, store: Store, is_new: bool) -> None:
     upkeep.sweep_soon()
     services.scripts.recover()
     services.merges.recover()
+    if not services.shutdown.is_set():
+        services.starts.open()
     services.hosts.recover()
     services.searcher.start()
     AlertWatcher(sessions, services.asks, services.notifier)

@@ -14,6 +14,8 @@ _ENDED_DAYS, _PAUSED_DAYS = 1, 14  # for which one with no process stays listed
 
 def listed_until(live: LiveSession) -> float | None:
     it = live.session
+    if it.is_queued:
+        return None
     if not it.ended or it.pinned or live.asks.live or live.ledger.prompts or live.ledger.jobs:
         return None
     return max(it.changed_at, it.ended_at) + 86400 * (_PAUSED_DAYS if it.pause else _ENDED_DAYS)
@@ -47,7 +49,7 @@ def group(live: LiveSession) -> records.Group:
     session, ask = live.session, shown_ask(live)
     if ask and (ask.blocking or session.state != "working"):
         return "needs_input"
-    is_up = not session.ended or session.wake_at
+    is_up = not session.ended or session.wake_at or session.is_queued
     works = session.state in ("working", "unknown") and is_up
     return "working" if works or (session.failure and session.failure.goes_on) else "done"
 
@@ -77,6 +79,8 @@ def of_session(asks: Asks, live: LiveSession) -> records.RowFacts:
         "shortcut": False,
         "news": news(live),
     }
+    if session.is_queued and session.deferral:
+        row["rank"] = session.deferral.order, -session.changed_at
     if ask and row["group"] == "needs_input":
         is_step = ask.kind == "next_step"
         row["rank"] = int(is_step), ask.created_at

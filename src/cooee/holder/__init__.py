@@ -6,3 +6,4 @@ docs/design.md describes the protocol and the files.
 
 PROTOCOL = 1
 FILES = 1
+QUEUED_FILE = "queued.json"  # while it is in a session's folder, the program has never run

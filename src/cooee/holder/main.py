@@ -11,7 +11,7 @@ import sys
 import time
 
 from cooee import __version__
-from cooee.holder import FILES, PROTOCOL, faults
+from cooee.holder import FILES, PROTOCOL, QUEUED_FILE, faults
 from cooee.holder.faults import contained
 from cooee.holder.journal import Journal
 from cooee.holder.link import Link
@@ -240,6 +240,7 @@ def main(folder: str, *fds: str) -> None:
     with open(os.path.join(folder, "launch.json"), "rb") as file:
         spec = json.load(file)
     try:
+        remove(os.path.join(folder, QUEUED_FILE))
         holder = Holder(folder, spec, listener, port[0] if port else None)
     except OSError as error:
         _write_exit(folder, signals=[], error=str(error))

@@ -15,6 +15,7 @@ _GROUPS = {
     "needs_input": "Needs input",
     "review": "To review",
     "working": "Working",
+    "queued": "Queued",
     "done": "Done",
 }
 _ORDER = list(_GROUPS)
@@ -24,6 +25,8 @@ GLYPHS = {
     "next step": ("◇", "accent"),
     "working": ("▸", "working"),
     "retrying": ("↻", "working"),
+    "queued": ("◌", "muted"),
+    "blocked": ("‖", "attention"),
     "unknown": ("·", "muted"),
     "done": ("✓", "good"),
     "unfinished": ("!", "bad"),

@@ -6,7 +6,7 @@ import unicodedata
 
 from cooee.core.errors import CooeeError
 from cooee.core.model import Prompt
-from cooee.core.session.ledger import check_prompt
+from cooee.core.session.ledger import ARGUMENT_ID, check_prompt
 from cooee.core.text import clean, well_formed, without_invisibles
 
 # A longer paste, or one of several lines, reaches the model wrapped in <pasted_content>.
@@ -65,7 +65,7 @@ def from_argument(text: str) -> Prompt | None:
     except CooeeError:
         return None
     raw = bool(_COMMAND.match(text))
-    return Prompt(id=f"argument:{secrets.token_hex(8)}", text=text, origin="person", raw=raw)
+    return Prompt(id=ARGUMENT_ID + secrets.token_hex(8), text=text, origin="person", raw=raw)
 
 
 def pastes(prompt: Prompt) -> list[str]:

@@ -19,7 +19,9 @@ _PLAIN = "plain"  # in place of an agent
 def describe(facts: RowFacts) -> Row:
     session, ask, waits = facts["session"], facts["ask"], facts["group"] == "needs_input"
     retry_at = session and session["failure"] and session["failure"]["retry_at"]
-    starting = bool(session and not (session["pid"] or retry_at) and facts["group"] == "working")
+    queued = session["waits"] if session else None
+    has_no_process = session and not (session["pid"] or retry_at or queued)
+    starting = bool(has_no_process and facts["group"] == "working")
     on_screen = ask["kind"] == "screen" if ask else bool(session and session["agent"] == _PLAIN)
     tree, label = session["worktree"] if session else None, _label(facts)
     section = worktrees.section(facts["group"], session["state"] if session else "waiting", tree)
@@ -28,7 +30,7 @@ def describe(facts: RowFacts) -> Row:
         **facts,
         "name": session["name"] if session else (ask and ask["session_name"]) or "a script",
         "label": "unfinished" if is_unfinished else label,
-        "section": section,
+        "section": "queued" if queued else section,
         "marks": worktrees.marks(tree) if tree else [],
         "badge": condition(session) if session else None,
         "place": _place(session) if session else "",
@@ -41,7 +43,9 @@ def describe(facts: RowFacts) -> Row:
     }
 
 
-def _label(facts: RowFacts) -> State | Literal["next step", "retrying"]:
+def _label(facts: RowFacts) -> State | Literal["next step", "retrying", "queued", "blocked"]:
+    if facts["session"] and (queued := facts["session"]["waits"]):
+        return "blocked" if queued["blocked"] else "queued"
     if facts["group"] == "needs_input" and facts["ask"]:
         kind = facts["ask"]["kind"]
         return "next step" if kind == "next_step" else "failed" if kind == "failure" else "waiting"
@@ -80,9 +84,10 @@ def _actions(session: Session, starting: bool) -> list[Action]:
     is_agent, runs = session["agent"] != _PLAIN, bool(session["pid"])
     takes_input = runs or starting or session["hibernated"]
     tree = session["worktree"] if session["state"] != "working" else None
+    is_queued = bool(session["waits"])
     can_be_asked = is_agent and takes_input
     allowed: dict[Action, bool] = {
-        "prompt": takes_input,
+        "prompt": takes_input or is_queued,
         "command": is_agent,  # the page offers to resume one that has ended, and then sends it
         "images": is_agent,
         "attach": takes_input,
@@ -90,7 +95,8 @@ def _actions(session: Session, starting: bool) -> list[Action]:
         "interrupt": (runs and is_agent) or bool(session["failure"]),
         "ctrl_c": runs and not is_agent,
         "stop": takes_input,
-        "resume": not (runs or starting),
+        "resume": not (runs or starting or is_queued),
+        "start": is_queued,
         "remove": True,
         "merge": bool(tree and landing.can_merge(tree)),
         "mend": bool(tree and can_be_asked and landing.needs_mending(tree)),

@@ -8,7 +8,7 @@ import secrets
 
 from cooee.core.model import Prompt
 from cooee.core.session import lifecycle, queueing
-from cooee.core.session.ledger import CONTINUE_ID, NOTICE_TIMER, Ledger
+from cooee.core.session.ledger import ARGUMENT_ID, CONTINUE_ID, NOTICE_TIMER, Ledger
 from cooee.core.session.queueing import NOT_STARTED
 from cooee.core.signals import Order
 
@@ -127,8 +127,17 @@ def start_over(ledger: Ledger) -> None:
 def stop(ledger: Ledger, to_remove: bool = False) -> None:
     """If it has a process, the supervisor has the holder end that, and `exited` follows."""
     lifecycle.stop(ledger.session, to_remove)
-    if ledger.session.ended:
+    if ledger.session.ended and not ledger.session.deferral:  # whose prompt is part of its start
         _hold_pending(ledger, certain=True)
+
+
+def recall(ledger: Ledger) -> bool:
+    """Its launch came to nothing, and is made again."""
+    if not lifecycle.recall(ledger.session, ledger.now):
+        return False
+    for prompt in list(ledger.prompts):
+        ledger.mark(prompt, "failed" if prompt.id.startswith(ARGUMENT_ID) else "queued")
+    return True
 
 
 def sleep(ledger: Ledger) -> None:

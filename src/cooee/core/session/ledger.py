@@ -42,9 +42,11 @@ _RULE_WAIT = 20.0  # longer than any adapter waits for evidence
 CONTINUE_ID = (
     "continue:"  # begins the id of the prompt that takes a crashed or failed turn up again
 )
+ARGUMENT_ID = "argument:"  # begins that of a prompt which a launch found in its command line
 IRREVERSIBLE = "irreversible"  # the tag of a next step that only the person may answer
 MID_TURN = "it is in the middle of a turn"
 HELD = "it is held until you send it"
+_NOT_BEGUN = "the session has yet to start"
 _AFTER_FAILURE = "the last turn failed, and has yet to be continued"
 _FOR_PERSON = "an [irreversible] question waits for the person"
 
@@ -88,6 +90,7 @@ class Ledger(OrdersAndTimers, JobLedger):
         if session.ended:  # why a prompt waits is not stored, and no adapter will say
             for prompt in self.prompts:
                 prompt.note = None if session.wake_at else session.note
+                prompt.note = _NOT_BEGUN if session.is_queued else prompt.note
         self.steps = StepLedger(lambda: self.now, lambda: self.turn, session.cwd)
         self.changed_turns: dict[int, Turn] = {}
         self.changed_prompts: dict[str, Prompt] = {}
@@ -369,6 +372,8 @@ class Ledger(OrdersAndTimers, JobLedger):
                 TOO_LARGE,
             )
         self.prompts.append(prompt)
+        if self.session.is_queued:
+            prompt.note = _NOT_BEGUN
         self.changed_prompts[prompt.id] = prompt
         if wake_after is not None and self.wake_for_prompts(wake_after):
             prompt.wakes = prompt.origin != "job"

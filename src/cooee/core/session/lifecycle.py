@@ -10,7 +10,7 @@ Two facts stand beside the phase, since they can hold in several: `born` (it has
 import signal
 from typing import Literal
 
-from cooee.core.model import Pause, Process, Session
+from cooee.core.model import Deferral, Pause, Process, Session
 
 Phase = Literal[
     # It has a process, or one is being started.
@@ -21,6 +21,7 @@ Phase = Literal[
     "stopping",  # ...or because someone asked for that
     "stopping_to_remove",
     # It has none, and is not over.
+    "queued",  # it has yet to have one, and waits for a place or for another session
     "hibernated",
     "crashed",  # it gets another after a back-off
     "cut_off",  # by a shutdown or a signal from outside, or it could not be woken
@@ -31,6 +32,8 @@ Phase = Literal[
     "removing",
 ]
 Event = Literal[
+    "defer",  # its start has to wait
+    "recall",  # a daemon died as it launched such a one, and nothing has run
     "launch",  # a holder is about to be started
     "connect",  # the holder has answered
     "quit",  # the process has ended, in one of three ways: see `_kind_of_exit`
@@ -59,7 +62,9 @@ _END_PAUSE: dict[Event, Phase] = {"stop": "stopped", "remove": "removing"}
 # races a removal, is harmless.
 # fmt: off
 TRANSITIONS: dict[Phase, dict[Event, Phase]] = {
-    "starting":           {"connect": "running", "abort": "aborting", **_EXITS, **_END_PROCESS},
+    "starting":           {"connect": "running", "abort": "aborting", "defer": "queued",
+                           "recall": "waking", **_EXITS, **_END_PROCESS},
+    "queued":             {"wake": "waking", **_END_PAUSE},
     "running":            {"sleep": "falling_asleep", "abort": "aborting",
                            **_EXITS, **_END_PROCESS},
     "falling_asleep":     {"stay_awake": "running", **_any_exit("hibernated"), **_END_PROCESS},
@@ -96,6 +101,8 @@ def phase(it: Session) -> Phase:
         return "removing" if it.ended else "stopping_to_remove"
     if it.stopping:
         return "stopped" if it.ended else "stopping"
+    if it.is_queued:
+        return "queued"
     if it.ended:
         return "waking" if it.wake_at and it.pause != "crashed" else it.pause or "exited"
     if it.sleeping or it.broken:
@@ -122,6 +129,17 @@ def _move(it: Session, event: Event) -> bool:
 # Getting a process
 
 
+def defer(it: Session, deferral: Deferral) -> None:
+    if _move(it, "defer"):
+        it.deferral = deferral
+
+
+def recall(it: Session, now: float) -> bool:
+    if moved := _move(it, "recall"):
+        it.wake_at = now
+    return moved
+
+
 def launch(it: Session) -> None:
     if _move(it, "launch"):
         it.cursor, it.activity = 0, "unknown"
@@ -131,7 +149,7 @@ def launch(it: Session) -> None:
 def connect(it: Session, process: Process, holder: Process | None) -> None:
     _move(it, "connect")
     it.process, it.holder, it.born, it.protocol_mismatch = process, holder, True, None
-    it.wake_at = None
+    it.wake_at = it.deferral = None
 
 
 def meet_later_holder(it: Session, reason: str) -> None:
@@ -140,7 +158,7 @@ def meet_later_holder(it: Session, reason: str) -> None:
 
 def hear_signal(it: Session) -> None:
     """A program can start and end while no daemon runs, so that only its signals are left."""
-    it.born = True
+    it.born, it.deferral = True, None
 
 
 def finish_turn(it: Session) -> None:
@@ -187,6 +205,7 @@ def lose_process(it: Session, code: int | None, now: float, busy: bool, shutdown
     """`code` is None if the holder died too, and took the exit status along. `busy`: it had a turn
     or a prompt. `shutdown`: everything around it was ended too."""
     assert not it.ended
+    it.deferral = None  # it may have run, so only the person starts it again
     _move(it, _kind_of_exit(it, code, busy, shutdown))
     it.exit_code, it.ended_at = None if it.pause == "hibernated" else code, now
     it.process = it.holder = it.protocol_mismatch = None
@@ -225,6 +244,8 @@ def wake(it: Session, at: float) -> bool:
         return False
     if was_over:
         it.activity, it.restarts = "unknown", 0
+    if it.deferral:
+        it.activity, it.note = "unknown", None
     it.wake_at, it.wake_failure = min(at, it.wake_at or at), None
     return True
 

@@ -8,7 +8,7 @@ _PLAIN = "plain"  # in place of an agent
 def is_over(ledger: Ledger) -> bool:
     """Not while a prompt, a retry or a restart will follow by itself."""
     it = ledger.session
-    if it.wake_at or (it.failure and it.failure.goes_on):
+    if it.wake_at or it.is_queued or (it.failure and it.failure.goes_on):
         return False
     if it.ended or it.agent == _PLAIN:
         return it.ended
@@ -19,6 +19,8 @@ def is_over(ledger: Ledger) -> bool:
 def trouble(ledger: Ledger) -> str | None:
     """What went wrong, in words that follow the session's name. None if the turn completed."""
     it, turn = ledger.session, None if ledger.session.agent == _PLAIN else ledger.turn
+    if it.ended and it.deferral:
+        return it.note or "was stopped before it began"
     if it.ended and ledger.due_prompts:
         return f"has not taken its prompt: {it.note or 'it has no process'}"
     if turn and turn.outcome == "interrupted":

@@ -41,6 +41,12 @@ def route(services: Services, given: dict[str, Any]) -> tuple[Host, dict[str, An
         found = hosts.owner(wanted := given.get(subject) or "")
         if found and all(live.session.name != wanted for live in services.sessions.by_id.values()):
             return found[0], {**params, subject: found[1]}
+    for wanted in after if isinstance(after := given.get("after"), list) else ():
+        if (found := hosts.owner(wanted)) and _owner_of_base(services, wanted):
+            raise CooeeError(
+                f"a start can follow only sessions of its own machine, and {wanted!r} is on "
+                f"{found[0].name}; run it there, with --host"
+            )
     return None
 
 
@@ -76,6 +82,8 @@ async def _forward(call: Call, host: Host, method: str, params: dict[str, Any]) 
     if method == "session/upload" or params.get("images"):
         return await _with_images(call, host, method, params)
     params.pop("images", None)  # the first release would refuse even an empty list
+    if isinstance(params.get("after"), list):  # sessions, rather than a cursor
+        params["after"] = [each.removeprefix(f"{host.name}/") for each in params["after"]]
     if method == "session/interrupt" and params.pop("hold", False):
         return await _interrupt_and_hold(call, host, params)
     if method.startswith("queue/") or (method == "session/wait" and not params.get("states")):

@@ -22,7 +22,7 @@ from cooee.daemon.holders.membership import Membership
 from cooee.daemon.holders.signals import NotYetError, apply, connect, fire_timer
 from cooee.daemon.state.event_log import EventLog
 from cooee.daemon.state.live import STORE_RETRY, LiveSession
-from cooee.holder import PROTOCOL
+from cooee.holder import PROTOCOL, QUEUED_FILE
 from cooee.system import processes
 from cooee.system.paths import Paths, remove
 from cooee.wire import events
@@ -155,6 +155,9 @@ class Supervisor:
                 async with asyncio.timeout(_REACH_AGAIN):
                     await processes.wait_for_exit(holder)
             return
+        if self._has_never_run():
+            with live.change():
+                endings.recall(live.ledger)
         if not live.session.ended:
             # Its holder is dead, so nobody could reach it again. Left running, it would go on
             # writing its conversation beside the process that resumes that.
@@ -168,6 +171,11 @@ class Supervisor:
                 if live.session.over and not live.session.stopping and not live.session.restarts:
                     live.session.note = self.start_error or "its holder was killed"
             remove(self.socket)
+
+    def _has_never_run(self) -> bool:
+        """The last daemon died as it launched a start that had waited."""
+        is_unread = os.path.exists(os.path.join(self.folder, QUEUED_FILE))
+        return bool(self.live.session.deferral) and is_unread and not self._witness
 
     def _receive(self, messages: list[dict[str, object]]) -> None:
         batch: list[Signal] = []

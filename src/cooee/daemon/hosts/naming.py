@@ -78,6 +78,7 @@ class Naming:
             "id": self.id(it["id"]),
             "name": self.name(it["name"]),
             "parent": it["parent"] and self.id(it["parent"]),
+            "waits": it["waits"] and self._waits(it["waits"]),
             "agent": one_line(it["agent"][:40]),
             "summary": one_line(it["summary"][:400]),
             "note": it["note"] and one_line(it["note"][:1000]),
@@ -88,6 +89,9 @@ class Naming:
             "host": self._host,
             "reachable": True,
         }
+
+    def _waits(self, it: records.Waits) -> records.Waits:
+        return {**it, "after": list(map(self.id, it["after"]))}
 
     def _worktree(self, it: records.Worktree) -> records.Worktree:
         shared: list[records.Overlap] = [
@@ -148,7 +152,8 @@ class Naming:
 
     def entry(self, it: Entry, now: float) -> Entry:
         row, session, ask = it.row, it.row["session"], it.row["ask"]
-        _check(*row["rank"], it.listed_until)
+        _check(row["rank"][1], it.listed_until)
+        _check(row["rank"][0], below=1 << 53)
         if row["key"] != (session["id"] if session else ask and f"ask:{ask['id']}"):
             raise ValueError("a row's key is not its own")
         row = {

@@ -62,7 +62,7 @@ RELAYED: dict[str, Any] = {
     **dict.fromkeys(("process/list", "process/background"), list[records.Job]),
     **dict.fromkeys(("view/seen", "view/keys"), None),
     **dict.fromkeys(("session/send", "queue/send"), records.Sent),
-    **dict.fromkeys(("queue/edit", "queue/remove"), records.Session),
+    **dict.fromkeys(("queue/edit", "queue/remove", "queue/move", "queue/after"), records.Session),
     "queue/list": list[records.QueuedPrompt],
     "prompt/send": records.SentPrompt,
     "prompt/wait": records.Answered,

@@ -37,8 +37,8 @@ class Lasting:
         try:
             while jobs := _holding_back(live):
                 for job in jobs:
-                    if _left(live, job) <= 0 or await self._listens(live, job):
-                        await live.persist(partial(_mark, live, job.id))
+                    if (listens := await self._listens(live, job)) or _left(live, job) <= 0:
+                        await live.persist(partial(_mark, live, job.id, listens))
                 wait = min([pause, *(_left(live, job) for job in _holding_back(live))])
                 await live.watch.until(lambda: not _holding_back(live), max(wait, 0.01))
                 pause = min(2 * pause, _LONGEST_PAUSE)
@@ -58,9 +58,10 @@ def _left(live: LiveSession, job: Job) -> float:
     return job.started_at + AFTER - live.clock.time()
 
 
-def _mark(live: LiveSession, job_id: str) -> None:
+def _mark(live: LiveSession, job_id: str, listens: bool) -> None:
     with contextlib.suppress(KeyError):  # it has ended meanwhile
-        live.ledger.change_job(job_id).lasting = True
+        job = live.ledger.change_job(job_id)
+        job.lasting, job.listens = True, listens
 
 
 def _by_age(agent: Process | None, ages: dict[str, float]) -> set[str]:

@@ -3,7 +3,7 @@
 import contextlib
 import os
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from cooee.core import limits
 from cooee.core.errors import NOT_FOUND, CooeeError
@@ -105,6 +105,20 @@ async def _find_branch(git: Git, branch: str) -> tuple[str, str]:
         )
     ref = patterns[0] if patterns[0] in found else remote[0]
     return ref, found[ref]
+
+
+async def pinned(base: Base, cwd: str, env: dict[str, str]) -> Base:
+    """For a start that waits, since the person may check out another branch meanwhile. Beside a
+    session, the ref is what it begins from if it has to do without that."""
+    git = Git(cwd, env)
+    try:
+        commit = await git("rev-parse", "--verify", "HEAD")
+    except CooeeError as error:
+        if base.ref:
+            return base
+        raise CooeeError(f"a worktree needs a git repository with a commit ({error})") from None
+    here = await git("symbolic-ref", "--quiet", "HEAD", accept=1) or commit
+    return structs.replace(base, ref=base.ref or here)
 
 
 async def resolve(sessions: Sessions, base: Base, cwd: str, env: dict[str, str]) -> making.Start:

@@ -48,7 +48,7 @@ def admit(
 def has_finished(live: LiveSession) -> bool:
     """Its work is over: an agent's, which does not exit, with its turn and the jobs of that."""
     ledger = live.ledger
-    has_begun = live.session.first_turn or live.session.over
+    has_begun = live.session.first_turn or live.session.over or live.session.wake_failure
     is_busy = ledger.awaited_jobs() or ledger.owes_notice
     return bool(has_begun and turn_end.is_over(ledger) and not is_busy)
 
@@ -103,7 +103,8 @@ class Parents:
         try:
             await asyncio.sleep(_FOR_A_WAIT)
             # One that never had a process has failed to start, which its parent was told then.
-            is_over = live.session.born if live.removed else has_finished(live)
+            was_taken_on = live.session.born or live.session.deferral
+            is_over = was_taken_on if live.removed else has_finished(live)
             if not (is_owed(live) and is_over):
                 return
             if parent := self._sessions.by_id.get(live.session.parent or ""):

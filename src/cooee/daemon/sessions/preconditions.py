@@ -32,11 +32,19 @@ def reachable(live: LiveSession) -> None:
     known_protocol(live)
     not_being_removed(live)
     if (it := live.session).ended and not (it.asleep or it.wake_at):
+        begun(live)
         raise has_ended(it.name, live.id)
+
+
+def begun(live: LiveSession) -> None:
+    if (it := live.session).deferral and it.ended:
+        advice = "" if it.wake_at else f"; `cooee resume {live.id}` starts it now"
+        raise CooeeError(f"{it.name!r} has not begun{f': {it.note}' if it.note else ''}{advice}")
 
 
 def running(live: LiveSession) -> None:
     reachable(live)
+    begun(live)
     if live.session.ended:
         raise CooeeError(f"{live.session.name!r} is asleep; a prompt or an attach wakes it")
 

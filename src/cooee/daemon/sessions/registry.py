@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from cooee.core.clock import Clock
-from cooee.core.model import Session, Turn
+from cooee.core.model import Prompt, Session, Turn
 from cooee.core.session import endings, lifecycle, names
 from cooee.daemon import configuration
 from cooee.daemon.holders import spawning
@@ -86,6 +86,7 @@ class Sessions:
         memory: object,
         turns_of: LiveSession | None,
         outside: Sequence[Turn] = (),
+        prompt: Prompt | None = None,
     ) -> LiveSession:
         """It gets the next terminal number, and a name that no other has. Its log begins with the
         turns of `turns_of`, and then those that ran `outside` cooee."""
@@ -102,7 +103,11 @@ class Sessions:
                 self._store.copy_turns(turns_of.id, session.id)
             for turn in outside:
                 self._store.save_turn(session.id, turn)
-            spawned = self._event_log.record(session.terminal, [events.Spawned()])
+            if prompt:
+                self._store.save_prompt(session.id, prompt)
+            listed = events.SessionChanged(session.id, session.name, session.state)
+            event = listed if session.ended else events.Spawned()
+            spawned = self._event_log.record(session.terminal, [event])
         self._event_log.publish(spawned)
         return self._load(session.id)
 

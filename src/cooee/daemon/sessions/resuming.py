@@ -53,7 +53,8 @@ class Waker:
                     endings.shut_down(live.ledger)
 
     def _tend(self, live: LiveSession) -> None:
-        if live.session.ended and live.session.wake_at and live.id not in self._busy:
+        it = live.session  # a start that has waited is for `start_queue.py`
+        if it.ended and it.wake_at and not it.deferral and live.id not in self._busy:
             self._busy.add(live.id)
             self._tasks.start(self._wake(live))
 

@@ -54,7 +54,8 @@ def fate(live: LiveSession, key: str) -> records.Sent:
 def enqueue(
     actor: Actor, live: LiveSession, text: str, raw: bool, key: str, images: Sequence[str] = ()
 ) -> None:
-    preconditions.reachable(live)
+    if not live.session.is_queued:
+        preconditions.reachable(live)
     if raw:
         actor.require_person("send with --raw")
     if raw and images:

@@ -12,16 +12,18 @@ from cooee.agents.adapter import Archive
 from cooee.agents.description import Description
 from cooee.core import environment
 from cooee.core.actor import Actor
+from cooee.core.asks.ledger import AskLedger
 from cooee.core.errors import NOT_FOUND, CooeeError
 from cooee.core.model import Prompt, Session, Turn, Worktree
-from cooee.core.session import endings, names
-from cooee.core.session.ledger import check_prompt
+from cooee.core.session import endings, lifecycle, names
+from cooee.core.session.ledger import Ledger, check_prompt
 from cooee.core.settings import WAIT_VARIABLES, Settings
 from cooee.core.text import clean, well_formed
 from cooee.daemon import configuration
 from cooee.daemon.holders import launching
-from cooee.daemon.sessions import bases, children, preconditions, sending
+from cooee.daemon.sessions import bases, beginning, children, preconditions, sending
 from cooee.daemon.sessions.registry import Sessions
+from cooee.daemon.sessions.start_queue import StartQueue
 from cooee.daemon.state.live import LiveSession
 from cooee.daemon.worktrees import changes, making
 from cooee.system import inherited, processes, ssh_agent, threads
@@ -43,6 +45,7 @@ class Request(Struct, kw_only=True):
     group: str | None = None
     adopted: str | None = None  # the conversation
     parent: str | None = None  # the session that the caller is inside
+    after: list[str] = []  # the sessions that it is to follow
 
 
 class _Plan(Struct, kw_only=True):
@@ -63,7 +66,7 @@ class _Plan(Struct, kw_only=True):
 
 
 async def start(
-    sessions: Sessions, actor: Actor, request: Request
+    sessions: Sessions, queue: StartQueue, actor: Actor, request: Request
 ) -> tuple[LiveSession, list[str]]:
     """The session, and what is wrong in the settings."""
     invocation = wrappers.read(request.command, request.agent)
@@ -72,7 +75,7 @@ async def start(
     if request.attached:
         actor.require_person("attach")
     begun = sessions.by_id.get(session_id := request.key[:8])
-    if begun and begun.session.ended and not begun.session.born:
+    if begun and begun.session.ended and not (begun.session.born or begun.session.deferral):
         await sessions.discard(begun)  # the daemon died while it carried out this very request
     elif begun:
         return begun, settings.warnings
@@ -103,14 +106,55 @@ async def start(
         name=None if request.name is None else names.checked(request.name),
         prompt=prompt,
     )
+    after = queue.find_all(request.after, request.base.session)
+    waits = bool(after) or not queue.has_place()
+    if (reason := waits and _reason_not_to_wait(plan)) and after:
+        raise CooeeError(f"{reason} cannot wait for another; put `cooee wait` before it")
     if parent := sessions.by_id.get(request.parent or ""):
         children.admit(sessions.by_id, parent, session_id, settings)
         plan.depth = parent.session.depth + 1
-    with sessions.leftovers.sparing(session_id):
+    if waits and not reason:
+        return await _defer(sessions, queue, plan, after), settings.warnings
+    with sessions.leftovers.sparing(session_id), queue.admitting(session_id):
         live = await (_start_in_worktree if request.worktree else _start_in_place)(sessions, plan)
     if live.session.note and not live.session.ended:
         settings.warnings.append(live.session.note)
     return live, settings.warnings
+
+
+def _reason_not_to_wait(plan: _Plan) -> str | None:
+    """Only one process may have a conversation, and that has to be settled at once."""
+    archive = plan.agent.adapter().ARCHIVE
+    resumes = archive and archive.resumed_by(plan.invocation.command, plan.cwd, plan.env)
+    if plan.request.adopted or resumes:
+        return "a start that resumes a conversation"
+    return "an attached start" if plan.request.attached else None
+
+
+async def _defer(
+    sessions: Sessions, queue: StartQueue, plan: _Plan, after: dict[str, str]
+) -> LiveSession:
+    """Its record and its prompt are stored together, since the queue may start it at once."""
+    request, folder = plan.request, sessions.paths.session(plan.id)
+    base = await bases.pinned(request.base, plan.cwd, plan.env) if request.worktree else None
+    _guard_conversations(sessions, plan, [])
+    record, adapter = _record(sessions, plan, None), plan.agent.adapter()
+    lifecycle.defer(record, queue.at_the_end(after, request.base.session or None))
+    memory = adapter.MEMORY()
+    if plan.prompt:
+        draft = Ledger(record, AskLedger(plan.id))
+        adapter(draft, memory).check_prompt(plan.prompt)
+        draft.name_after(plan.prompt.text)
+    elif after and plan.agent.name != "plain":
+        plan.settings.warnings.append("only a task that is given with --prompt gets their answers")
+    try:
+        beginning.keep(folder, beginning.Kept(_recipe(plan), base))
+        live = sessions.add(record, memory, None, prompt=plan.prompt)
+    finally:
+        if plan.id not in sessions.by_id:
+            await asyncio.to_thread(threads.delete_tree, folder)
+    await queue.reviewed()
+    return live
 
 
 async def _start_in_place(sessions: Sessions, plan: _Plan) -> LiveSession:
@@ -160,10 +204,7 @@ async def _start(sessions: Sessions, plan: _Plan) -> LiveSession:
         raise preconditions.in_use_by(running)
     for old in earlier:
         preconditions.not_being_removed(old)  # its worktree may be about to go
-    for other in sessions.by_id.values():  # the arguments may hold a prompt, and may ask for a fork
-        theirs = other.session.conversation
-        if other in earlier or (theirs and any(word.endswith(theirs) for word in request.command)):
-            preconditions.no_question_for_person(plan.actor, other)
+    _guard_conversations(sessions, plan, earlier)
     preconditions.no_writer(sessions, archive, conversation, plan.env)
     record = _record(sessions, plan, conversation)
     if outside:  # or the recap would take them for news
@@ -178,6 +219,14 @@ async def _start(sessions: Sessions, plan: _Plan) -> LiveSession:
     if not live.session.removing:  # else another call is removing it, and the earlier rows stay
         _replace(sessions, earlier, live, plan.name)
     return live
+
+
+def _guard_conversations(sessions: Sessions, plan: _Plan, earlier: list[LiveSession]) -> None:
+    """The arguments may hold a prompt, and may ask for a fork."""
+    for other in sessions.by_id.values():
+        theirs, words = other.session.conversation, plan.request.command
+        if other in earlier or (theirs and any(word.endswith(theirs) for word in words)):
+            preconditions.no_question_for_person(plan.actor, other)
 
 
 def _last_run(rows: list[LiveSession]) -> float:
@@ -231,13 +280,9 @@ def _record(sessions: Sessions, plan: _Plan, conversation: str | None) -> Sessio
     )
 
 
-async def _launch(sessions: Sessions, live: LiveSession, plan: _Plan) -> None:
-    if plan.prompt:
-        with live.change():
-            sending.add_prompt(live, plan.prompt)
-            live.ledger.name_after(plan.prompt.text)
+def _recipe(plan: _Plan) -> launching.Recipe:
     request = plan.request
-    recipe = launching.Recipe(
+    return launching.Recipe(
         plan.invocation.command,
         plan.env,
         request.size,
@@ -246,6 +291,14 @@ async def _launch(sessions: Sessions, live: LiveSession, plan: _Plan) -> None:
         assigned=list(plan.invocation.variables),
         overrides={name: request.env[name] for name in WAIT_VARIABLES if name in request.env},
     )
+
+
+async def _launch(sessions: Sessions, live: LiveSession, plan: _Plan) -> None:
+    if plan.prompt:
+        with live.change():
+            sending.add_prompt(live, plan.prompt)
+            live.ledger.name_after(plan.prompt.text)
+    recipe = _recipe(plan)
     await launching.launch(sessions.paths, live, recipe, plan.settings, plan.request.attached)
     sessions.supervise(live)
     try:

@@ -69,6 +69,7 @@ class Upkeep:
             live
             for live in ended
             if not (live.session.pinned or live.session.worktree or live.session.wake_at)
+            and not live.session.is_queued
             and not (live.ledger.jobs or live.ledger.prompts or live.asks.live)
         ]
         spare.sort(key=lambda live: live.session.ended_at)

@@ -6,7 +6,7 @@ from cooee.core import limits, records
 from cooee.core.asks.ledger import AskLedger
 from cooee.core.asks.subjects import effects
 from cooee.core.display.summary import headline, summary
-from cooee.core.model import Ask, Failure, Prompt, Question, Session, TreeState, Turn
+from cooee.core.model import Ask, Deferral, Failure, Prompt, Question, Session, TreeState, Turn
 from cooee.core.session import queueing
 from cooee.core.session.ledger import HELD, Ledger
 from cooee.core.text import shorten
@@ -43,6 +43,7 @@ def session(ledger: Ledger) -> records.Session:
         "stalls": stalls(ledger),
         "pinned": it.pinned,
         "parent": it.parent,
+        "waits": _waits(it.deferral) if it.is_queued and it.deferral else None,
         "repository": it.repository,
         "worktree": worktree(it),
         "group": it.group,
@@ -72,6 +73,10 @@ def plan_limits(it: Session) -> list[records.PlanLimit]:
         }
         for each in it.limits
     ]
+
+
+def _waits(it: Deferral) -> records.Waits:
+    return {"order": it.order, "after": list(it.after), "blocked": it.blocked}
 
 
 def _failure(it: Failure) -> records.Failure:

@@ -68,6 +68,8 @@ async def of(paths: Paths, live: LiveSession) -> Change:
     env, folder = environment(paths, live), live.folder
     if live.removed:
         raise CooeeError("the session has been removed")
+    if (deferral := live.session.deferral) and not deferral.is_ready:
+        raise CooeeError(f"{live.session.name!r} has not begun, so it has no change")
     try:
         if tree := live.session.worktree:
             latest[live] = await of_worktree(tree, env, folder)

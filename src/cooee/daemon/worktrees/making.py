@@ -10,7 +10,7 @@ import subprocess
 import tempfile
 from typing import Any
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from cooee.core.errors import CooeeError
 from cooee.core.model import Worktree
@@ -48,8 +48,10 @@ async def make(
     set_up: str,
     traits: dict[str, Any],
     start: Start | None = None,
+    is_repeat: bool = False,
 ) -> Made:
-    """`key` makes its name unique. `traits` are the caller's umask, niceness and limits."""
+    """`key` makes its name unique. `traits` are the caller's umask, niceness and limits.
+    `is_repeat`: an earlier try may have left one, in which no session has run."""
     umask = traits.get("umask", inherited.USUAL_UMASK)
     git, start = Git(cwd, env, umask=umask), start or Start()
     try:
@@ -73,8 +75,9 @@ async def make(
         builds_on=start.builds_on,
         continued=bool(start.continues),
     )
-    if key in await git("worktree", "list", "--porcelain"):  # a daemon died while it made this
-        await unmake(tree, env)
+    if is_repeat or key in await git("worktree", "list", "--porcelain"):  # a daemon died in it
+        left = await git("rev-parse", "--verify", "--quiet", f"refs/heads/{tree.branch}", accept=1)
+        await unmake(structs.replace(tree, base=left or base), env)  # its base may have moved
     try:
         warnings = await _add(git, tree, key)
         tree.own = await Git(tree.path, env)("rev-parse", "--absolute-git-dir")

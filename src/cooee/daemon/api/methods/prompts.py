@@ -30,7 +30,9 @@ async def wait(call: Call, params: Wait) -> records.Answered:
     it failed for good, was interrupted or was never taken."""
     live = call.session(params.session)
     try:
-        turn = await prompt_answers.wait(call.services.store, live, params.prompt, params.timeout)
+        with call.services.starts.lending(call.caller.inside):
+            store = call.services.store
+            turn = await prompt_answers.wait(store, live, params.prompt, params.timeout)
     finally:
         call.note_end_seen(live)
     return {**call.services.asks.show_turn(turn), "session": live.id}

@@ -1,6 +1,10 @@
-"""Methods for the prompts that wait in a session."""
+"""Methods for the prompts that wait in a session, and for the starts that wait."""
 
-from cooee.core import records
+from typing import Annotated
+
+from msgspec import Meta
+
+from cooee.core import limits, records
 from cooee.core.session.queueing import require_queued
 from cooee.daemon.api.methods.table import Call, One, method
 from cooee.daemon.sessions import queueing
@@ -58,3 +62,30 @@ async def send(call: Call, params: SendNow) -> records.Sent:
     the first."""
     live, with_rest = call.session(params.session), params.all or not params.prompt
     return await queueing.send_now(call.actor, live, params.prompt, with_rest, params.interrupt)
+
+
+class Move(One):
+    to: Annotated[int, Meta(ge=1)] | None = None
+    by: int = 0
+
+
+@method("queue/move", changes=True)
+async def move(call: Call, params: Move) -> records.Session:
+    """Moves a queued start `to` a place, counted from 1, or `by` so many places back. To start it
+    now, call `session/resume`; to drop it, `session/remove`. Only for the person."""
+    live = call.session(params.session)
+    call.services.starts.move(call.actor, live, params.to, params.by)
+    return show.session(live.ledger)
+
+
+class After(One):
+    after: Annotated[list[str], Meta(max_length=limits.AFTER)]
+
+
+@method("queue/after", changes=True)
+async def after(call: Call, params: After) -> records.Session:
+    """Replaces the sessions that a queued start waits for. A cycle is refused. Only for the
+    person."""
+    live = call.session(params.session)
+    await call.services.starts.put_after(call.actor, live, params.after)
+    return show.session(live.ledger)

@@ -14,7 +14,15 @@ from cooee.core.session import names
 from cooee.daemon.api.methods.table import Call, One, Params, Seconds, Via, method
 from cooee.daemon.holders import spawning
 from cooee.daemon.rows import counted_as, group, is_listed
-from cooee.daemon.sessions import resuming, retrying, sending, stopping, uploads, waiting
+from cooee.daemon.sessions import (
+    preconditions,
+    resuming,
+    retrying,
+    sending,
+    stopping,
+    uploads,
+    waiting,
+)
 from cooee.daemon.state import show
 from cooee.daemon.worktrees.states import GLANCE
 
@@ -42,6 +50,7 @@ async def list_sessions(call: Call, params: List) -> list[records.Session]:
     for 14 days."""
     sessions = call.services.sessions
     among = [live for live in sessions.by_id.values() if params.all or is_listed(live)]
+    await call.services.starts.reviewed()
     await sessions.trees.fresh(among, GLANCE)
     found = [show.session(live.ledger) for live in among if not live.removed]
     for mirror in call.mirrors:
@@ -51,8 +60,10 @@ async def list_sessions(call: Call, params: List) -> list[records.Session]:
     return sorted(found, key=_rank)
 
 
-def _rank(it: records.Session) -> tuple[int, float]:
-    """The longest wait first; otherwise the latest news first."""
+def _rank(it: records.Session) -> tuple[float, float]:
+    """The longest wait first; otherwise the latest news first. The queue follows those at work."""
+    if it["waits"]:
+        return _ORDER.index("working") + 0.5, it["waits"]["order"]
     return _ORDER.index(it["state"]), it["changed_at"] * (1 if it["state"] == "waiting" else -1)
 
 
@@ -108,10 +119,11 @@ async def wait(call: Call, params: Wait) -> records.Session:
     live = call.session(params.session)
     began = time.monotonic()
     try:
-        if params.states is None:
-            reached = await waiting.for_turn(live, params.jobs, params.timeout)
-        else:
-            reached = await waiting.wait(live, params.states, params.jobs, params.timeout)
+        with call.services.starts.lending(call.caller.inside):
+            if params.states is None:
+                reached = await waiting.for_turn(live, params.jobs, params.timeout)
+            else:
+                reached = await waiting.wait(live, params.states, params.jobs, params.timeout)
     finally:
         call.note_end_seen(live)
 
@@ -180,7 +192,9 @@ class Peek(One):
 @method("session/peek")
 async def peek(call: Call, params: Peek) -> records.Screen:
     """The screen as text, also after the process has ended. `lines` reaches into scrollback."""
-    await call.services.sessions.restore_socket(live := call.session(params.session))
+    if (live := call.session(params.session)).session.deferral and live.session.ended:
+        return {"text": ""}
+    await call.services.sessions.restore_socket(live)
     picture = await spawning.screen(
         call.services.paths, live.id, live.session.holder, scrollback=bool(params.lines)
     )
@@ -228,8 +242,11 @@ async def stop(call: Call, params: One) -> records.Session:
 @method("session/resume", changes=True)
 async def resume(call: Call, params: One) -> records.Session:
     """Gives a session that has no process a new one, with the same flags, folder and environment.
-    An agent goes on with its conversation; a plain command is run again."""
-    await resuming.resume(live := call.session(params.session))
+    An agent goes on with its conversation; a plain command is run again. A queued start
+    begins now, whatever it waits for."""
+    if (live := call.session(params.session)).session.deferral:
+        call.actor.require_person("start a queued session now")
+    await resuming.resume(live)
     return show.session(live.ledger)
 
 
@@ -274,11 +291,13 @@ async def counts(call: Call, params: Params) -> dict[str, int]:
     """How many listed sessions are in each state, as the agent view groups them: all that need
     input are `waiting`, as is an ask from outside any, and one that waits to retry is `working`.
     `review` is those that have finished with a change in their worktree, and `review_done`
-    how many of `done` are among them."""
+    how many of `done` are among them. `queued` is how many of `unknown` are starts that wait."""
     counted = Counter(waiting=len(call.services.asks.outside_sessions()))
     for live in filter(is_listed, call.services.sessions.by_id.values()):
         counted.update(counted_as(group(live), live.session.state, show.worktree(live.session)))
+        counted["queued"] += live.session.is_queued
     for row in (mirror.row(entry) for mirror in call.mirrors for entry in mirror.listed()):
         it = row["session"]
         counted.update(counted_as(row["group"], it["state"], it["worktree"]) if it else ["waiting"])
-    return {state: counted[state] for state in (*_ORDER, "review", "review_done")}
+        counted["queued"] += bool(it and it["waits"])
+    return {state: counted[state] for state in (*_ORDER, "review", "review_done", "queued")}

@@ -5,7 +5,7 @@ from typing import Annotated
 from msgspec import Meta
 
 from cooee import agents
-from cooee.core import presets, records
+from cooee.core import limits, presets, records
 from cooee.core.errors import BAD_PARAMS, CooeeError
 from cooee.daemon import configuration
 from cooee.daemon.api.methods.table import Call, Params, method
@@ -24,6 +24,7 @@ class Common(Params):
     env: dict[str, str] | None = None
     size: tuple[Cells, Cells] = (120, 40)
     base: str | None = None
+    after: Annotated[list[str], Meta(max_length=limits.AFTER)] = []
     host: str | None = None
 
 
@@ -44,7 +45,8 @@ async def start(call: Call, params: StartParams) -> records.Started:
     session that has it is returned instead. With `worktree`, it gets a git worktree and
     a branch. So it does with a `base`, which is a ref or a session to begin from, or with an
     existing `branch` to continue. A `preset`'s words go before those of `command`. On a `host`, it
-    gets the login shell's environment there, and `cwd` counts from the home folder."""
+    gets the login shell's environment there, and `cwd` counts from the home folder. With `after`,
+    or past `max_working`, it may be queued: `waits` is then set, and `note` says why."""
     if params.preset is not None:
         known = configuration.of_user(call.services.paths).presets
         params.command = [*presets.command(params.preset, known, agents.REAL), *params.command]
@@ -73,8 +75,9 @@ async def launch(
         worktree=params.worktree or base != bases.Base(),
         base=base,
         group=group,
+        after=params.after,
         adopted=adopted,
         parent=call.caller.inside.id if call.caller.inside else None,
     )
-    live, warnings = await starting.start(sessions, call.actor, request)
+    live, warnings = await starting.start(sessions, call.services.starts, call.actor, request)
     return {**show.session(live.ledger), "warnings": warnings}

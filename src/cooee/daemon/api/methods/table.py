@@ -22,6 +22,7 @@ from cooee.daemon.review.reviews import Reviews
 from cooee.daemon.search.searcher import Searcher
 from cooee.daemon.sessions import children
 from cooee.daemon.sessions.registry import Sessions
+from cooee.daemon.sessions.start_queue import StartQueue
 from cooee.daemon.state.event_log import EventLog
 from cooee.daemon.state.live import LiveSession
 from cooee.daemon.state.store import Store
@@ -56,6 +57,7 @@ class Services(Struct):
     paths: Paths
     store: Store
     sessions: Sessions
+    starts: StartQueue
     asks: Asks
     rules: Rules
     scripts: Scripts

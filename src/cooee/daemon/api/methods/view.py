@@ -34,6 +34,8 @@ async def rows(call: Call, params: Rows) -> list[records.Row]:
         live for live in among if (wanted is None or live.terminal in wanted) and is_listed(live)
     ]
     call.services.sessions.trees.glance(listed)
+    if wanted is None:
+        call.services.starts.review()
     asks = call.services.asks
     mirrors = (it for it in call.mirrors if wanted is None or it.name in params.hosts)
     remote = (mirror.row(entry) for mirror in mirrors for entry in mirror.listed())

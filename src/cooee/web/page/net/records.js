@@ -11,8 +11,8 @@
  * @property {boolean} shortcut
  * @property {"done" | "failed" | null} news
  * @property {string} name
- * @property {"working" | "waiting" | "done" | "idle" | "failed" | "stopped" | "unknown" | "next step" | "retrying" | "unfinished"} label
- * @property {"needs_input" | "review" | "working" | "done"} section
+ * @property {"working" | "waiting" | "done" | "idle" | "failed" | "stopped" | "unknown" | "next step" | "retrying" | "unfinished" | "queued" | "blocked"} label
+ * @property {"needs_input" | "review" | "working" | "queued" | "done"} section
  * @property {Mark[]} marks
  * @property {"asleep" | "unreachable" | "stalled" | "silent job" | null} badge
  * @property {string} place
@@ -21,7 +21,7 @@
  * @property {number} since
  * @property {boolean} starting
  * @property {"conversation" | "screen"} opens_on
- * @property {("prompt" | "command" | "images" | "attach" | "keys" | "interrupt" | "ctrl_c" | "stop" | "resume" | "remove" | "merge" | "mend" | "pull_request")[]} actions
+ * @property {("prompt" | "command" | "images" | "attach" | "keys" | "interrupt" | "ctrl_c" | "stop" | "resume" | "start" | "remove" | "merge" | "mend" | "pull_request")[]} actions
  */
 
 /**
@@ -198,6 +198,7 @@
  * @property {Stall[]} stalls
  * @property {boolean} pinned
  * @property {string | null} parent
+ * @property {Waits | null} waits
  * @property {string | null} repository
  * @property {Worktree | null} worktree
  * @property {string | null} group
@@ -341,6 +342,13 @@
  * @typedef {object} Stall
  * @property {number} since
  * @property {string | null} job
+ */
+
+/**
+ * @typedef {object} Waits
+ * @property {number} order
+ * @property {string[]} after
+ * @property {boolean} blocked
  */
 
 /**

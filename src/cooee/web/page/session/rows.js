@@ -15,6 +15,7 @@ const GROUPS = {
   needs_input: "Needs input",
   review: "To review",
   working: "Working",
+  queued: "Queued",
   done: "Done",
 };
 const FILTER_FROM = 2; // sessions

@@ -11,6 +11,8 @@ const PATHS = {
   next_step: DIAMOND,
   working: "M12 4a8 8 0 1 1-8 8",
   retrying: "M19 12a7 7 0 1 1-2.5-5.4M17.5 3v4.5H13",
+  queued: `${RING}M12 8v4l2.5 2`,
+  blocked: "M9 6v12M15 6v12",
   unknown: "M6 12h.01M12 12h.01M18 12h.01",
   done: "M5 12.5l4.5 4.5L19 7.5",
   unfinished: "M12 5v9m0 4.5v.5",
