@@ -42,7 +42,7 @@ def test_status_ls_the_view_the_page_and_a_push_agree(cooee, web, joined, inbox)
         "failed": 1,
         "idle": 1,
         "stopped": 1,
-        **dict.fromkeys(("review", "review_done"), 0),
+        **dict.fromkeys(("review", "review_done", "queued"), 0),
     }
     cooee.until(lambda: cooee.client.call("session/counts") == counts)
     assert cooee("status").strip() == line

@@ -264,7 +264,6 @@ class Deferral(Struct, frozen=True, kw_only=True):
     base: str | None = None  # the one whose work it builds on
     blocked: bool = False  # one of those has failed or is gone
     in_its_turn: bool = False  # the queue has woken it, rather than the person
-    tree_name: str = ""  # set before its worktree is made, so that a repeat can clear that away
     is_ready: bool = False  # it has its worktree, and its prompt has the others' answers
 
 

@@ -113,12 +113,10 @@ async def _make_tree(
     start = await bases.resolve(sessions, base, cwd, recipe.env)
     if not is_due(live):
         return None
-    name = it.tree_name or live.session.name
-    with live.change():
-        live.session.deferral = structs.replace(it, tree_name=name)
+    name, is_repeat = sessions.note_making(live.id, live.session.name)
     async with _until_stopped(live):
         wish = sessions.paths, cwd, recipe.env, name, live.id, set_up, recipe.inherited, start
-        made = await making.make(*wish, is_repeat=bool(it.tree_name))
+        made = await making.make(*wish, is_repeat)
         for warning in made.warnings:
             log.warning("session %s: %s", live.id, warning)
         return made

@@ -173,6 +173,14 @@ class Sessions:
     def was_removed(self, session_id: str) -> bool:
         return self._store.request(f"removed:{session_id}") is not None
 
+    def note_making(self, session_id: str, name: str) -> tuple[str, bool]:
+        """Call before its worktree is made. Gives the name for that, and whether this is a repeat.
+        A daemon that died before it stored the session has left one under the name that it had."""
+        if earlier := self._store.request(key := f"making:{session_id}"):
+            return str(earlier[1]), True
+        self._store.save_request(key, "session/start", name)
+        return name, False
+
     def store_later(self, live: LiveSession) -> None:
         """What it owes the store, once the disk has room."""
         self._tasks.start(live.persist())

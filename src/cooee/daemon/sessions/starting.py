@@ -169,6 +169,7 @@ async def _start_in_place(sessions: Sessions, plan: _Plan) -> LiveSession:
 
 async def _start_in_worktree(sessions: Sessions, plan: _Plan) -> LiveSession:
     about = plan.name or (plan.prompt.text[:200] if plan.prompt else plan.agent.name)
+    about, is_repeat = sessions.note_making(plan.id, about)
     made = await making.make(
         sessions.paths,
         plan.cwd,
@@ -178,6 +179,7 @@ async def _start_in_worktree(sessions: Sessions, plan: _Plan) -> LiveSession:
         plan.settings.worktree_setup,
         plan.request.inherited,
         await bases.resolve(sessions, plan.request.base, plan.cwd, plan.env),
+        is_repeat,
     )
     plan.tree, plan.cwd = made.tree, made.cwd
     plan.settings.warnings += made.warnings

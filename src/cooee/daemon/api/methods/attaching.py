@@ -29,8 +29,7 @@ async def attach(call: Call, params: Attach) -> records.Attachment:
         "cwd": "",
         "socket": call.services.paths.holder_socket(live.id),
         "detach_key": settings.detach_key.lower()[-1],
-        "left_arrow": settings.left_arrow_opens_agents
-        and not keeps_left,
+        "left_arrow": settings.left_arrow_opens_agents and not keeps_left,
         "seq": call.services.store.last_event(),
         "waiting": [
             it["id"] for it in await list_sessions(call, List()) if it["state"] == "waiting"

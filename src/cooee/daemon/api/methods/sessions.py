@@ -15,7 +15,6 @@ from cooee.daemon.api.methods.table import Call, One, Params, Seconds, Via, meth
 from cooee.daemon.holders import spawning
 from cooee.daemon.rows import counted_as, group, is_listed
 from cooee.daemon.sessions import (
-    preconditions,
     resuming,
     retrying,
     sending,
