@@ -76,3 +76,12 @@ def test_a_daemon_killed_in_a_set_up_starts_each_once(cooee, options, names):
     assert len(git("worktree", "list").splitlines()) == len(names) + 1 and git(
         "branch", "-l", "dev"
     )
+
+
+def test_members_that_wait_for_a_place_are_compared_and_dropped(cooee):
+    repository(cooee)
+    cooee.configure("max_working = 1\npresets.open = ['cat']")
+    first, second = cooee("run", "--preset", "open", "--preset", "open").split()
+    assert "state unknown queued" in " ".join(cooee("compare", second).split())
+    cooee("keep", first)
+    assert [it["id"] for it in cooee.client.sessions()] == [first]

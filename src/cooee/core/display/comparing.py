@@ -23,7 +23,7 @@ def _facts(member: Member) -> dict[str, str]:
     tree, usage = session["worktree"], session["usage"]
     files, used = tree and tree["files"], usage["input_tokens"]
     return {
-        "state": session["state"],
+        "state": "queued" if session["waits"] else session["state"],
         "model": one_line(session["model"] or ""),
         "files": str(files) if files is not None else "",
         "lines": f"+{tree['added']} −{tree['removed']}" if tree and files else "",
