@@ -26,6 +26,7 @@ class Description:
         programs: str = "",
         package: str = "",
         tested: str = "",
+        oldest: str = "",
         direct_flags: str = "",
         direct_subcommands: str = "",
         in_shell: bool = False,
@@ -46,6 +47,7 @@ class Description:
             gets `cooee NAME`, and a place in the composers and in `cooee doctor`.
         `package`: its name on npm, by which `npx` runs it.
         `tested`: the version that the tests run.
+        `oldest`: the first version that the adapter fits. An older one runs as a plain program.
         `direct_flags`, `direct_subcommands`: uses that hold no conversation, and need no session.
         `in_shell`: `cooee setup shell` makes a typed NAME start under cooee.
         `set_up`: what `cooee setup NAME` does, which is then the `run` of its folder's `setup.py`.
@@ -58,6 +60,7 @@ class Description:
             part, each with a sentence for the person.
         """
         self.name, self.title, self.tested = name, title, tested
+        self.oldest = oldest
         self.programs, self.package = programs.split(), package or None
         self.in_shell, self.set_up, self.context_command = in_shell, set_up, context_command
         self._direct = {*direct_flags.split(), *direct_subcommands.split()}

@@ -12,6 +12,7 @@ from collections.abc import Callable, Iterator
 from typing import Literal, TypedDict
 
 from cooee import __version__, agents
+from cooee.agents import versions
 from cooee.cli import host, self_test
 from cooee.cli.output import GREEN, RED, YELLOW, print_json, style
 from cooee.cli.parsing import Arguments, Parser
@@ -38,7 +39,6 @@ Findings = Iterator[tuple[Verdict, str]]
 _MARKS = {"ok": ("✓", GREEN), "warning": ("!", YELLOW), "problem": ("✗", RED)}
 _ASK_THE_DAEMON = "web", "alerts", "hosts"
 _LOW_DISK = 100 << 20
-_VERSION_WAIT = 20
 
 
 class Finding(TypedDict):
@@ -120,20 +120,16 @@ def _git() -> Findings:
 def _agents() -> Findings:
     tested = {name: agent.tested for name, agent in agents.REAL.items()}
     for name in (installed := list(filter(shutil.which, tested))):
-        try:
-            done = subprocess.run(
-                [name, "--version"], input=b"", capture_output=True, timeout=_VERSION_WAIT
-            )
-            version = re.search(r"\d+(\.\d+)+", done.stdout.decode(errors="replace"))
-        except (OSError, subprocess.TimeoutExpired):
-            version = None
+        version = versions.of(name)
         if not version:
             yield "problem", f"`{name} --version` gives no version; reinstall {name}"
-        elif version[0] == tested[name]:
-            yield "ok", f"{name} {version[0]}, as tested"
+        elif why := versions.why_plain(agents.REAL[name], version):
+            yield "warning", why
+        elif version == tested[name]:
+            yield "ok", f"{name} {version}, as tested"
         else:
             advice = "if `cooee ls` notes that it is silent, use that one or upgrade cooee"
-            yield "warning", f"{name} is {version[0]}, and {tested[name]} is tested; {advice}"
+            yield "warning", f"{name} is {version}, and {tested[name]} is tested; {advice}"
         yield from (("ok", f"{name}: {why}") for why in agents.REAL[name].lacks.values())
     if not installed:
         yield "warning", f"none of {', '.join(tested)} is on your PATH; `cooee demo` needs none"

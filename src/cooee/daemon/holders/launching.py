@@ -36,6 +36,7 @@ class Recipe(Struct):
     inherited: dict[str, Any] = {}  # the caller's umask, niceness and limits
     assigned: list[str] = []  # variables that the command itself sets, through `env`
     overrides: dict[str, str] = {}  # the caller's variables that are settings of ours
+    note: str | None = None  # for each of its processes
 
 
 def keep_recipe(paths: Paths, session_id: str, recipe: Recipe) -> None:
@@ -97,6 +98,8 @@ async def launch(
                     resumed=resumed is not None,
                     shared=paths.shared,
                 )
+                if recipe.note:
+                    live.ledger.set_note(recipe.note)
                 plan = live.adapter.launch(context)
                 live.session.resumable = live.adapter.resumed(recipe.command, None) is not None
                 live.session.hibernate_after = settings.hibernate_after_secs

@@ -7,7 +7,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from cooee.agents import wrappers
+from cooee.agents import PLAIN, versions, wrappers
 from cooee.agents.adapter import Archive
 from cooee.agents.description import Description
 from cooee.core import environment
@@ -63,6 +63,7 @@ class _Plan(Struct, kw_only=True):
     prompt: Prompt | None
     tree: Worktree | None = None
     depth: int = 0
+    note: str | None = None  # why an agent runs as a plain program
 
 
 async def start(
@@ -74,6 +75,11 @@ async def start(
     settings = configuration.load(sessions.paths, request.cwd, request.env, agent.name)
     if request.attached:
         actor.require_person("attach")
+    env = environment.for_session(request.env, settings.env_allow, settings.env_deny)
+    env, note = invocation.environment(env), None
+    if agent.oldest:
+        program = invocation.command[0]
+        note = await asyncio.to_thread(versions.check, agent, program, request.cwd, env)
     begun = sessions.by_id.get(session_id := request.key[:8])
     if begun and begun.session.ended and not (begun.session.born or begun.session.deferral):
         await sessions.discard(begun)  # the daemon died while it carried out this very request
@@ -81,9 +87,7 @@ async def start(
         return begun, settings.warnings
     elif sessions.was_removed(session_id):
         raise CooeeError("it was started, and has been removed since", NOT_FOUND)
-    env = environment.for_session(request.env, settings.env_allow, settings.env_deny)
     preconditions.room(sessions)
-    env = invocation.environment(env)
     launching.check_runnable(invocation.wrapper or invocation.command, request.cwd, env)
     if lacking := inherited.beyond(request.inherited, inherited.own()):
         settings.warnings.append(
@@ -98,7 +102,8 @@ async def start(
         request=request,
         actor=actor,
         id=session_id,
-        agent=agent,
+        agent=PLAIN if note else agent,
+        note=note,
         invocation=invocation,
         settings=settings,
         cwd=request.cwd,
@@ -289,6 +294,7 @@ def _recipe(plan: _Plan) -> launching.Recipe:
         plan.env,
         request.size,
         wrapper=plan.invocation.wrapper,
+        note=plan.note,
         inherited=request.inherited,
         assigned=list(plan.invocation.variables),
         overrides={name: request.env[name] for name in WAIT_VARIABLES if name in request.env},
