@@ -122,7 +122,7 @@ class Help(Dialog[None]):
             ("n  v  !", "New session; review its change; shell there"),
             ("b  t", "Its background jobs; unfold its steps"),
             ("e", "Its queue: edit, drop or send a prompt"),
-            ("/  g", "Filter; group by repository"),
+            ("/  g", "Filter and search; group by repository"),
             ("r  p", "Rename; pin"),
             ("i  s  u  x", "Interrupt; stop; resume; remove"),
             ("m  f  P", "Merge; send back to fix; ask for a pull request"),

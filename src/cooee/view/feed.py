@@ -3,13 +3,13 @@
 import asyncio
 import contextlib
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, Protocol
 
 from cooee.client.alerts import Alerts
 from cooee.client.events import greeting
 from cooee.core.errors import NOT_FOUND, TIMED_OUT, CooeeError
-from cooee.core.records import Detail, PlanLimit, Row, Steps
+from cooee.core.records import Detail, FoundRow, PlanLimit, Row, Steps
 from cooee.system.paths import Paths
 from cooee.view.requests import Requests
 from cooee.wire import events, frames
@@ -17,11 +17,13 @@ from cooee.wire.schema import Remote
 
 _RECONNECT = 0.5
 _GATHER = 0.05  # events that come this close together share one fetch
+_SEARCH_REST = 0.15  # so that typing, or a busy fleet, sends few searches
 _FRAME = 0.25  # between pictures of a screen that is changing
 
 
 class Display(Protocol):
     def show_rows(self) -> None: ...
+    def show_found(self, is_new: bool, remark: str) -> None: ...
     def show_detail(self, detail: Detail) -> None: ...
     def show_steps(self, steps: Steps) -> None: ...
     def show_screen(self, text: str) -> None: ...
@@ -37,7 +39,12 @@ def _source(row: Row) -> int | str | None:
 
 class Feed:
     def __init__(self, paths: Paths, requests: Requests, display: Display) -> None:
-        self.rows: dict[str, Row] = {}
+        self.rows: dict[str, Row] = {}  # those that are listed, and those that a search has found
+        self.snippets: dict[str, str] = {}  # the line of each one's newest hit
+        self._listed: dict[str, Row] = {}
+        self._found: dict[str, Row] = {}
+        self._words = self._answered = ""
+        self._search_due = asyncio.Event()
         self.limits: list[PlanLimit] = []  # those that are near
         self.alerts: Alerts | None = None
         self._paths, self._requests, self._display = paths, requests, display
@@ -57,6 +64,29 @@ class Feed:
             self._steps_due.set()
             self._screen_due.set()
 
+    def search(self, words: str) -> None:
+        """The last hits stay until the next come, so that the list does not flicker."""
+        if words == self._words:
+            return
+        self._words = words
+        if words:
+            self._search_due.set()
+        else:
+            self._take_found("", [])
+
+    @property
+    def is_searching(self) -> bool:
+        return self._words != self._answered
+
+    def _take_found(self, words: str, found: list[FoundRow]) -> None:
+        self._answered, self._found = words, {it["row"]["key"]: it["row"] for it in found}
+        self.snippets = {it["row"]["key"]: it["snippet"] for it in found}
+        self.rows = self._found | self._listed
+
+    def _take_listed(self, rows: Iterable[Row]) -> None:
+        self._listed = {row["key"]: row for row in rows}
+        self.rows = self._found | self._listed
+
     async def run(self) -> None:
         while True:
             try:
@@ -75,7 +105,7 @@ class Feed:
 
     async def _follow(self) -> None:
         seq = (await self._requests.fetch("daemon/status"))["seq"]
-        self.rows = {row["key"]: row for row in await self._requests.fetch("view/rows")}
+        self._take_listed(await self._requests.fetch("view/rows"))
         self.limits = await self._requests.fetch("view/limits")
         if self.alerts is None or self.alerts.seq > seq:
             waiting = (
@@ -92,9 +122,11 @@ class Feed:
             self._detail_due.set()
             self._steps_due.set()
             self._screen_due.set()
+            self._search_due.set()
             async with asyncio.TaskGroup() as fetchers:
                 for fetcher in (
                     self._fetch_rows,
+                    self._fetch_found,
                     self._fetch_detail,
                     self._fetch_steps,
                     self._fetch_screen,
@@ -120,6 +152,8 @@ class Feed:
         if is_news:
             self._stale.update([source] if source else [])
             self._rows_due.set()
+        if self._words and isinstance(frame.event, events.SessionChanged | events.SessionRemoved):
+            self._search_due.set()
         if is_watched and frame.seq:
             self._detail_due.set()
         if is_watched and isinstance(
@@ -138,10 +172,28 @@ class Feed:
             )
             if self.limits or any(row["session"] and row["session"]["limits"] for row in fresh):
                 self.limits = await self._requests.fetch("view/limits")
-            kept = (row for row in self.rows.values() if _source(row) not in (None, *stale))
-            self.rows = {row["key"]: row for row in (*kept, *fresh)}
+            kept = (row for row in self._listed.values() if _source(row) not in (None, *stale))
+            self._take_listed([*kept, *fresh])
             self._display.show_rows()
             await asyncio.sleep(_GATHER)
+
+    async def _fetch_found(self) -> None:
+        while await self._search_due.wait():
+            self._search_due.clear()
+            if not (words := self._words):
+                continue
+            try:
+                result = await self._requests.fetch("view/search", words=words)
+            except CooeeError as error:
+                result = {"found": [], "indexing": False, "warnings": [str(error)]}
+            if words == self._words:
+                is_new = self.is_searching
+                self._take_found(words, result["found"])
+                remarks = ["Still indexing earlier turns…"] * result["indexing"]
+                self._display.show_found(is_new, ". ".join([*remarks, *result["warnings"]]))
+            if result["indexing"]:
+                self._search_due.set()
+            await asyncio.sleep(_SEARCH_REST)
 
     async def _fetch_detail(self) -> None:
         while await self._detail_due.wait():

@@ -46,7 +46,7 @@ class Home(Screen[None]):
             Peek(options.look, self.requests, options.clock),
         )
         self.peek.after_answer = self._go_to_next_ask
-        self.filter = Line(placeholder="Filter")
+        self.filter = Line(placeholder="Filter, or search what was said")
         self.by_repository = False
         self.zoomed = False  # the peek has all the room
         self.wanted = options.selected  # a row to select as soon as it is there
@@ -119,16 +119,18 @@ class Home(Screen[None]):
 
     # From the feed
 
-    def show_rows(self, by_person: bool = False) -> None:
+    def show_found(self, is_new: bool, remark: str) -> None:
+        """`is_new`: the first for these words."""
+        self.show_rows(keep_selected=not is_new)
+        if remark and is_new:
+            self.say(remark)
+
+    def show_rows(self, by_person: bool = False, keep_selected: bool = True) -> None:
         first, self._loaded = not self._loaded, True
-        wanted = self.filter.value
+        self.feed.search(wanted := self.filter.value.strip())
         # The selected row stays even if news has made it stop matching.
-        kept = None if by_person else self.listing.selected
-        shown = (
-            row
-            for row in self.feed.rows.values()
-            if not wanted or row["key"] == kept or rows.matches(row, wanted)
-        )
+        kept = self.listing.selected if keep_selected and not by_person else None
+        shown = rows.filtered(self.feed.rows.values(), wanted, self.feed.snippets, kept)
         self.listing.show(rows.arrange(shown, self.by_repository))
         self._catch_stray_typing()
         moved = self.feed.rows.get(self.moved or "")
@@ -243,7 +245,9 @@ class Home(Screen[None]):
 
     def _explain_empty(self) -> Text:
         look = self.options.look
-        if self.feed.rows:
+        if self.feed.is_searching:
+            return Text("Searching…", look.muted)
+        if self.feed.rows or self.filter.value:
             return Text("Nothing matches. Esc clears the filter.", look.muted)
         return Text.assemble(
             ("No sessions yet\n\n", "bold"),

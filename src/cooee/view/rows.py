@@ -1,11 +1,12 @@
 """Arranging the list's rows, and drawing one."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping
 
 from rich.cells import cell_len
 from rich.text import Text
 
+from cooee.core.display import families
 from cooee.core.display.failures import goes_on_at
 from cooee.core.records import Row, Session
 from cooee.core.text import age, count, one_line
@@ -79,18 +80,62 @@ def matches(row: Row, wanted: str) -> bool:
     return all(word in text for word in wanted.casefold().split())
 
 
+def filtered(
+    rows: Iterable[Row], wanted: str, snippets: Mapping[str, str], kept: str | None
+) -> Iterator[Row]:
+    """One that matches only by what was said shows that line."""
+    for row in rows:
+        if not wanted or matches(row, wanted):
+            yield row
+        elif row["key"] in snippets:
+            yield {**row, "summary": snippets[row["key"]]}
+        elif row["key"] == kept:
+            yield row
+
+
 def arrange(rows: Iterable[Row], by_repository: bool) -> list[tuple[str, list[Row]]]:
     """Headings, each with its rows. A repository stands where its most urgent row puts it."""
+    by_key = {row["key"]: row for row in rows}
     groups: dict[str, list[Row]] = {"Pinned": []}
-    for row in sorted(rows, key=lambda row: (_ORDER.index(row["section"]), *row["rank"])):
-        session, heading = row["session"], _GROUPS[row["section"]]
+    busy = _of_working_families(by_key.values())
+    for row in sorted(by_key.values(), key=lambda it: (_ORDER.index(it["section"]), *it["rank"])):
+        session = row["session"]
+        heading = _GROUPS["working" if row["key"] in busy else row["section"]]
         if session and session["pinned"]:
             heading = "Pinned"
         elif by_repository:
             heading = short_path(session["repository"] or session["cwd"]) if session else "Scripts"
             heading = f"{session['host']}:{heading}" if session and session["host"] else heading
         groups.setdefault(heading, []).append(row)
-    return [(heading, members) for heading, members in groups.items() if members]
+    return [(heading, _nested(members, by_key)) for heading, members in groups.items() if members]
+
+
+def _parents(rows: Iterable[Row]) -> dict[str, str | None]:
+    return {row["key"]: row["session"]["parent"] if row["session"] else None for row in rows}
+
+
+def _of_working_families(rows: Iterable[Row]) -> set[str]:
+    """A family stays together under Working while any of it works, but a row that needs the person
+    or is pinned keeps its own heading."""
+    unpinned = (it for it in rows if not (it["session"] and it["session"]["pinned"]))
+    calm = [it for it in unpinned if it["section"] in ("working", "done")]
+    parents = _parents(calm)
+    tops = {key: [key, *families.ancestors(key, parents)][-1] for key in parents}
+    busy = {tops[row["key"]] for row in calm if row["section"] == "working"}
+    return {key for key, top in tops.items() if top in busy}
+
+
+def _nested(members: list[Row], by_key: Mapping[str, Row]) -> list[Row]:
+    """A child whose parent is under another heading names it."""
+    parents, drawn = _parents(members), list[Row]()
+    for key, depth in families.nested(parents).items():
+        row = by_key[key]
+        if depth:
+            row = {**row, "name": families.indent(depth) + row["name"]}
+        elif parent := by_key.get(parents[key] or ""):
+            row = {**row, "place": f"from {parent['name']} · {row['place']}"}
+        drawn.append(row)
+    return drawn
 
 
 def measure(rows: list[Row]) -> tuple[int, int]:

@@ -43,6 +43,7 @@ class Changes(TypedDict):
     rows: list[records.Row]
     asks: list[records.Ask]
     limits: list[records.PlanLimit]  # all that are near
+    unlisted: bool  # there are sessions that only a search would show
 
 
 @method("view/changes", public=False)
@@ -66,14 +67,16 @@ async def changes(call: Call, params: Since) -> Changes:
     asks = services.asks.outside_sessions() if is_due("0") else []
     if asks:
         facts += rows.of_scripts(services.asks)
+    ends = []
     for live in services.sessions.by_id.values():
-        if is_due(str(live.terminal), rows.listed_until(live)) and rows.is_listed(live):
+        ends.append(until := rows.listed_until(live))
+        if is_due(str(live.terminal), until) and rows.is_listed(live):
             facts.append(rows.of_session(services.asks, live))
             asks += live.asks.shown()
     shown = [services.asks.show(ask) for ask in sorted(asks, key=lambda ask: ask.created_at)]
     for mirror in call.mirrors:
         for entry in mirror.listed(everything=True):
-            until = entry.listed_until
+            ends.append(until := entry.listed_until)
             due = is_due(str(place(mirror.terminal(entry))), until) or is_due(f"{mirror.name}/0")
             if due and (until is None or until >= now.time):
                 facts.append(mirror.row(entry))
@@ -82,6 +85,7 @@ async def changes(call: Call, params: Since) -> Changes:
         "cursor": now,
         "sources": None if sources is None else sorted(sources),
         "limits": usage.near_limits(call),
+        "unlisted": any(each is not None and each < now.time for each in ends),
         "rows": [describe(each) for each in facts],
         "asks": sorted(shown, key=lambda ask: -ask["elapsed_seconds"]),
     }

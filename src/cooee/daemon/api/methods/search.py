@@ -20,6 +20,10 @@ class Words(Params):
     words: str
 
 
+class Filter(Words):
+    open: str | None = None
+
+
 class Search(Words):
     limit: Annotated[int, Meta(ge=1, le=limits.HITS)] = 20
     each_session: bool = False
@@ -67,17 +71,19 @@ async def _here(call: Call, query: Query, params: Search) -> records.Hits:
 
 
 @method("view/search", public=False)
-async def as_rows(call: Call, params: Words) -> records.FoundRows:
-    """For a filter: the row of each session that has a hit, listed or not."""
-    if not (query := Query(params.words)).beginnings:
-        return {"found": [], "indexing": False, "warnings": []}
-    result = await search(
-        call, Search(words=params.words, limit=limits.FOUND_ROWS, each_session=True)
-    )
+async def as_rows(call: Call, params: Filter) -> records.FoundRows:
+    """The row of each session that has a hit, listed or not. That of the `open` one comes in any
+    case, with no snippet, so that the next search does not close it."""
+    result: records.Hits = {"hits": [], "indexing": False, "warnings": []}
+    if (query := Query(params.words)).beginnings:
+        wanted = Search(words=params.words, limit=limits.FOUND_ROWS, each_session=True)
+        result = await search(call, wanted)
+    snippets = {params.open: ""} if params.open else {}
+    snippets |= {hit["session"]: query.brief(hit["snippet"], _ROW_LEAD) for hit in result["hits"]}
     found: list[records.FoundRow] = [
-        {"row": describe(facts), "snippet": query.brief(hit["snippet"], _ROW_LEAD)}
-        for hit in result["hits"]
-        if (facts := _facts(call, hit["session"]))
+        {"row": describe(facts), "snippet": snippet}
+        for session, snippet in snippets.items()
+        if (facts := _facts(call, session))
     ]
     return {"found": found, "indexing": result["indexing"], "warnings": result["warnings"]}
 

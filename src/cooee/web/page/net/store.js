@@ -14,6 +14,9 @@ export const store = {
   device: null,
   /** @type {Row[]} */
   rows: [],
+  /** Those that a search has found, which may have ended too long ago to be listed. @type {Row[]} */
+  found: [],
+  hasUnlisted: false,
   /** @type {Ask[]} */
   asks: [],
   /** Those that are near, fullest first. @type {PlanLimit[]} */
@@ -68,9 +71,9 @@ export function askedAt(ask) {
 /**
  * As `Changes` in daemon/api/methods/changes.py has it.
  * @param {{cursor: object, sources: string[] | null, rows: Row[], asks: Ask[],
- *   limits: PlanLimit[]}} changes
+ *   limits: PlanLimit[], unlisted: boolean}} changes
  */
-function take({ cursor: next, sources, rows, asks, limits }) {
+function take({ cursor: next, sources, rows, asks, limits, unlisted }) {
   const stale = new Set(sources);
   const kept = store.rows.filter(({ key, session }) => {
     const host = key.slice(0, key.lastIndexOf("/") + 1);
@@ -88,6 +91,7 @@ function take({ cursor: next, sources, rows, asks, limits }) {
   store.asks = [...all.values()].sort((a, b) => rank(a) - rank(b));
   store.rows = [...kept, ...rows];
   store.limits = limits;
+  store.hasUnlisted = unlisted;
   cursor = next;
 }
 
@@ -139,7 +143,15 @@ export function mayWrite() {
 
 /** @param {string | null} session */
 export function rowOf(session) {
-  return store.rows.find((row) => row.session?.id === session);
+  /** @param {Row} row */
+  const isIt = (row) => row.session?.id === session;
+  return store.rows.find(isIt) ?? store.found.find(isIt);
+}
+
+/** @param {Row[]} rows */
+export function showFound(rows) {
+  store.found = rows;
+  changed();
 }
 
 export function waiting() {

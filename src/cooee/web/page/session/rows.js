@@ -2,12 +2,14 @@
 
 /** @import { Mark, Row, Session } from "../net/records.js" */
 
-import { mayWrite, store } from "../net/store.js";
+import { mayWrite, rowOf, store } from "../net/store.js";
 import { arrange, byId, h, redraw, say } from "../ui/dom.js";
 import { icon } from "../ui/icons.js";
 import { sessionUrl } from "../ui/route.js";
 import { count, dotted, oneLine, since } from "../ui/text.js";
+import { nested, sections } from "./families.js";
 import { goesOnAt } from "./retrying.js";
+import { Search } from "./search.js";
 import { Selection } from "./selection.js";
 
 const GROUPS = {
@@ -38,14 +40,16 @@ export function branch({ worktree }, mark) {
   return h("span", "branch", name, ...sizes);
 }
 
-/** @param {Row} row @param {Session} session @param {string} when */
-function draw(row, session, when) {
+/** @param {Row} row @param {Session} session @param {string} when
+ * @param {string} [parent] its name, if this row does not stand below it */
+function draw(row, session, when, parent) {
   const held = session.held && `${session.held} held`;
   const facts = dotted(
     goesOnAt(session),
     row.badge,
     held,
     row.place,
+    parent && `from ${parent}`,
     session.jobs && count(session.jobs, "job"),
   );
   return [
@@ -74,10 +78,11 @@ export class Rows {
     type: "search",
     class: "filter",
     "aria-label": "Filter sessions",
-    placeholder: "Filter…",
+    placeholder: "Filter, or search what was said…",
     autocapitalize: "off",
     spellcheck: "false",
   });
+  #search = new Search();
   #none = h("p", { class: "note", role: "status" });
   /** @type {string | null} */
   #open = null;
@@ -100,12 +105,16 @@ export class Rows {
       event.preventDefault();
       this.#selection.toggle(key);
     });
-    filter.addEventListener("input", () => this.update(this.#open));
+    const search = () => {
+      this.#search.set(filter.value.trim());
+      this.update(this.#open);
+    };
+    filter.addEventListener("input", search);
     filter.addEventListener("keydown", ({ key, isComposing }) => {
       if (key === "Enter" && filter.value && !isComposing) [...this.#links.values()][0]?.click();
       if (key !== "Escape") return;
       filter.value = "";
-      this.update(this.#open);
+      search();
     });
     // In a pane, it begins one of the agent's commands.
     addEventListener("keydown", (event) => {
@@ -121,26 +130,31 @@ export class Rows {
     this.#open = open;
     const wanted = this.#filter.value.trim();
     const isShort = store.rows.filter((row) => row.session).length < FILTER_FROM;
-    this.#filter.hidden = isShort && !wanted && document.activeElement !== this.#filter;
+    const isInUse = wanted || document.activeElement === this.#filter;
+    this.#filter.hidden = isShort && !store.hasUnlisted && !isInUse;
     byId("sessions").classList.toggle("filtered", Boolean(wanted));
     const order = Object.keys(GROUPS);
-    const sorted = store.rows
-      .filter((row) => matches(row, wanted))
-      .sort(
-        (a, b) =>
-          order.indexOf(a.section) - order.indexOf(b.section) ||
-          a.rank[0] - b.rank[0] ||
-          a.rank[1] - b.rank[1],
-      );
+    const sorted = this.#matching(wanted).sort(
+      (a, b) =>
+        order.indexOf(a.section) - order.indexOf(b.section) ||
+        a.rank[0] - b.rank[0] ||
+        a.rank[1] - b.rank[1],
+    );
+    const sectionOf = sections(sorted);
     const known = this.#links;
     this.#links = new Map();
     for (const { key, list, section } of this.#groups) {
-      const links = sorted.flatMap((row) => {
+      const members = nested(sorted.filter((row) => sectionOf(row) === key));
+      const links = members.flatMap(({ row, depth }) => {
         const { session } = row;
-        if (!session || (session.pinned ? "pinned" : row.section) !== key) return [];
+        if (!session) return [];
         const link = known.get(row.key) ?? h("a", { class: "row", href: sessionUrl(session.id) });
         const when = since(row.since);
-        redraw(link, [session, row.label, row.summary, when], () => draw(row, session, when));
+        const parent = depth || !session.parent ? undefined : rowOf(session.parent)?.name;
+        const facts = [session, row.label, row.summary, when, parent];
+        redraw(link, facts, () => draw(row, session, when, parent));
+        link.classList.toggle("child", depth > 0);
+        link.style.setProperty("--depth", String(Math.min(depth, 3)));
         link.classList.toggle("unreachable", row.badge === "unreachable");
         link.setAttribute("aria-current", String(session.id === open));
         link.role = this.#selection.isOn ? "checkbox" : null;
@@ -152,6 +166,16 @@ export class Rows {
       section.hidden = !links.length;
     }
     this.#selection.update(sorted, mayWrite() && !isShort);
-    say(this.#none, wanted && !this.#links.size ? "No session matches." : "");
+    const isEmpty = !this.#links.size && !this.#search.isPending;
+    say(this.#none, wanted && (this.#search.remark || (isEmpty ? "No session matches." : "")));
+  }
+
+  /** One that matches only by what was said shows that line. @param {string} wanted */
+  #matching(wanted) {
+    const rows = new Map([...(wanted ? store.found : []), ...store.rows].map((it) => [it.key, it]));
+    return [...rows.values()].flatMap((row) => {
+      const summary = this.#search.snippets.get(row.key);
+      return matches(row, wanted) ? row : summary ? { ...row, summary } : [];
+    });
   }
 }
