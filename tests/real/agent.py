@@ -80,6 +80,11 @@ class Agent:
         """As fast as its prompt box can take them."""
         terminal.type(text + keys)
 
+    def press(self, terminal, shown, keys):
+        """Once that shows, and the agent would act on it."""
+        terminal.shows(shown)
+        terminal.type(keys)
+
     def allow_at(self, terminal):
         """Allow the open permission in the agent's own dialog."""
         raise NotImplementedError

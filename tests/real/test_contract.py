@@ -210,8 +210,7 @@ def a_draft_survives_a_prompt_from_elsewhere(cooee, chat, terminal):
 @shows("left_key")
 def left_opens_the_view_only_from_the_empty_prompt(cooee, agent, chat, terminal):
     agent.type_in_a_burst(terminal, "z", "\x1b[Dq")
-    terminal.shows("qz")
-    terminal.type("\r")
+    agent.press(terminal, "qz", "\r")
     cooee.until(lambda: chat.turns("prompt", "outcome")[-1] == ("qz", "completed"))
     cooee.until(lambda: not cooee.client.call("view/screen", session=chat.id)["changing"])
     terminal.type("\x1b[D")
