@@ -29,6 +29,21 @@ def test_each_sender_gets_the_answer_to_its_own_prompt(cooee):
     assert cooee.client.first_answer(session)["answer"] == "one"
 
 
+def test_a_start_that_is_queued_is_waited_for(cooee):
+    cooee.configure("max_working = 1")
+    release = cooee.gate()
+    echoing.start(cooee, "first", "$ read _ < gate")
+    kept, removed = (
+        cooee.background("run", "--wait", "--prompt", word, *COMMAND.split())
+        for word in ("kept", "removed")
+    )
+    cooee.until(lambda: sum(bool(it["waits"]) for it in cooee.client.sessions()) == 2)
+    cooee.client.stop("removed")
+    assert "has not taken the prompt" in removed.communicate(timeout=WAIT)[1]
+    release()
+    assert kept.communicate(timeout=WAIT) == ("kept\n", "")
+
+
 def test_the_answer_comes_after_a_retry_and_a_failure_for_good_is_told(cooee):
     cooee.configure("retry.back_off_secs = [3600]")
     session = failing.start(cooee, "a")
