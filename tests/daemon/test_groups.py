@@ -85,3 +85,8 @@ def test_members_that_wait_for_a_place_are_compared_and_dropped(cooee):
     assert "state unknown queued" in " ".join(cooee("compare", second).split())
     cooee("keep", first)
     assert [it["id"] for it in cooee.client.sessions()] == [first]
+
+
+def test_a_preset_that_is_missing_for_a_slip_in_the_settings_names_the_slip(cooee):
+    cooee.configure('presets.quick = "sh -c true"')
+    assert "presets.quick must be a command as a list" in cooee.fails("run", "--preset", "quick")

@@ -20,14 +20,18 @@ def problem(name: str, command: object) -> str | None:
     return None
 
 
-def command(name: str, known: Mapping[str, list[str]], agents: Collection[str]) -> list[str]:
-    """An agent's name will do, unless a preset has it."""
+def command(
+    name: str, known: Mapping[str, list[str]], agents: Collection[str], warnings: Sequence[str]
+) -> list[str]:
+    """An agent's name will do, unless a preset has it. The settings' `warnings` may be why one is
+    missing."""
     if name in known:
         return known[name]
     if name in agents:
         return [name]
     others = ", ".join(dict.fromkeys((*known, *agents)))
-    raise CooeeError(f"no preset {name[:80]!r} in your settings; there are {others}", NOT_FOUND)
+    missing = f"no preset {name[:80]!r} in your settings; there are {others}"
+    raise CooeeError("; ".join((missing, *warnings[:3])), NOT_FOUND)
 
 
 def check_group(size: int) -> None:

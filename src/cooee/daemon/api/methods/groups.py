@@ -30,8 +30,9 @@ async def start(call: Call, params: GroupParams) -> list[records.Started]:
     of `commands`, one in the settings, or an agent's name, and may be repeated. The rest is as for
     `session/start`. If one fails after the first has started, it is left out, with a warning."""
     presets.check_group(len(params.presets))
-    known = configuration.of_user(call.services.paths).presets | params.commands
-    commands = [presets.command(each, known, agents.REAL) for each in params.presets]
+    own = configuration.of_user(call.services.paths)
+    known = own.presets | params.commands
+    commands = [presets.command(each, known, agents.REAL, own.warnings) for each in params.presets]
     return await launch_group(call, params, [StartParams(command=each) for each in commands])
 
 

@@ -48,8 +48,9 @@ async def start(call: Call, params: StartParams) -> records.Started:
     gets the login shell's environment there, and `cwd` counts from the home folder. With `after`,
     or past `max_working`, it may be queued: `waits` is then set, and `note` says why."""
     if params.preset is not None:
-        known = configuration.of_user(call.services.paths).presets
-        params.command = [*presets.command(params.preset, known, agents.REAL), *params.command]
+        own = configuration.of_user(call.services.paths)
+        preset = presets.command(params.preset, own.presets, agents.REAL, own.warnings)
+        params.command = [*preset, *params.command]
     if not params.command:
         raise CooeeError("give a `command`, or a `preset`", BAD_PARAMS)
     return await launch(call, params)
