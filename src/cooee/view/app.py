@@ -71,6 +71,8 @@ _KEYS = {
     "i": "interrupt",
     "s": "stop",
     "u": "resume",
+    "K,shift+up": "reorder(-1)",
+    "J,shift+down": "reorder(1)",
     "x,delete": "remove",
     "m": "merge",
     "f": "ask_agent('mend')",
@@ -309,7 +311,9 @@ class AgentView(App[None]):
             self.action_attach()
 
     def action_attach(self) -> None:
-        if session := self._session():
+        if (session := self._session()) and session["waits"]:
+            self.action_resume()
+        elif session:
             self._attach_to(session["id"])
         else:
             self._reveal_peek()
@@ -391,6 +395,13 @@ class AgentView(App[None]):
         row, told = self.home.row, "It starts again, with the same flags and folder."
         if row and "resume" in row["actions"] and (session := self._session_to_change()):
             self.push_screen(Confirm("Resume", session["name"], told, self.options.look), act)
+        elif row and "start" in row["actions"] and (session := self._session_to_change()):
+            told = f"It begins now, though it is queued: {row['summary']}."
+            self.push_screen(Confirm("Start", session["name"], told, self.options.look), act)
+
+    def action_reorder(self, by: int) -> None:
+        if (session := self._session_to_change()) and session["waits"]:
+            self.home.requests.change("queue/move", {"session": session["id"], "by": by})
 
     def action_mark(self) -> None:
         if self.home.listing.display and (session := self._session_to_change()):

@@ -21,6 +21,7 @@ class Draft:
     name: str = ""
     base: str = ""
     branch: str = ""
+    after: str = ""
     tuning: dict[str, dict[str, str]] = field(default_factory=dict)  # each agent's model and mode
     touched: set[str] = field(default_factory=set)  # which the last choices do not replace
     offered: Choices | None = None
@@ -73,6 +74,7 @@ class Draft:
             "name": self.name.strip(),
             "base": self.base.strip() * self.has_worktree,
             "branch": self.branch.strip() * self.has_worktree,
+            "after": [self.after.strip()] if self.after.strip() else None,
         }
 
     def summary(self) -> str:
@@ -84,8 +86,9 @@ class Draft:
         wish = self.wish()
         for key, lead in (("name", "named"), ("branch", "on"), ("base", "from")):
             words += [f"{lead} {wish[key]}"] * bool(wish[key])
+        words += [f"after {self.after}"] * bool(wish["after"])
         return one_line(" · ".join(words))
 
     def started(self) -> None:
-        self.task = self.name = self.base = self.branch = ""
+        self.task = self.name = self.base = self.branch = self.after = ""
         self.ticked, self.tries, self.touched = [], 1, set()

@@ -51,12 +51,14 @@ class NewSession(Dialog[str]):
         self._name_line = Line(placeholder="the task's first words")
         self._base = Suggesting("the branch that is checked out")
         self._branch = Suggesting("a new one")
+        self._after = Suggesting("no other session")
         self._rows = {
             "model": labelled("model", self._model),
             "mode": labelled("mode", self._mode),
             "name": labelled("name", self._name_line),
             "base": labelled("base", self._base),
             "branch": labelled("branch", self._branch),
+            "after": labelled("after", self._after),
             "tries": labelled("tries", self._tries),
         }
         self._more = Vertical(*self._rows.values(), id="more")
@@ -110,6 +112,7 @@ class NewSession(Dialog[str]):
         if offered:
             self._base.suggest(offered["branches"] + offered["sessions"])
             self._branch.suggest(offered["branches"])
+            self._after.suggest(offered["sessions"])
         for line, text in self._lines().items():
             if line.value != text:
                 line.value = text
@@ -122,6 +125,7 @@ class NewSession(Dialog[str]):
         return {
             self._model: draft.tuning.get(draft.agent, {}).get("model", ""),
             self._name_line: draft.name,
+            self._after: draft.after,
             self._base: draft.base * draft.has_worktree,
             self._branch: draft.branch * draft.has_worktree,
         }
@@ -131,7 +135,7 @@ class NewSession(Dialog[str]):
         draft = self._draft
         edited = {line for line, text in self._lines().items() if line.value != text}
         draft.task, draft.folder = self._task_box.text, self._folder.value
-        draft.name = self._name_line.value
+        draft.name, draft.after = self._name_line.value, self._after.value
         if self._model in edited:
             self._tune("model", self._model.value)
         if edited & {self._base, self._branch}:

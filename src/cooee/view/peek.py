@@ -218,7 +218,8 @@ class Peek(Vertical, can_focus=True):
         facts: list[str] = [state]
         if session:
             facts += badges(session, with_marks=False)
-            facts += [f"{due} queued"] if (due := session["queued"] - session["held"]) else []
+            due = not session["waits"] and session["queued"] - session["held"]
+            facts += [f"{due} queued"] if due else []
             facts += [count(session["jobs"], "job")] if session["jobs"] else []
             facts += filter(None, [row["place"]])
         title = Text.assemble(rows.glyph(state, look), " ", (row["name"], "bold"))

@@ -152,6 +152,9 @@ class Queue(Dialog[None]):
         if interrupts:
             told = "Its running turn ends, and the prompt follows at once."
             self.app.push_screen(Confirm("Interrupt", row["name"], told, self._look), send)
+        elif "start" in row["actions"]:
+            told = f"It begins now, though it is queued: {row['summary']}."
+            self.app.push_screen(Confirm("Start", row["name"], told, self._look), send)
         elif "prompt" not in row["actions"]:
             told = "It starts again, and is given the prompt."
             self.app.push_screen(Confirm("Resume", row["name"], told, self._look), send)

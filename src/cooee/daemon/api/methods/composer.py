@@ -4,9 +4,12 @@ import contextlib
 import os
 import shutil
 import sqlite3
+from typing import Annotated
+
+from msgspec import Meta
 
 from cooee import agents
-from cooee.core import presets, records
+from cooee.core import limits, presets, records
 from cooee.core.errors import CooeeError
 from cooee.core.model import Session
 from cooee.core.session import names
@@ -82,6 +85,7 @@ class Start(Params):
     name: str = ""
     base: str = ""
     branch: str = ""
+    after: Annotated[list[str], Meta(max_length=limits.AFTER)] = []
 
 
 @method("view/start", changes=True, public=False)
@@ -98,6 +102,7 @@ async def start(call: Call, params: Start) -> records.Started:
         group = GroupParams(
             presets=chosen, cwd=it.cwd, env=it.env, prompt=it.prompt, name=it.name, base=it.base
         )
+        group.after = it.after
         members = await launch_group(call, group, wishes)
         started = members[0]
         started["warnings"] = list(dict.fromkeys(w for each in members for w in each["warnings"]))
@@ -129,6 +134,6 @@ def _wish(call: Call, params: Start, agent: str, known: dict[str, list[str]]) ->
     else:
         raise CooeeError("the command is empty; type one")
     wish.cwd, wish.env, wish.worktree = params.folder, params.env, params.worktree
-    wish.name = params.name or wish.name
+    wish.name, wish.after = params.name or wish.name, params.after
     wish.base, wish.branch = params.base or None, params.branch or None
     return wish

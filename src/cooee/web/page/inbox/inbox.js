@@ -17,7 +17,7 @@ function calm() {
     const how = mayWrite() ? "Start one here, or run" : "Run";
     return ["inbox", "No sessions yet", `${how} “${store.device?.example}” in a terminal.`];
   }
-  const working = store.rows.filter((row) => row.group === "working").length;
+  const working = store.rows.filter((row) => row.section === "working").length;
   const line = working ? `${count(working, "session")} at work.` : "No session is at work.";
   const finished = store.rows.filter((row) => row.section === "review").length;
   return ["done", finished ? `${count(finished, "change")} to review` : "Nothing needs you", line];

@@ -12,12 +12,13 @@ export const VERBATIM = { autocapitalize: "off", autocorrect: "off", spellcheck:
  * `touched` names those that the repository's last choices do not replace.
  * @typedef {{model: string, mode: string}} Tuning
  * @typedef {{agents: string[], several: boolean, tries: number, worktree: boolean, name: string,
- *   base: string, branch: string, tuning: Record<string, Tuning>, touched: string[]}} Chosen
+ *   base: string, branch: string, after: string, tuning: Record<string, Tuning>,
+ *   touched: string[]}} Chosen
  */
 
 /** What lasts for one start only. */
 export function oneOffs() {
-  return { several: false, tries: 1, name: "", base: "", branch: "", touched: [] };
+  return { several: false, tries: 1, name: "", base: "", branch: "", after: "", touched: [] };
 }
 
 /** @param {string} id @param {string[]} values */
@@ -35,6 +36,7 @@ export class Chooser {
   #name = h("input", { placeholder: "The task's first words" });
   #base = h("input", { list: "bases", placeholder: "Checked out", ...VERBATIM });
   #branch = h("input", { list: "branches", placeholder: "A new one", ...VERBATIM });
+  #after = h("input", { list: "leaders", placeholder: "No other session", ...VERBATIM });
   #several = h("input");
   #tries = h("select", "", ...["1", "2", "3", "4"].map((it) => h("option", "", it)));
   more = h(
@@ -57,6 +59,7 @@ export class Chooser {
         h("label", "field", "Name", this.#name),
         h("label", "field tries", "Tries each", this.#tries),
       ),
+      h("label", "field", "Start after", this.#after),
       switchRow("Several agents", "Pick them above, and compare their work", this.#several),
       this.#lists,
     ),
@@ -78,6 +81,9 @@ export class Chooser {
     });
     this.#on(this.#name, "name", () => {
       chosen.name = this.#name.value;
+    });
+    this.#on(this.#after, "after", () => {
+      chosen.after = this.#after.value;
     });
     this.#on(this.#tries, "tries", () => {
       chosen.tries = Number(this.#tries.value);
@@ -118,7 +124,7 @@ export class Chooser {
 
   /** Its part of the parameters of `view/start`. */
   wish() {
-    const { agents, worktree, name, base, branch, tuning } = this.chosen;
+    const { agents, worktree, name, base, branch, after, tuning } = this.chosen;
     const [agent = "", ...others] = this.members;
     return {
       agent,
@@ -128,6 +134,7 @@ export class Chooser {
       name: name.trim(),
       base: this.#hasWorktree ? base.trim() : "",
       branch: this.#hasWorktree ? branch.trim() : "",
+      ...(after.trim() && { after: [after.trim()] }),
     };
   }
 
@@ -151,7 +158,12 @@ export class Chooser {
       );
     }
     const bases = datalist("bases", [...offered.branches, ...offered.sessions]);
-    fill(this.#lists, bases, datalist("branches", offered.branches));
+    fill(
+      this.#lists,
+      bases,
+      datalist("leaders", offered.sessions),
+      datalist("branches", offered.branches),
+    );
     this.#draw(true);
   }
 
@@ -175,6 +187,7 @@ export class Chooser {
     const texts = [
       [this.#tries, String(tries)],
       [this.#name, name],
+      [this.#after, this.chosen.after],
       [this.#base, this.#hasWorktree ? base : ""],
       [this.#branch, this.#hasWorktree ? branch : ""],
     ];
@@ -210,7 +223,7 @@ export class Chooser {
   }
 
   #inWords() {
-    const { others, tuning, name, base, branch } = this.wish();
+    const { others, tuning, name, base, branch, after } = this.wish();
     const tuned = Object.entries(tuning).map(([agent, { model, mode }]) => {
       const told = [model, mode].filter(Boolean).join(", ");
       return told && this.chosen.agents.length > 1 ? `${agent}: ${told}` : told;
@@ -223,6 +236,7 @@ export class Chooser {
         name && `named ${name}`,
         branch && `on ${branch}`,
         base && `from ${base}`,
+        after && `after ${after}`,
       ),
     );
   }

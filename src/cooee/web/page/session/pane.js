@@ -15,7 +15,7 @@ import { compare, groupOf } from "./comparing.js";
 import { Composer } from "./composer.js";
 import { Conversation } from "./conversation.js";
 import { Jobs } from "./jobs.js";
-import { Queue } from "./queue.js";
+import { drawQueuedStart, Queue } from "./queue.js";
 import { drawRetrying } from "./retrying.js";
 import { branch, iconOf } from "./rows.js";
 import { Screen } from "./screen.js";
@@ -44,6 +44,7 @@ export class Pane {
     button("", () => act("session/resume", this.session), "Resume"),
   );
   #retrying = h("div", "retrying");
+  #queuedStart = h("div", "retrying queued-start");
   #tab = "conversation";
   #closing = new AbortController();
   #row;
@@ -88,6 +89,7 @@ export class Pane {
         this.#figures,
         this.#queue.element,
         this.#retrying,
+        this.#queuedStart,
         this.#ended,
         this.#composer.element,
       ),
@@ -140,6 +142,7 @@ export class Pane {
     this.#ended.hidden = !mayWrite() || !ended;
     this.#screen.keys.hidden = !mayWrite() || !row.actions.includes("keys");
     drawRetrying(this.#retrying, row, session);
+    drawQueuedStart(this.#queuedStart, session);
     this.#composer.update(row);
     this.#conversation.update(row);
     this.#changes.update(session, row);

@@ -1,13 +1,15 @@
 // The prompts that wait in a session, and the sheet in which one is edited, dropped or sent now.
+// Also the bar of a session whose start waits.
 
-/** @import { QueuedPrompt, Row } from "../net/records.js" */
+/** @import { QueuedPrompt, Row, Session } from "../net/records.js" */
 
 import { call, gathered, Unreachable, Writer, write } from "../net/api.js";
-import { mayWrite } from "../net/store.js";
+import { mayWrite, store } from "../net/store.js";
 import { button, form, h, redraw, say } from "../ui/dom.js";
 import { sheet, toast } from "../ui/notices.js";
 import { dotted, oneLine, reason } from "../ui/text.js";
 import { setText, textbox } from "../ui/textbox.js";
+import { act } from "./actions.js";
 
 const FOLDED = 3;
 const SENDERS = { person: "", agent: "from an agent", job: "from a job" };
@@ -30,6 +32,7 @@ function status({ held, handed_over }) {
 function sending(row, what) {
   const interrupt = Boolean(row.session?.in_turn);
   if (interrupt) return { interrupt, label: `Interrupt and send ${what}` };
+  if (row.actions.includes("start")) return { interrupt, label: `Start and send ${what}` };
   const resumes = !row.actions.includes("prompt");
   return { interrupt, label: resumes ? `Resume and send ${what}` : `Send ${what}` };
 }
@@ -59,11 +62,11 @@ async function open(row, id) {
       () => dialog.close(),
       (failure) => say(error, reason(failure)),
     );
-  const store = async () => {
+  const save = async () => {
     if (box.value !== prompt.text) await writer.write("queue/edit", { ...which, text: box.value });
   };
   const { interrupt, label } = sending(row, "now");
-  const send = () => attempt(() => store().then(() => void sendNow({ ...which, interrupt })));
+  const send = () => attempt(() => save().then(() => void sendNow({ ...which, interrupt })));
   const drop = () => attempt(() => writer.write("queue/remove", which));
   const acts = mayWrite() && !prompt.handed_over;
   box.readOnly = !(acts && prompt.editable);
@@ -71,7 +74,7 @@ async function open(row, id) {
     "Queued prompt",
     form(
       { class: "launcher" },
-      () => attempt(store),
+      () => attempt(save),
       box,
       h("p", "aside", dotted(SENDERS[prompt.origin], images(prompt), prompt.note)),
       error,
@@ -81,6 +84,28 @@ async function open(row, id) {
     ),
   );
   setText(box, prompt.text);
+}
+
+/** @param {HTMLElement} bar @param {Session} session */
+export function drawQueuedStart(bar, session) {
+  const order = session.waits?.order ?? 0;
+  const orders = store.rows.flatMap(({ session: it }) =>
+    it?.waits && it.host === session.host ? it.waits.order : [],
+  );
+  const place = 1 + orders.filter((each) => each < order).length;
+  /** @param {string} label @param {number} by @param {boolean} disabled */
+  const mover = (label, by, disabled) =>
+    Object.assign(
+      button("harmless", () => act("queue/move", session, { by }), label),
+      { disabled },
+    );
+  bar.hidden = !session.waits;
+  redraw(bar, [place, orders.length, mayWrite()], () => [
+    h("p", "", h("b", "", `Number ${place} of ${orders.length} in the queue`)),
+    mayWrite() && mover("Earlier", -1, place === 1),
+    mayWrite() && mover("Later", 1, place === orders.length),
+    mayWrite() && button("", () => act("session/resume", session), "Start now"),
+  ]);
 }
 
 export class Queue {
