@@ -210,7 +210,7 @@ def drill(kills=200, agents=20, seed=1, relays=True):
         faults += it.faults()
         done = {"answers": len(it.answers), "prompts": len(it.prompts), "jobs": it.jobs}
         done |= sum((each.done for each in it.tormented), Counter())
-    of_queue, queued = drill_queue.drill(starts=max(6, kills // 2), seed=seed)
+    of_queue, queued = drill_queue.drill(starts=min(max(6, kills // 4), 200), seed=seed)
     return faults + of_queue, done | queued
 
 

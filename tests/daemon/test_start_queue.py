@@ -51,6 +51,8 @@ def test_starts_wait_in_order_and_can_be_moved_started_and_dropped(cooee):
         "queued",
     ]
     assert cooee("peek", "b") == "" and "has not begun" in cooee.fails("attach", "b")
+    assert "has not begun" in cooee.fails("merge", "b")
+    assert "is queued: waits for" in cooee.fails("wait", "b", "--timeout", "0", status=3)
     cooee("queue", "e", "--move", "1")
     cooee("rm", "c")
     cooee("stop", "f")

@@ -74,7 +74,7 @@ class Draft:
             "name": self.name.strip(),
             "base": self.base.strip() * self.has_worktree,
             "branch": self.branch.strip() * self.has_worktree,
-            "after": [self.after.strip()] if self.after.strip() else None,
+            **({"after": [self.after.strip()]} if self.after.strip() else {}),
         }
 
     def summary(self) -> str:
@@ -86,7 +86,7 @@ class Draft:
         wish = self.wish()
         for key, lead in (("name", "named"), ("branch", "on"), ("base", "from")):
             words += [f"{lead} {wish[key]}"] * bool(wish[key])
-        words += [f"after {self.after}"] * bool(wish["after"])
+        words += [f"after {self.after}"] * ("after" in wish)
         return one_line(" · ".join(words))
 
     def started(self) -> None:

@@ -270,6 +270,7 @@ class Home(Screen[None]):
             (waiting and f"{waiting} waiting", f"bold {look.attention}"),
             ((review := listed.count("review")) and f"{review} to review", look.good),
             (working and f"{working} working", look.muted),
+            ((queued := listed.count("queued")) and f"{queued} queued", look.muted),
             ((marked := len(self.listing.marked)) and f"{marked} selected", look.accent),
             (self.options.read_only and "read-only", look.muted),
             (self.options.label, look.muted),
@@ -311,6 +312,7 @@ class Home(Screen[None]):
             keys.append(("Esc", "clear", "app.back"))
         else:
             keys = [("?", "keys", "app.help"), *onward]
+            is_queued = self.row and "start" in self.row["actions"]
             tree = self.row and self.row["session"] and self.row["session"]["worktree"]
             if self.group_of(self.row):
                 keys.append(("c", "compare", "app.compare"))
@@ -323,7 +325,10 @@ class Home(Screen[None]):
             if self.row and self.row["session"] and (self.row["session"]["jobs"] or has_failed):
                 keys.append(("b", "jobs", "app.jobs"))
             if self.row and self.row["session"] and self.row["session"]["queued"]:
-                keys.append(("e", "queue", "app.queue"))
+                keys.append(("e", "edit" if is_queued else "queue", "app.queue"))
+            if is_queued and not self.options.read_only:
+                keys += [("u", "start now", "app.resume"), ("K J", "move", "")]
+                keys.append(("x", "drop", "app.remove"))
             if self.zoomed:
                 keys.append(("Esc", "list", "app.back"))
             elif self.row and not self.peek.display:

@@ -9,6 +9,7 @@ from msgspec import Struct
 from cooee.core.errors import CooeeError
 from cooee.core.model import Worktree
 from cooee.core.text import count, one_line, well_formed
+from cooee.daemon.sessions import preconditions
 from cooee.daemon.state.live import LiveSession
 from cooee.daemon.worktrees import changes, comparing, measuring, submodules
 from cooee.daemon.worktrees.changes import Change
@@ -47,6 +48,7 @@ def base_name(tree: Worktree) -> str:
 
 
 def worktree_of(live: LiveSession) -> Worktree:
+    preconditions.begun(live)
     name = live.session.name
     if not (tree := live.session.worktree):
         raise CooeeError(f"{name!r} has no worktree, so its change is in your checkout already")

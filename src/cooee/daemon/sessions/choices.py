@@ -81,6 +81,7 @@ async def offer(
     newest_first = [live.session for live in reversed(sessions.by_id.values())]
     trees = [(it.name, it.worktree) for it in newest_first if it.worktree]
     taken = {"", *(tree.branch for _, tree in trees if tree.shared == key)}
+    queued = [it.name for it in newest_first if it.is_queued and _key(it.cwd) == key]
     tuning = last.tuning if last else {}
     return {
         "launchers": [
@@ -92,7 +93,7 @@ async def offer(
         # A session as the base is for one start, and a branch may have gone.
         "base": last.base if last and last.base in branches and last.base not in taken else "",
         "branches": [each for each in branches if each not in taken][:_BRANCHES],
-        "sessions": [name for name, tree in trees if tree.shared == key][:_BRANCHES],
+        "sessions": [*queued, *(name for name, tree in trees if tree.shared == key)][:_BRANCHES],
     }
 
 

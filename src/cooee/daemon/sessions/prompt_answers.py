@@ -31,7 +31,7 @@ async def wait(store: Store, live: LiveSession, prompt: str | None, timeout: flo
 
     if not await live.watch.until(is_over, timeout):
         it = live.session
-        told = f"timed out: {it.name!r} is {it.state}; `cooee wait {it.id}` waits on"
+        told = f"timed out: {waiting.standing(live)}; `cooee wait {it.id}` waits on"
         raise CooeeError(told, TIMED_OUT)
     if isinstance(end := ends[0], CooeeError):
         raise end

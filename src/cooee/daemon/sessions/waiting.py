@@ -69,4 +69,9 @@ def _has_jobs(live: LiveSession) -> bool:
 
 
 def _timed_out(live: LiveSession) -> CooeeError:
-    return CooeeError(f"timed out: {live.session.name!r} is {live.session.state}", TIMED_OUT)
+    return CooeeError(f"timed out: {standing(live)}", TIMED_OUT)
+
+
+def standing(live: LiveSession) -> str:
+    it = live.session
+    return f"{it.name!r} is {f'queued: {it.note}' if it.is_queued else it.state}"

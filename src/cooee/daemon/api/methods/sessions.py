@@ -60,9 +60,9 @@ async def list_sessions(call: Call, params: List) -> list[records.Session]:
 
 
 def _rank(it: records.Session) -> tuple[float, float]:
-    """The longest wait first; otherwise the latest news first. The queue follows those at work."""
+    """The longest wait first; otherwise the latest news first. The queue is in its order."""
     if it["waits"]:
-        return _ORDER.index("working") + 0.5, it["waits"]["order"]
+        return _ORDER.index("unknown") + 0.5, it["waits"]["order"]
     return _ORDER.index(it["state"]), it["changed_at"] * (1 if it["state"] == "waiting" else -1)
 
 
