@@ -161,7 +161,7 @@ def test_edits_are_covered_only_in_the_sessions_own_worktree(disk):
     assert may_edit("app.py", "in/new/x.py", ".gitignore")
     refused = """.git .Git/x hooks web/.git/config web/.claude/settings.json config/settings.json
     .codex/config.toml .pi/extensions/x.ts .mcp.json .cooee.toml out/x ../shop/x web/../x vendor/x
-    linked /etc/x ~/x file:///etc/x web""".split()
+    .github/hooks/x.json linked /etc/x ~/x file:///etc/x web""".split()
     assert [it for it in (*refused, " /etc/x", "a\xa0b") if may_edit("app.py", it)] == []
     assert not may_edit() and not may_edit("app.py", tree="shop")
     assert not covers(disk / "tree", [{"command": None}], running("ls", disk / "tree"))

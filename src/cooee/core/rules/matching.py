@@ -17,7 +17,7 @@ from cooee.core.rules.rule import Rule
 PROTECTED = frozenset(
     """.git .gitmodules .githooks .husky .envrc .vscode .cooee .cooee.toml .claude .claude.json
     .mcp.json .codex .pi .agents .gemini .copilot .cursor .opencode opencode.json
-    opencode.jsonc""".split()
+    opencode.jsonc .github""".split()
 )
 _WITHIN_A_WORD = re.compile(r"[=:,@\s]")  # as in `--out=/x`, `a:/x` and `@/x`
 _SHORT_FLAGS = re.compile(r"-\w{1,500}")  # a value may begin after any, as in `-xC/x`
