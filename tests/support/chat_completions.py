@@ -1,8 +1,11 @@
-"""OpenAI's chat completions API, which pi speaks."""
+"""OpenAI's chat completions API, which pi and Copilot speak."""
 
 import json
+import re
 
 from tests.support.responses import image_block
+
+_TIME = re.compile(r"\A<current_datetime>.*</current_datetime>\n\n")  # Copilot's, on each prompt
 
 
 def _text(content):
@@ -16,7 +19,7 @@ def _text(content):
 def as_messages(request):
     messages = []
     for message in request["messages"]:
-        content = _text(message.get("content"))
+        content = _TIME.sub("", _text(message.get("content")))
         parts = message["content"] if isinstance(message.get("content"), list) else []
         if images := [image_block(it["image_url"]["url"]) for it in parts if "image_url" in it]:
             content = [{"type": "text", "text": content}, *images]

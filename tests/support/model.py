@@ -56,6 +56,7 @@ class Model:
         self.requests = []
         self.refusal = None  # a function of `refusals.py`, which is tried before any script
         self.headers = {}  # of each reply, such as a plan's use
+        self.retry_headers = {}  # of each refusal, for an agent that takes its back-off from them
         self._scripts = {}
         self._ids = itertools.count(1)
         self._arrived = threading.Condition()
@@ -140,7 +141,8 @@ class _Handler(BaseHTTPRequestHandler):
             return self._json(200, generate_content.SIDE_REPLY)
         dialect, model = _DIALECTS.get(re.split("[/:]", self.path)[-1]), self.server.model
         if refusal := model.refusal and model.refusal(dialect):
-            return self._json(*refusal)
+            status, body, *headers = refusal
+            return self._json(status, body, model.retry_headers | dict(*headers))
         reply = self.server.model._reply_to(dialect.as_messages(request) if dialect else request)
         if reply.status != 200:
             error = {"type": "invalid_request_error", "message": reply.text}
