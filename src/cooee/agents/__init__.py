@@ -2,14 +2,22 @@
 
 import os
 
-from cooee.agents import claude, codex, demo, opencode, pi
+from cooee.agents import claude, codex, copilot, demo, opencode, pi
 from cooee.agents.description import Description
 from cooee.core.errors import CooeeError
 
 PLAIN = Description("plain", "plain:Plain")
 AGENTS = {
     each.name: each
-    for each in (claude.AGENT, codex.AGENT, pi.AGENT, opencode.AGENT, demo.AGENT, PLAIN)
+    for each in (
+        claude.AGENT,
+        codex.AGENT,
+        pi.AGENT,
+        opencode.AGENT,
+        copilot.AGENT,
+        demo.AGENT,
+        PLAIN,
+    )
 }
 # Those that people install, and start by name.
 REAL = {name: each for name, each in AGENTS.items() if each.programs}

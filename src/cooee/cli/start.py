@@ -206,7 +206,7 @@ def _remote_folder(folder: str) -> str:
 
 
 def attach(parser: Parser) -> Action:
-    parser.epilog = "Ctrl-\\ detaches; ← on an agent's empty prompt goes to the agent view."
+    parser.epilog = "Ctrl-\\ detaches. In most agents, ← on the empty prompt opens the view."
     parser.session()
     parser.add_argument(
         "--read-only", action="store_true", help="watch, without typing or resizing"
