@@ -163,7 +163,7 @@ async def serve(paths: Paths, store: Store, is_new: bool) -> None:
     await services.web.close()
     await tasks.close()
     services.searcher.close()
-    services.reviews.highlighter.stop()
+    await services.reviews.highlighter.close()
     upkeep.let_sleep()
 
 

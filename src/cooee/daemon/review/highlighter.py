@@ -20,6 +20,7 @@ _MODULE = "cooee.daemon.review.worker"
 class Highlighter:
     def __init__(self) -> None:
         self._process: Process | None = None
+        self._killed: Process | None = None
         self._turn = asyncio.Lock()
         self._timer: asyncio.TimerHandle | None = None
 
@@ -34,10 +35,10 @@ class Highlighter:
                         reply = await self._ask(task)
             finally:
                 if not reply.endswith(b"\n"):  # or the next would get this one's reply
-                    self.stop()
+                    self._stop()
             if not self._process:
                 raise CooeeError(f"cannot read the patch of {task.name}; try again")
-            self._timer = asyncio.get_running_loop().call_later(_LINGER, self.stop)
+            self._timer = asyncio.get_running_loop().call_later(_LINGER, self._stop)
         page: PatchLines = json.decode(reply)
         return page
 
@@ -50,8 +51,14 @@ class Highlighter:
         self._process.stdin.write(json.encode(task) + b"\n")
         return await self._process.stdout.readline()
 
-    def stop(self) -> None:
+    async def close(self) -> None:
+        """Pipes that outlast the loop would log a traceback."""
+        self._stop()
+        if self._killed:
+            await self._killed.communicate()
+
+    def _stop(self) -> None:
         if process := self._process:
-            self._process = None
+            self._process, self._killed = None, process
             with contextlib.suppress(ProcessLookupError):
                 process.kill()

@@ -1,12 +1,17 @@
+"""A process of the daemon's own ends quietly with it."""
+
 import asyncio
 import gc
 import os
 import sys
 import threading
 
+import psutil
 import pytest
 
 from cooee.daemon.hosts.link import Link
+from cooee.daemon.review.highlighter import Highlighter
+from cooee.daemon.review.worker import Task
 from cooee.system import ssh
 
 
@@ -30,3 +35,17 @@ def test_an_ssh_that_outlasts_the_loop_causes_no_traceback(tmp_path, monkeypatch
         waiter.join()
     gc.collect()
     assert raised == []
+
+
+def test_the_highlighter_is_gone_before_the_loop_is(tmp_path):
+    (patch := tmp_path / "patch").write_text("@@ -1 +1 @@\n-a\n+b\n")
+    before = set(psutil.Process().children())
+
+    async def read_and_close():
+        highlighter = Highlighter()
+        assert (await highlighter.read(Task(str(patch), "a.py", 0, False, False)))["lines"]
+        [worker] = set(psutil.Process().children()) - before
+        await highlighter.close()
+        assert not psutil.pid_exists(worker.pid)
+
+    asyncio.run(read_and_close())
