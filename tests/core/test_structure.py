@@ -40,3 +40,15 @@ def test_no_agent_is_named_in_a_front_end_or_the_daemon():
     files = (each for folder in folders for each in (SOURCE / folder).rglob("*.*"))
     texts = (each for each in files if each.suffix not in (".pyc", ".png"))
     assert [str(path) for path in texts if name.search(path.read_text())] == []
+
+
+def test_no_agents_folder_is_imported_by_another_or_by_what_they_share():
+    found = set()
+    for path in (SOURCE / "agents").rglob("*.py"):
+        own = path.relative_to(SOURCE / "agents").parts[0]
+        for node in ast.walk(ast.parse(path.read_text())):
+            if isinstance(node, ast.Import | ast.ImportFrom):
+                names = (f"{getattr(node, 'module', '')}.{it.name}" for it in node.names)
+                reached = re.findall(r"cooee\.agents\.(\w+)", " ".join(names))
+                found |= {own for it in reached if it != own and (SOURCE / "agents" / it).is_dir()}
+    assert found == {"__init__.py"}  # the registry
