@@ -8,6 +8,7 @@ from cooee.agents import REAL
 from tests.real.agent import AGENTS, named
 from tests.real.claude import Claude
 from tests.real.codex import Codex
+from tests.real.gemini import Gemini
 from tests.real.pi import Pi
 from tests.support.model import Model
 
@@ -41,6 +42,11 @@ def claude(model, cooee):
 @pytest.fixture
 def codex(model, cooee):
     return Codex(cooee, model)
+
+
+@pytest.fixture
+def gemini(model, cooee):
+    return Gemini(cooee, model)
 
 
 @pytest.fixture

@@ -10,7 +10,7 @@ import pytest
 
 from cooee import agents
 from cooee.agents.claude import mod
-from tests.real.conftest import claude, codex, model, pi  # noqa: F401
+from tests.real.conftest import claude, codex, gemini, model, pi  # noqa: F401
 from tests.record import tap
 from tests.replay import recording
 from tests.replay.player import Replay
@@ -67,7 +67,7 @@ def _normalised(agent, cooee):
         (re.sub(r"[\W_]", "[-_]", folder), "-scratch"),  # as agents name a project's folder
         (re.escape(str(cooee.folder.parent)), recording.ROOT),
         (re.escape(str(CHECKOUT)), "/checkout"),
-        (rf"(?<!{recording.ROOT})/tmp/", f"{recording.ROOT}/tmp/"),
+        (rf"(?<!{recording.ROOT})(?<!\.gemini)/tmp/", f"{recording.ROOT}/tmp/"),
         (r"127\.0\.0\.1:\d+", "127.0.0.1:1"),
         (r'"serverName": "[^"]*"', '"serverName": "machine"'),  # Codex gives the host's name
     ]:

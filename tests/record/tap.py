@@ -21,7 +21,9 @@ from cooee.system import job_files
 from tests.replay import recording
 
 VARIABLE = "COOEE_TEST_TAP"  # the file to write
-_AGENT_SETTINGS = (".claude/settings.json",)  # those that an adapter reads, under HOME
+# Those that an adapter reads, under HOME
+_AGENT_SETTINGS = ".claude/settings.json", ".gemini/extensions/cooee/gemini-extension.json"
+_TRANSCRIPTS = ".gemini/tmp/*/chats/*.jsonl"  # and those that one follows
 
 
 class Tap:
@@ -73,6 +75,8 @@ class Tap:
     def apply(self, live, batch, rebooted=False):
         """One at a time and on the daemon's clock, as a replay gives them."""
         for signal in batch:
+            for path in Path.home().glob(_TRANSCRIPTS):
+                self.file(live, path, path)
             step, now = recording.write_signal(signal), time.time()
             if isinstance(signal, Result):
                 if not (order := live.session.orders.get(signal.op)) or order.pressed:

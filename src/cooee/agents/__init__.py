@@ -2,7 +2,7 @@
 
 import os
 
-from cooee.agents import claude, codex, copilot, demo, opencode, pi
+from cooee.agents import claude, codex, copilot, demo, gemini, opencode, pi
 from cooee.agents.description import Description
 from cooee.core.errors import CooeeError
 
@@ -15,6 +15,7 @@ AGENTS = {
         pi.AGENT,
         opencode.AGENT,
         copilot.AGENT,
+        gemini.AGENT,
         demo.AGENT,
         PLAIN,
     )
