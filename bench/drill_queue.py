@@ -19,7 +19,7 @@ from cooee import CooeeError
 from cooee.core import errors
 from cooee.system import processes
 
-PLACES, SETTLE = 2, 120
+PLACES, SETTLE = 2, 60
 # The programs' own log is what the drill trusts.
 TASK = """echo begin {name} >> {log}; {needs} || echo lacks {name} >> {log}
 echo $SECRET > {name}; sleep 0.1; echo end {name} >> {log}"""
@@ -31,6 +31,7 @@ class Drill:
         self.top, self.log = Path(made.folder, "shop"), Path(made.folder, "log")
         self.tasks, self.after, self.done = {}, {}, Counter()
         self.top.mkdir()
+        self.log.touch()
         self.git("init", "-b", "main")
         self.git("config", "user.name", "Drill")
         self.git("config", "user.email", "drill@example.com")
@@ -89,7 +90,7 @@ class Drill:
         dice = random.Random(self.seed)
         while self.running.is_set():
             daemon = processes.identify(self.call("daemon/status")["pid"])
-            time.sleep(dice.uniform(0, 1))
+            time.sleep(dice.uniform(0, 1.5))
             processes.send(daemon, signal.SIGKILL)
             self.done["kills of the queue"] += 1
 
@@ -99,8 +100,12 @@ class Drill:
             beside = [pool.submit(self.kill), pool.submit(self.reorder)]
             try:
                 trees = self.hand_over(starts)
-                for name in self.tasks:
-                    yield from self.wait(name)
+                for number, name in enumerate(self.tasks):
+                    if number and number % 20 == 0:
+                        print(f"{number} starts have ended", file=sys.stderr, flush=True)
+                    if fault := self.wait(name):
+                        yield fault
+                        return
             finally:
                 self.running.clear()
                 for each in beside:
@@ -108,16 +113,19 @@ class Drill:
         yield from self.audit(trees)
 
     def wait(self, name):
-        """In short calls, since each new daemon would count a timeout afresh."""
-        deadline = time.monotonic() + SETTLE * (1 + len(self.tasks) / 50)
+        """A fault, if no program has begun or ended for too long."""
+        size, deadline = -1, time.monotonic() + SETTLE
         while time.monotonic() < deadline:
+            if size != (size := self.log.stat().st_size):
+                deadline = time.monotonic() + SETTLE
             it = self.call("session/get", session=name)
             if it["state"] == "done":
-                return
+                return None
             if it["state"] == "failed" or (it["waits"] and it["waits"]["blocked"]):
                 break
             time.sleep(0.1)
-        yield f"{name} is {it['state']}: {it['note']}"
+        before = self.after[name] and self.call("session/get", session=self.after[name])
+        return f"the queue has stopped at {it}, which follows {before or 'none'}"
 
     def audit(self, trees):
         lines, working, ended = self.log.read_text().splitlines(), set(), {""}

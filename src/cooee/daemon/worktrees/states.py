@@ -41,6 +41,9 @@ class States:
         self._paths, self._tasks, self._sessions = paths, tasks, sessions
         self._followed: dict[str, _Followed] = {}
         self._turns = asyncio.Semaphore(2)
+        # A new daemon measures every tree again. Those take one turn at most, or a session that has
+        # just finished would wait for them all, with its check, its alert and what follows it.
+        self._repeats = asyncio.Semaphore(1)
         # Before it is stored. It also gets the session's `changed_at` as the measure began.
         self.on_measured: _Reaction | None = None
 
@@ -92,7 +95,8 @@ class States:
     async def _follow(self, live: LiveSession, it: _Followed) -> None:
         try:
             while it.is_due and (tree := live.session.worktree) and not live.removed:
-                async with self._turns:
+                is_repeat = it.measured_at == -math.inf and _rests_as_measured(live)
+                async with self._repeats if is_repeat else contextlib.nullcontext(), self._turns:
                     done, it.done, it.is_due = it.done, asyncio.Event(), False
                     it.hurry.clear()
                     began = time.monotonic()
@@ -158,6 +162,12 @@ class States:
                 named = list(map(well_formed, heapq.nsmallest(measuring.NAMED_FILES, both)))
                 found.append(Overlap(other.id, other.session.name, named, len(both) - len(named)))
         return found
+
+
+def _rests_as_measured(live: LiveSession) -> bool:
+    it, state = live.session, live.session.tree_state
+    is_at_rest = it.state not in ("working", "waiting", "unknown")
+    return bool(is_at_rest and state and state.as_of == it.changed_at)
 
 
 def _are_in_line(one: Worktree, other: Worktree) -> bool:
