@@ -18,57 +18,80 @@ if TYPE_CHECKING:
 
 # Each command's module and summary. Only the one that is run gets imported. Its function has the
 # command's name, unless another follows a colon.
-COMMANDS = {
-    **{
-        name: ("start:agent", f"Start {it.title} here, attached, with its own arguments untouched")
-        for name, it in agents.REAL.items()
+_BY_TASK = {
+    "Start": {
+        **{
+            name: ("start:agent", f"Start {it.title} here, attached, with its own arguments")
+            for name, it in agents.REAL.items()
+        },
+        "run": ("start", "Start any program in the background, and print the session's id"),
+        "adopt": ("adopt", "Continue a conversation that was started outside cooee"),
+        "resume": ("sessions", "Start a session that has no process again, as it was"),
+        "demo": ("demo", "Try cooee on three scripted agents, with no account"),
     },
-    "run": ("start", "Start any program in the background, and print the session's id"),
-    "adopt": ("adopt", "Continue a conversation that was started outside cooee"),
-    "attach": ("start", "Use a session's terminal as if it ran here"),
-    "ls": ("ls", "List sessions, those that wait first"),
-    "status": ("ls", "Print one line of counts for a prompt or status bar; starts nothing"),
-    "peek": ("sessions", "Print a session's screen, also after it has ended"),
-    "log": ("sessions", "Print a session's turns"),
-    "search": ("search", "Find words in every prompt and answer"),
-    "send": ("sessions", "Send a prompt"),
-    "queue": ("queue", "List the starts that wait, or a session's prompts, and change them"),
-    "wait": ("waiting", "Wait until a turn is over, or a session is in some state"),
-    "diff": ("review", "Show a session's change: its commits, its files and the patch"),
-    "comment": ("review", "Keep notes on a session's change, and send them as one prompt"),
-    "path": ("review", "Print a session's folder"),
-    "interrupt": ("sessions", "End the running turn"),
-    "retry": ("sessions", "Continue failed turns now"),
-    "stop": ("sessions", "End a session's process"),
-    "resume": ("sessions", "Start a session that has no process again, as it was"),
-    "rm": ("removing", "Stop a session and forget it"),
-    "merge": ("merging", "Merge a session's worktree into the branch that it came from"),
-    "compare": ("groups", "Show the sessions that were given one task, side by side"),
-    "keep": ("groups", "Keep one session of a group, and discard the others"),
-    "worktrees": ("removing", "List and prune trees and branches that outlived their sessions"),
-    "rename": ("sessions", "Give a session another name"),
-    "pin": ("sessions", "Keep a session at the top of the agent view"),
-    "unpin": ("sessions", "Stop keeping it there"),
-    "usage": ("usage", "Sum tokens and cost by day, agent and repository, and show plan limits"),
-    "asks": ("asks", "List what needs you, or show one ask in full"),
-    "answer": ("asks", "Answer an ask"),
-    "rule": ("rule", "Allow a command for every agent in a repository; list and revoke rules"),
-    "dismiss": ("asks", "Drop a next step or a failure, and send nothing"),
-    "ask": ("asks", "From a script: ask the person, wait, and print the answer"),
-    "job": ("jobs", "List, start, read and stop background jobs"),
-    "web": ("web", "Serve the page for your phone or browser, and pair devices"),
-    "notify": ("notify", "Send a test alert to each target"),
-    "host": ("host", "Bring in other machines' sessions, over ssh"),
-    "events": ("events", "Follow the event stream"),
-    "explain": ("explain", "Show how a shell command or an answer is read"),
-    "demo": ("demo", "Try cooee on three scripted agents, with no account"),
-    "setup": ("setup", "Put cooee into an agent or your shell, or start it at login"),
-    "uninstall": ("uninstall", "Stop everything and remove what cooee has written, but no work"),
-    "doctor": ("doctor", "Check the install, the agents, the daemon and alerts"),
-    "completion": ("completion", "Print a script that has your shell complete cooee's commands"),
-    "daemon": ("daemon", "Show, start, stop or restart the daemon; sessions run on"),
-    "api": ("daemon", "Call any method of the API"),
+    "Look": {
+        "ls": ("ls", "List sessions, those that wait first"),
+        "status": ("ls", "Print a line of counts for a prompt or status bar; starts nothing"),
+        "attach": ("start", "Use a session's terminal as if it ran here"),
+        "peek": ("sessions", "Print a session's screen, also after it has ended"),
+        "log": ("sessions", "Print a session's turns"),
+        "search": ("search", "Find words in every prompt and answer"),
+        "usage": ("usage", "Sum tokens and cost, and show plan limits"),
+    },
+    "Answer": {
+        "asks": ("asks", "List what needs you, or show one ask in full"),
+        "answer": ("asks", "Answer an ask"),
+        "dismiss": ("asks", "Drop a next step or a failure, and send nothing"),
+        "rule": ("rule", "Allow a command for every agent in a repository, or revoke that"),
+        "retry": ("sessions", "Continue failed turns now"),
+    },
+    "Steer": {
+        "send": ("sessions", "Send a prompt"),
+        "queue": ("queue", "List the starts that wait, or a session's prompts, and change them"),
+        "interrupt": ("sessions", "End the running turn"),
+        "stop": ("sessions", "End a session's process"),
+        "job": ("jobs", "List, start, read and stop background jobs"),
+        "rename": ("sessions", "Give a session another name"),
+        "pin": ("sessions", "Keep a session at the top of the agent view"),
+        "unpin": ("sessions", "Stop keeping it there"),
+    },
+    "Review and merge": {
+        "diff": ("review", "Show a session's change: its commits, its files and the patch"),
+        "comment": ("review", "Keep notes on a session's change, and send them as one prompt"),
+        "path": ("review", "Print a session's folder"),
+        "compare": ("groups", "Show the sessions that were given one task, side by side"),
+        "keep": ("groups", "Keep one session of a group, and discard the others"),
+        "merge": ("merging", "Merge a session's worktree into the branch that it came from"),
+        "rm": ("removing", "Stop a session and forget it"),
+        "worktrees": ("removing", "List and prune trees and branches that outlived their sessions"),
+    },
+    "Away from the desk": {
+        "web": ("web", "Serve the page for your phone or browser, and pair devices"),
+        "notify": ("notify", "Send a test alert to each target"),
+        "host": ("host", "Bring in other machines' sessions, over ssh"),
+    },
+    "In scripts": {
+        "wait": ("waiting", "Wait until a turn is over, or a session is in some state"),
+        "ask": ("asks", "From a script: ask the person, wait, and print the answer"),
+        "events": ("events", "Follow the event stream"),
+        "api": ("daemon", "Call any method of the API"),
+    },
+    "Set up": {
+        "setup": ("setup", "Put cooee into an agent or your shell, or start it at login"),
+        "completion": (
+            "completion",
+            "Print a script that has your shell complete cooee's commands",
+        ),
+        "doctor": ("doctor", "Check the install, the agents, the daemon and alerts"),
+        "explain": ("explain", "Show how a shell command or an answer is read"),
+        "daemon": ("daemon", "Show, start, stop or restart the daemon; sessions run on"),
+        "uninstall": (
+            "uninstall",
+            "Stop everything and remove what cooee has written, but no work",
+        ),
+    },
 }
+COMMANDS = {name: it for group in _BY_TASK.values() for name, it in group.items()}
 
 _OTHER_NAMES = {
     "kill": "stop",
@@ -102,12 +125,15 @@ def build(name: str) -> tuple[Parser, Action]:
 
 
 def overview() -> str:
-    rows = "\n".join(f"  {name:<10} {summary}" for name, (_, summary) in COMMANDS.items())
+    rows = "\n\n".join(
+        "\n".join([task, *(f"  {name:<10} {summary}" for name, (_, summary) in group.items())])
+        for task, group in _BY_TASK.items()
+    )
     return (
-        "cooee keeps coding agents running in the background, and calls you when one needs you.\n\n"
+        "cooee keeps coding agents running, and calls you when one needs you.\n\n"
         "usage: cooee [--read-only]   the agent view: all your sessions, and what they need\n"
         f"       cooee COMMAND ...\n\n{rows}\n\n"
-        "S is a session's name, its id or the beginning of that. `cooee COMMAND --help` says more."
+        "S is a session's name, or the start of its id. `cooee COMMAND --help` says more."
     )
 
 
