@@ -1,5 +1,7 @@
 """Crashes, shutdowns and hibernation, with the demo's scripted agent."""
 
+import contextlib
+import json
 import os
 import shutil
 import signal
@@ -8,6 +10,7 @@ import sys
 import psutil
 import pytest
 
+from cooee.daemon.state.store import Store
 from cooee.system import processes
 from tests.support.home import kill, wait_for_exit
 
@@ -212,3 +215,16 @@ def test_racing_wakes_give_one_process_and_each_prompt_once(cooee):
     assert sorted(prompts(cooee, session)) == ["Go", "p0", "p1", "p2", "p3"]
     assert [each.pid for each in processes.marked("COOEE_SESSION", session)] == [record["pid"]]
     assert psutil.Process(record["pid"]).ppid() == record["holder_pid"]
+
+
+def test_an_agent_that_a_killed_daemon_never_launched_can_be_resumed(cooee):
+    demo = sys.executable, "-m", "cooee.agents.demo.program", ""
+    cooee.wait(session := cooee.start(*demo, agent="demo"), "idle")
+    cooee.client.stop(session)
+    cooee("daemon", "stop")
+    with contextlib.closing(Store(cooee.paths.store)) as store:
+        record, memory = store.session(session)
+        record.born, record.resumable, record.conversation = False, False, None
+        store.save_session(record, json.loads(memory))
+    cooee("resume", session)
+    assert cooee.wait(session, "idle")["conversation"]

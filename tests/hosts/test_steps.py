@@ -14,9 +14,12 @@ def test_a_hosts_steps_summary_and_stall_arrive_here(cooee, box, joined):
         heard = map(events.to_json, events.read(server, 0))
         next(heard)  # so it is subscribed
         agent.read("second")
-        stepped = next(each for each in heard if each["event"] == "stepped")
+        stepped = next(  # the event of the first step may still be on its way
+            each
+            for each in heard
+            if each["event"] == "stepped" and cooee.client.sessions()[0]["summary"] == "Read second"
+        )
     assert stepped["session"] == session and "seq" not in stepped
-    assert cooee.client.sessions()[0]["summary"] == "Read second"
     page = cooee.client.call("session/steps", session=session, after=cursor)
     assert [(it["text"], it["state"]) for it in page["steps"]] == [
         ("Read first", "done"),

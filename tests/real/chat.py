@@ -3,6 +3,9 @@ several turns, each in a function that is named for what it shows."""
 
 from operator import itemgetter
 
+from cooee.core.session.endings import CONTINUE
+from tests.support import refusals
+
 
 class Chat:
     def __init__(self, cooee, model, session):
@@ -23,6 +26,20 @@ class Chat:
     def ask(self, prompt, *replies):
         self.send(prompt, *replies)
         return self._cooee.open_asks()[0]
+
+    def meets(self, kind, tries):
+        """The provider refuses so. After so many turns the person is called, and retries."""
+        client, before = self._cooee.client, len(self.turns("prompt"))
+        self._model.refusal = getattr(refusals, kind)
+        self.send(f"Meet the {kind}")
+        [ask] = self._cooee.until(lambda: [it for it in client.asks() if it["kind"] == "failure"])
+        assert self.record()["failure"]["kind"] == kind
+        assert self.turns("outcome")[before:] == ["failed"] * tries
+        self._model.refusal = None
+        assert client.answer(ask["id"], choices=[1])["state"] == "answered"
+        self.done()
+        assert self.turns("prompt", "outcome")[-1] == (CONTINUE, "completed")
+        assert client.asks() == []
 
     def reached_model(self, prompt):
         self._model.wait(lambda: any(prompt in text for text in self._model.texts()))

@@ -8,7 +8,7 @@ import pytest
 from cooee.core.session.endings import CONTINUE
 from tests.real.chat import Chat
 from tests.real.features import shows, shows_absent
-from tests.support import asking, pictures, refusals
+from tests.support import asking, pictures
 from tests.support.home import kill
 from tests.support.model import Reply, say
 
@@ -21,7 +21,7 @@ def agent(each_agent):
 
 
 def test_a_long_task(cooee, agent, model):
-    cooee.configure("auto_background_secs = 1\nretry.back_off_secs = [0.1]")
+    cooee.configure("retry.back_off_secs = [0.1]")
     asking.repository(cooee.project)
     agent.ask_before_everything()
     agent.subscribe()
@@ -30,9 +30,11 @@ def test_a_long_task(cooee, agent, model):
     usage_is_counted(cooee, chat)
     a_rule_answers_and_each_step_shows(cooee, agent, chat)
     (an_image_is_refused if agent.lacks("images") else an_image_arrives)(cooee, chat, model)
-    an_outage_is_retried_and_a_login_calls_the_person(cooee, chat, model)
-    a_slow_command_becomes_a_job(cooee, agent, chat, model)
+    an_outage_is_retried_and_a_login_calls_the_person(chat)
     it_comes_back_with_its_history(cooee, agent, chat, model)
+    a_slow_command_becomes_a_job(cooee, agent, chat)
+    os.kill(chat.record()["pid"], signal.SIGTERM)  # as a shutdown does
+    cooee.until(lambda: chat.record()["hibernated"])
 
 
 def allow(cooee, ask):
@@ -94,21 +96,13 @@ def an_image_is_refused(cooee, chat, model):
 
 
 @shows("failures")
-def an_outage_is_retried_and_a_login_calls_the_person(cooee, chat, model):
-    for kind, tries in (("outage", 2), ("login", 1)):
-        model.refusal, before = getattr(refusals, kind), len(chat.turns("prompt"))
-        chat.send(f"Meet the {kind}")
-        [ask] = cooee.until(lambda: [it for it in cooee.client.asks() if it["kind"] == "failure"])
-        assert chat.record()["failure"]["kind"] == kind
-        assert chat.turns("outcome")[before:] == ["failed"] * tries
-        model.refusal = None
-        assert cooee.client.answer(ask["id"], choices=[1])["state"] == "answered"
-        chat.done()
-        assert chat.turns("prompt", "outcome")[-1] == (CONTINUE, "completed")
+def an_outage_is_retried_and_a_login_calls_the_person(chat):
+    chat.meets("outage", tries=2)
+    chat.meets("login", tries=1)
 
 
 @shows("slow_commands")
-def a_slow_command_becomes_a_job(cooee, agent, chat, model):
+def a_slow_command_becomes_a_job(cooee, agent, chat):
     def job():
         [found] = cooee.until(lambda: cooee.client.call("process/list"))
         return found
@@ -135,13 +129,11 @@ def it_comes_back_with_its_history(cooee, agent, chat, model):
     assert cooee.settled(ask)["state"] == "withdrawn"
     cooee.until(lambda: chat.turns("prompt", "outcome")[-1] == (CONTINUE, "completed"))
     cooee.until(lambda: chat.record()["hibernated"])
-    cooee.configure("")
+    cooee.configure("auto_background_secs = 1")  # only now, since on a busy machine any is slow
     assert chat.turn("wake up")["conversation"] == conversation
-    said = ["edit the notes", "run it slowly", "wake up"]
+    said = ["edit the notes", "touch it again", "wake up"]
     assert [it for it in said if any(it in text for text in model.texts())] == said
     assert not (cooee.project / "unwanted").exists()
-    os.kill(chat.record()["pid"], signal.SIGTERM)  # as a shutdown does
-    cooee.until(lambda: chat.record()["hibernated"])
 
 
 def test_one_inbox_answers_every_agent_across_a_daemon_kill(cooee, all_agents, model):

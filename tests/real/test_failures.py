@@ -38,16 +38,7 @@ def test_a_limit_is_waited_out_and_other_failures_call_the_person(agent, cooee, 
     assert len(model.requests) == 1
     assert any("Do the task" in text for text in model.texts())
 
-    for kind, tries in (("outage", 2), ("rate_limit", 2), ("login", 1)):
-        model.refusal, before = getattr(refusals, kind), len(chat.turns("prompt"))
-        chat.send(f"Meet the {kind}")
-        [ask] = cooee.until(lambda: [it for it in cooee.client.asks() if it["kind"] == "failure"])
-        assert chat.record()["failure"]["kind"] == kind
-        assert chat.turns("outcome")[before:] == ["failed"] * tries
-        model.refusal = None
-        assert cooee.client.answer(ask["id"], choices=[1])["state"] == "answered"
-        chat.done()
-        assert cooee.client.asks() == []
+    chat.meets("rate_limit", tries=2)  # the contract has an outage and a login
 
     model.refusal = refusals.full_context
     chat.send("Say too much")

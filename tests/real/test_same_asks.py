@@ -1,9 +1,12 @@
 """Three real agents, each in its own worktree, ask to run the same command."""
 
+import os
+import signal
 from pathlib import Path
 
 from tests.real.chat import Chat
 from tests.real.test_contract import REPOSITORY
+from tests.support.home import kill
 from tests.support.model import say
 from tests.support.phone import Phone, request
 
@@ -39,8 +42,10 @@ def test_one_key_or_one_button_answers_all_three(cooee, claude, codex, pi, model
     cooee.configure("notify.desk_secs = 3600")
     (phone := Phone(cooee)).call("device/subscribe", subscription=inbox.subscription)
     asks = all_ask("second")
+    # An alert goes at most once, so this daemon must not begin to send it just before its death.
+    os.kill(daemon := cooee.daemon_pid(), signal.SIGSTOP)
     cooee.configure("notify.desk_secs = 0")
-    cooee.kill_daemon()
+    kill(daemon)
     cooee.client.asks()
     alert = next(it for it in iter(inbox.take, None) if "permission" in it["title"])
     assert all(ask["question"] in alert["body"] for ask in asks)

@@ -38,6 +38,14 @@ def test_the_hook_of_a_parallel_call_is_held_until_the_dialog_before_it_has_gone
     assert [ask["state"] for ask in played.asks] == ["answered", "open"]
 
 
+def test_a_dialog_that_has_had_no_key_is_not_taken_for_answered_while_it_is_being_drawn(replay):
+    played = with_a_key_ordered(replay("gemini/parallel"))
+    played.carry_out("key", "screen")
+    for _ in range(5):
+        look(played, "screen", after=0.2)
+    assert [ask["state"] for ask in played.asks] == ["delivering"]
+
+
 def test_dialogs_that_no_daemon_has_put_in_order_are_left_to_the_terminal(replay):
     played = replay("gemini/parallel")
     posts = [played.drop('"route": "/dialog"') for _ in "ab"]

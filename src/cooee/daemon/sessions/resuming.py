@@ -101,7 +101,8 @@ class Waker:
             raise CooeeError(f"its folder {session.cwd} is gone; {advice}")
         launching.check_runnable(recipe.wrapper or recipe.command, session.cwd, recipe.env)
         preconditions.room(self._sessions)
-        if not session.resumable and live.adapter.resumed(recipe.command, None):
+        # One that a killed daemon never launched has had no conversation, and so can begin.
+        if session.born and not session.resumable and live.adapter.resumed(recipe.command, None):
             raise CooeeError("its conversation is not known; find it with `cooee adopt`")
         if session.resumable:
             saved = session.conversation
