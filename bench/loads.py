@@ -82,6 +82,12 @@ def _history(rig):
     return session
 
 
+def _index(rig):
+    """As after an upgrade. It goes on in the background, and would add to every other load."""
+    while rig.client.call("session/search", words="nowhere")["indexing"]:
+        pass
+
+
 def _exchange(path, data, until):
     """All that the daemon says, until it has said `until` or hung up."""
     with connection.dial(path) as server:
@@ -217,6 +223,7 @@ def loads(rig):
     yield from _log_peaks(rig, talked)
     with contextlib.ExitStack() as stack:
         row = Bystanders(rig, stack).row
+        indexed = row("Once: 1,000 such turns are indexed", just(partial(_index, rig)), 1)
         yield row(
             "Another session's slowest ask: with no load", just(lambda: time.sleep(0.3)), aim=None
         )
@@ -238,6 +245,7 @@ def loads(rig):
         )
         yield row("`rm` of 200 processes and 10,000 files", partial(_removal, rig))
         yield row("`rm` of the session of 1,000 turns", just(partial(rig.client.remove, talked)), 1)
+        yield indexed
         yield row("At the limit: 100 prompts of 1 MiB", partial(_queue, rig, MIB), 1)
         yield row("At the limit: an image of 32 MiB", partial(_upload, rig), 3)
         yield row(

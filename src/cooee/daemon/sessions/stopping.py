@@ -1,5 +1,6 @@
 """Stopping a session, and removing it."""
 
+import asyncio
 import logging
 from collections.abc import Awaitable, Callable
 from typing import TypeVar
@@ -18,6 +19,7 @@ from cooee.system import processes
 
 T = TypeVar("T")
 log = logging.getLogger(__name__)
+_EXIT_TIME = 0.0002  # of one process
 
 
 async def stop(sessions: Sessions, live: LiveSession, to_remove: bool = False) -> bool:
@@ -38,6 +40,9 @@ async def stop(sessions: Sessions, live: LiveSession, to_remove: bool = False) -
             await processes.end(filter(None, [live.session.process]))
             await sessions.end_holder(live)  # which does not respond
             is_stored = await live.watch.until(lambda: live.session.ended, processes.STOP_GRACE)
+        # Most are on their way out. A thread that looked at each meanwhile would lose its core to
+        # them while it holds the interpreter, and the loop would wait for that.
+        await asyncio.sleep(min(len(started) * _EXIT_TIME, 0.5))
         ours = membership.ours()
         await processes.end(each for each in started if each.pid not in ours)
         await processes.end_all(lambda: membership.leftovers(live))
