@@ -15,7 +15,7 @@ def offered(cooee, *words):
 
 
 def test_commands_verbs_flags_and_choices_with_no_daemon(cooee):
-    assert offered(cooee, "re") == ["retry", "resume", "rename"]
+    assert offered(cooee, "re") == ["resume", "retry", "rename"]
     assert offered(cooee, "web", "p") == ["pair"]
     assert offered(cooee, "web", "pair", "--v") == ["--view-only"]
     assert offered(cooee, "setup", "s") == ["shell", "service"]
