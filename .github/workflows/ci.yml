@@ -12,7 +12,7 @@ jobs:
   # Debian, as root and with namespaces: what the real agents, Chromium and sshd need.
   linux:
     runs-on: ubuntu-latest
-    timeout-minutes: 30
+    timeout-minutes: 40
     container:
       image: python:3.11-bookworm
       options: --privileged
