@@ -14,7 +14,11 @@ class Chat:
     def send(self, prompt, *replies):
         """The model gives these replies to it."""
         self._model.on(prompt, *replies)
-        assert self._cooee.client.send(self.id, prompt)["status"] == "submitted"
+        sent = self._cooee.client.send(self.id, prompt)
+        if sent["note"] == "the agent has not confirmed it yet":  # nothing holds it up but the CPU
+            self._cooee.until(lambda: prompt in self.turns("prompt"))
+        else:
+            assert sent["status"] == "submitted", sent
 
     def done(self):
         return self._cooee.wait(self.id, "done")

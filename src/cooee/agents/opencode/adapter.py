@@ -112,13 +112,17 @@ class OpenCode(Adapter[Memory]):
                     ledger.end_turn("unknown")
                 memory.started, memory.run = True, turns.Run()
                 ledger.open_conversation(message.id or None)
-                ledger.report("idle")
+                if memory.has_model or ledger.facts.activity != "unknown":
+                    ledger.report("idle")
             case "heard":
                 memory.heard = True
                 self._on_channel()
             case "model":
                 memory.has_model = bool(message.text)
                 usage.report_model(ledger, message.text)
+                # The model may be known only after its screen is ready, and no prompt goes before.
+                if memory.has_model and memory.started and ledger.facts.activity == "unknown":
+                    ledger.report("idle")
             case "no_draft":
                 super().sleep()
             case "draft" if sent:

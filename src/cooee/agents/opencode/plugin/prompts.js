@@ -3,7 +3,11 @@ import { pathToFileURL } from "node:url";
 import { config, tell } from "./mailbox.js";
 import { modelInfo } from "./turns.js";
 
+// A draft that has left the home screen may be on its way as a prompt, which ours must not pass.
+const DRAFT_MS = 10_000;
+
 export class Prompts {
+  #draftAt = 0;
   #newId = config.new_id ?? undefined;
 
   constructor(context, turns) {
@@ -14,8 +18,10 @@ export class Prompts {
   async submit({ id, text, images, command }) {
     const { session } = this.client;
     // Leaving the home screen would hide its draft.
-    if (!this.turns.conversation && this.renderer.currentFocusedEditor?.plainText)
-      return tell("draft", { id });
+    const { conversation } = this.turns;
+    if (!conversation && this.renderer.currentFocusedEditor?.plainText) this.#draftAt = Date.now();
+    const hasBegun = conversation && this.data.session.message.list(conversation).length;
+    if (Date.now() - this.#draftAt < DRAFT_MS && !hasBegun) return tell("draft", { id });
     const inputs = modelInfo(this.data, this.#model)?.capabilities?.input;
     if (images.length && inputs && !inputs.includes("image"))
       throw new Error(`${this.#model.id} takes no images; choose another model`);
