@@ -65,13 +65,7 @@ class Drill:
         return [holder.num_fds() for holder in holders]
 
     def call(self, method, **params):
-        params.setdefault("request_id", os.urandom(8).hex())  # the same for each of the tries
-        while True:
-            try:
-                return self.rig.client.call(method, **params)
-            except CooeeError as error:
-                if error.code != errors.UNAVAILABLE:
-                    raise
+        return self.rig.call_through_kills(method, **params)
 
     def answer(self, who):
         dice = random.Random(f"{self.seed} {who}")

@@ -3,7 +3,6 @@
 python -m bench.drill_queue [STARTS [SEED]]
 """
 
-import os
 import random
 import signal
 import subprocess
@@ -16,7 +15,6 @@ from pathlib import Path
 
 from bench.rig import rig
 from cooee import CooeeError
-from cooee.core import errors
 from cooee.system import processes
 
 PLACES, SETTLE = 2, 60
@@ -44,13 +42,7 @@ class Drill:
         return subprocess.run(["git", *arguments], cwd=self.top, **options).stdout
 
     def call(self, method, **params):
-        params["request_id"] = os.urandom(8).hex()  # the same for each of the tries
-        while True:
-            try:
-                return self.rig.client.call(method, **params)
-            except CooeeError as error:
-                if error.code != errors.UNAVAILABLE:
-                    raise
+        return self.rig.call_through_kills(method, **params)
 
     def hand_over(self, starts):
         """A third follow an earlier one, and build on its work if it has a worktree."""

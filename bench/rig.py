@@ -14,8 +14,9 @@ from pathlib import Path
 
 import psutil
 
-from cooee import Client
+from cooee import Client, CooeeError
 from cooee.client.connection import stop_daemon
+from cooee.core import errors
 from cooee.system import terminal
 from cooee.system.paths import Paths
 
@@ -41,6 +42,15 @@ class Rig:
         return self.client.start(
             ["sh", "-c", script], **{"cwd": self.folder, "env": self.env, **options}
         )
+
+    def call_through_kills(self, method, **params):
+        params.setdefault("request_id", os.urandom(8).hex())  # the same for each of the tries
+        while True:
+            try:
+                return self.client.call(method, **params)
+            except CooeeError as error:
+                if error.code != errors.UNAVAILABLE:
+                    raise
 
     def command(self, host, script):
         """What runs `script` attached, under "cooee", "tmux" or "bare"."""

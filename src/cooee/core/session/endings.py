@@ -98,7 +98,7 @@ def _hold_pending(ledger: Ledger, certain: bool) -> None:
 
 
 def _continue_first(ledger: Ledger) -> None:
-    if not any(each.id.startswith(CONTINUE_ID) for each in ledger.prompts):
+    if not ledger.is_continuing:
         prompt = Prompt(id=CONTINUE_ID + secrets.token_hex(8), text=CONTINUE, origin="agent")
         ledger.put_first(prompt)
 
