@@ -42,6 +42,7 @@ class Rig:
         patch.setattr(main.Program, "_signal", lambda _, number: self.signalled.append(number))
         patch.setattr(main.Program, "_wake", lambda _: None)
         patch.setattr(journal, "wake_daemon", lambda *_: False)
+        patch.setattr(main, "wake_daemon_at_exit", lambda *_: None)
         self._now = time.monotonic()
         patch.setattr(loop, "time", SimpleNamespace(monotonic=lambda: self._now))
         patch.setattr(faults, "_logged", set())
