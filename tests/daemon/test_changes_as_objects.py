@@ -6,7 +6,8 @@ import pytest
 
 from cooee.core.errors import CooeeError
 from cooee.core.model import Worktree
-from cooee.daemon.worktrees import changes, snapshots
+from cooee.daemon.worktrees import changes, comparing, snapshots
+from cooee.system.git import Git as SystemGit
 from tests.support.repositories import Git
 
 pytestmark = pytest.mark.slow
@@ -84,3 +85,50 @@ def test_with_no_worktree_it_is_what_changed_since_the_start(git, tmp_path, monk
         assert await listed(change) == {"b": "M", "new": "A"} and change.left_out == ["large"]
 
     asyncio.run(look())
+
+
+def test_files_as_new_as_the_index_are_read_once_and_no_change_is_missed(git, tmp_path):
+    """Only an old index is refreshed, so all is dated back to one second."""
+    own, scratch, read = git.folder / ".git", tmp_path / "scratch", tmp_path / "read"
+    git("config", "core.trustctime", "false")
+    git("config", "filter.noting.clean", f"echo %f >> {read}; cat")
+    (own / "info/attributes").write_text("* filter=noting\n")
+    ours = changes._git(str(scratch), str(git.folder), str(own), str(own), git.env)
+
+    def date_back(*names, to=10**9):
+        for name in names:
+            os.utime(git.folder / name, (to, to))
+
+    def look():
+        read.write_text("")
+        taking = snapshots.take(ours, str(git.folder), str(own), str(scratch), keep_index=True)
+        tree, _ = asyncio.run(taking)
+        return asyncio.run(ours.paths("diff-tree", "-r", "--name-only", "HEAD", tree))
+
+    date_back(".gitignore", "a", "b", "dir/c")
+    git("update-index", "--refresh")
+    git.write({"a": "eno\n"})  # only its content tells
+    date_back("a", ".git/index")
+    before = stamps(own)
+    assert look() == ["a"] and "b" in read.read_text().split()
+    assert look() == ["a"] and set(read.read_text().split()) == {"a"}
+    git.write({"b": "owt\n"})
+    assert look() == ["a", "b"] and stamps(own) == before
+
+    git.write({"forced.log": "x"})
+    git("add", "--force", "forced.log")  # which only the new index has
+    assert look() == ["a", "b", "forced.log"]
+    date_back(".git/index", to=10**9 + 1)
+    assert look() == ["a", "b", "forced.log"]
+    assert len(list(scratch.glob("*-*"))) == 1
+
+
+def test_a_base_is_its_branch_and_its_upstream_and_never_a_branch_below_its_name(git):
+    ours, first = SystemGit(str(git.folder), git.env), git("rev-parse", "HEAD").strip()
+    git("branch", "gone/below")
+    assert asyncio.run(comparing.homes(ours, "refs/heads/main")) == [first]
+    git("branch", "--set-upstream-to=gone/below")
+    second = git.commit({"a": "1\n"})
+    assert asyncio.run(comparing.homes(ours, "refs/heads/main")) == [second, first]
+    git("branch", "--set-upstream-to=main", "gone/below")
+    assert asyncio.run(comparing.homes(ours, "refs/heads/gone")) == []

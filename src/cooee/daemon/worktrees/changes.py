@@ -86,8 +86,12 @@ async def of_worktree(tree: Worktree, env: dict[str, str], folder: str) -> Chang
         raise CooeeError(f"its worktree {tree.path} is gone")
     git = _git(folder, tree.path, tree.own, tree.shared, env)
     head, head_tree, tip = await resolve(git, "HEAD", "HEAD^{tree}", tree.source or tree.base)
-    base = head and await git("merge-base", head, tip or tree.base, accept=1)
-    files, left_out = await snapshots.take(git, tree.path, tree.own, _scratch(folder))
+    base = head
+    if head and head != tip:
+        base = await git("merge-base", head, tip or tree.base, accept=1)
+    files, left_out = await snapshots.take(
+        git, tree.path, tree.own, _scratch(folder), keep_index=True
+    )
     return Change(
         git=git,
         objects=_objects(folder),

@@ -49,8 +49,12 @@ async def homes(git: Git, source: str | None) -> list[str]:
     lands first."""
     if not source:
         return []
-    upstream = await git("for-each-ref", "--format=%(upstream)", source)
-    tips = await resolve(git, source, *upstream.split("\n")[:1] * bool(upstream))
+    listed = await git("for-each-ref", "--format=%(refname) %(objectname) %(upstream)", source)
+    name, *found = listed.partition("\n")[0].split(" ")
+    if name != source:  # it has gone, and what is listed is in a folder of its name
+        return []
+    tip, upstream = found
+    tips = [tip, *(await resolve(git, upstream) if upstream else [])]
     return list(dict.fromkeys(filter(None, tips)))
 
 

@@ -7,13 +7,11 @@ file that was never committed does not end up in the repository, and `git gc` ca
 import asyncio
 import contextlib
 import os
-import secrets
-import shutil
 import stat
-from collections.abc import AsyncIterator
 
+from cooee.daemon.worktrees import indexes
 from cooee.system.git import Git
-from cooee.system.paths import remove, write_private
+from cooee.system.paths import write_private
 from cooee.system.threads import give_way
 
 # Of files that git does not track yet. A forgotten data set would be copied at every look.
@@ -39,14 +37,12 @@ def with_objects(git: Git, shared: str, objects: str) -> Git:
 
 
 async def take(
-    git: Git, top: str, own: str, scratch: str, new_files: bool = True
+    git: Git, top: str, own: str, scratch: str, new_files: bool = True, keep_index: bool = False
 ) -> tuple[str, list[str]]:
     """The tree's id, and the paths that it leaves out. `own` is git's folder for this checkout.
 
     Not `git add --all`, which runs git in each submodule with settings that an agent can write."""
-    async with _temporary_file(scratch) as index:
-        await asyncio.to_thread(_copy_index, os.path.join(own, "index"), index)
-        git = git.using(GIT_INDEX_FILE=index)
+    async with indexes.temporary_copy(git, own, scratch, keep_index) as git:
         found = await asyncio.gather(
             git.paths("diff-files", "--name-status", "--no-renames", "--ignore-submodules=dirty"),
             git.paths("ls-files", "--others", "--exclude-standard") if new_files else _none(),
@@ -64,16 +60,6 @@ async def take(
         return await git("write-tree", "--missing-ok"), left_out
 
 
-@contextlib.asynccontextmanager
-async def _temporary_file(folder: str) -> AsyncIterator[str]:
-    """Only a name. It is deleted in a thread, since an index is large and the disk is busy."""
-    path = os.path.join(folder, f"index-{secrets.token_hex(6)}")
-    try:
-        yield path
-    finally:
-        await asyncio.to_thread(remove, path)
-
-
 async def _none() -> list[str]:
     return []
 
@@ -82,15 +68,6 @@ def _or_raise(result: list[str] | BaseException) -> list[str]:
     if isinstance(result, BaseException):
         raise result
     return result
-
-
-def _copy_index(index: str, copy: str) -> None:
-    """With its time, by which git knows the files that changed in the second it was written."""
-    with contextlib.suppress(FileNotFoundError), open(index, "rb") as source:
-        with open(copy, "wb") as target:
-            shutil.copyfileobj(source, target, 1 << 20)
-        written = os.fstat(source.fileno()).st_mtime_ns
-        os.utime(copy, ns=(written, written))
 
 
 def _choose(top: str, changed: list[str], new: list[str]) -> tuple[list[str], list[str]]:
