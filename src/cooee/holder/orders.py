@@ -18,7 +18,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from cooee.holder.link import Message
 
-_REMEMBERED = 4096
+_REMEMBERED = 96 << 10  # bytes of ids, which is about 4,000 orders
 _RECHECK = 0.1
 _UNDER_WAY = "under way"  # its result comes later
 
@@ -34,16 +34,15 @@ class Orders:
     ) -> None:
         self._viewers = viewers
         self._loop, self._journal, self._program, self._mailbox = loop, journal, program, mailbox
-        self._done: dict[str, None] = {}
+        self._done = bytearray()  # quoted ids, in a fifth of the memory of a set
         self._waiting: list[tuple[Message, str]] = []  # guards, and what stood in their way
         self._paced: PacedInput | None = None
 
     def run(self, op: str, order: Message) -> None:
-        if op in self._done:  # its result is in the journal
+        if (quoted := b"\n%a\n" % op) in self._done:  # its result is in the journal
             return
-        self._done[op] = None
-        if len(self._done) > _REMEMBERED:
-            del self._done[next(iter(self._done))]
+        self._done += quoted
+        del self._done[:-_REMEMBERED]
         # What stands if the screen cannot be read. An order that needs nothing from it goes ahead.
         had_draft = True
         refused: str | None = "unreadable"
