@@ -1,7 +1,8 @@
 // The holder's mailbox: news goes out in order, and one request always waits for orders.
-import http from "node:http";
 import { setTimeout as pause } from "node:timers/promises";
 
+// An import would load all that it exports, and its WebSocket takes 3 MiB.
+const http = process.getBuiltinModule("node:http");
 const RETRY_MS = 1000;
 
 export class Mailbox {

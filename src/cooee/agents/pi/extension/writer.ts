@@ -18,11 +18,14 @@ const state = processWide("writer", () => {
   const prototype = SessionManager.prototype as unknown as { _persist?(entry: unknown): void };
   const persist = prototype._persist;
   if (persist) {
+    let last = { name: "", file: "" }; // pi writes several entries for each call
     const mayWrite = safely((manager: SessionManager) => {
-      const file = manager.getSessionFile();
-      if (!file) return true;
+      const name = manager.getSessionFile();
+      if (!name) return true;
+      if (name !== last.name) last = { name, file: resolved(name) };
+      const { file } = last;
       // Once it has missed the other's entries, it must never write, even after the other has left.
-      if (isScratch(file) || heldBy(resolved(file)) !== undefined) it.barred.add(manager);
+      if (path.dirname(file) === SCRATCH || heldBy(file) !== undefined) it.barred.add(manager);
       return true;
     });
     prototype._persist = function (this: SessionManager, entry) {
