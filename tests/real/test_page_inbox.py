@@ -49,9 +49,11 @@ def test_a_failed_send_keeps_the_buttons_and_its_retry_is_the_same_request(cooee
     page.route("**/api", lose_the_first)
     button(page, "Ship").click()
     expect(card(page, "Ship it?").get_by_role("alert")).to_contain_text("did not get through")
+    expect(read_out := page.locator("#inbox > .unseen")).to_have_text("A script: Ship it?")
     button(page, "Ship").click()
     expect(card(page, "Ship it?")).to_contain_text("Answered: Ship")
     assert (answer_of(script), ids[0]) == ("Ship", ids[1])
+    expect(read_out).to_be_empty()
 
 
 def test_no_card_slides_under_a_finger(cooee, web):

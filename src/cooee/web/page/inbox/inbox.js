@@ -31,6 +31,7 @@ export class Inbox {
   #count = h("span", "count");
   #heading = h("h2", "heading", "Needs input ", this.#count);
   #news = h("p", { class: "unseen", role: "status" });
+  #announced = ""; // the ask that a screen reader was last told of
 
   constructor() {
     const parts = [this.#heading, this.#deck.element, this.anchor.slack, this.#calm, this.#news];
@@ -39,8 +40,7 @@ export class Inbox {
 
   /** @param {boolean} inSight */
   update(inSight) {
-    const fresh = store.asks.findLast((ask) => !this.#deck.cardOf(ask.id));
-    if (fresh) say(this.#news, `${fresh.session_name ?? "A script"}: ${oneLine(fresh.question)}`);
+    this.#announce();
     this.#deck.update(store.asks);
     if (!inSight) this.#deck.tidy(store.asks);
     say(this.#count, waiting() ? String(waiting()) : "");
@@ -52,6 +52,15 @@ export class Inbox {
       h("h2", "", heading),
       h("p", "", line),
     ]);
+  }
+
+  /** The words go with their ask, or the same question would not be read out when it comes again. */
+  #announce() {
+    const fresh = store.asks.findLast((ask) => !this.#deck.cardOf(ask.id));
+    if (fresh) {
+      this.#announced = fresh.id;
+      say(this.#news, `${fresh.session_name ?? "A script"}: ${oneLine(fresh.question)}`);
+    } else if (!store.asks.some((ask) => ask.id === this.#announced)) say(this.#news, "");
   }
 
   /**
