@@ -114,6 +114,19 @@ def test_attaching_detaching_and_left_to_the_local_view(cooee, joined):
     terminal.shows("unreachable")
 
 
+def test_an_attach_shows_a_sleeping_session_as_waking_and_then_takes_keys(cooee, joined):
+    joined.configure("hibernate_after_secs = 0.2")
+    session = joined.start(*SCRIPTED, "", agent="demo", name="far")
+    joined.until(lambda: (it := joined.client.session(session))["hibernated"] and not it["pid"])
+    terminal = cooee.terminal("attach", "box/far")
+    terminal.shows_once_awake("❯")
+    terminal.type("hello\r")
+    terminal.shows("act on: hello")
+    terminal.type("\x1c")
+    assert terminal.exit_status() == 0
+    assert terminal.modes() == terminal.modes_before and not terminal.screen.alternate
+
+
 def test_an_attach_whose_link_is_cut_gives_the_terminal_back(cooee, joined):
     joined.sh(r"printf '\033[?1049h\033[?1000hready'; cat", name="far")
     (terminal := cooee.terminal("attach", "box/far")).shows("ready")

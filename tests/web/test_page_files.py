@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from cooee.view import cards
 from cooee.web import joining
 from cooee.web.server import PAGE
 from tests.support.phone import Phone, request
@@ -25,6 +26,11 @@ def test_the_document_has_every_style_and_module_and_each_line_maps_to_its_own()
         for line, served in zip(lines, script[section["offset"]["line"] :], strict=False):
             assert served == line.removeprefix("export ") or re.match(r"import |} from ", line)
     assert unused == {"sw.js", "net/records.js"}
+
+
+def test_the_page_and_the_view_have_the_same_words_for_a_tag():
+    table = re.search(r"const TAGS = \{(.*?)\}", FILES["inbox/detail.js"].decode(), re.DOTALL)[1]
+    assert dict(re.findall(r'(\w+): "(.*?)"', table)) == cards._TAGS
 
 
 @pytest.mark.parametrize(
