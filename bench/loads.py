@@ -82,10 +82,16 @@ def _history(rig):
     return session
 
 
+@contextlib.contextmanager
 def _index(rig):
     """As after an upgrade. It goes on in the background, and would add to every other load."""
-    while rig.client.call("session/search", words="nowhere")["indexing"]:
-        pass
+
+    def load():
+        while rig.client.call("session/search", words="nowhere")["indexing"]:
+            pass
+
+    Path(f"{rig.paths.store}.search").unlink(missing_ok=True)
+    yield load
 
 
 def _exchange(path, data, until):
@@ -223,7 +229,7 @@ def loads(rig):
     yield from _log_peaks(rig, talked)
     with contextlib.ExitStack() as stack:
         row = Bystanders(rig, stack).row
-        indexed = row("Once: 1,000 such turns are indexed", just(partial(_index, rig)), 1)
+        indexed = row("Once: 1,000 such turns are indexed", partial(_index, rig), 5)
         yield row(
             "Another session's slowest ask: with no load", just(lambda: time.sleep(0.3)), aim=None
         )

@@ -15,6 +15,7 @@ from tests.real.pi import Pi, shell
 from tests.support.model import bash
 
 CALLS, ROUNDS, PROMPT = 100, 7, "make the calls"
+PI_ROUNDS = 25  # its turns differ by a fifth, which is twice what the aim allows
 
 
 def _turn(kind, host):
@@ -36,7 +37,7 @@ def _turn(kind, host):
 
 
 def pi_calls(_rig):
-    ours, bare = interleaved(ROUNDS, lambda: _turn(Pi, "cooee"), lambda: _turn(Pi, "bare"))
+    ours, bare = interleaved(PI_ROUNDS, lambda: _turn(Pi, "cooee"), lambda: _turn(Pi, "bare"))
     yield Row("A pi turn of 100 quick shell calls", ours, "bare pi", bare, "s", 1.1)
 
 

@@ -3,8 +3,11 @@
 import asyncio
 import contextlib
 import os
+import sys
 import time
 from functools import partial
+
+import psutil
 
 from bench.agent_home import agent_home
 from bench.report import Row, interleaved
@@ -21,6 +24,8 @@ ANSWER = "The answer that was last on its screen."
 # Codex draws its box before it has a server, and names its model once it can take a prompt.
 READY = {"codex": "mock"}
 _HOSTS = "cooee", "bare"
+# pip's script for a command imports `re`.
+_EXEC = "import os, re, sys; os.execvp(sys.argv[1], sys.argv[1:])"
 _SHELL = 'echo ready; read _; exec "$@"'
 
 
@@ -71,6 +76,26 @@ def _start(home, agent, host, mark=None):
     return took * 1000
 
 
+def _least(home, agent):
+    """What no command in Python could beat: one that only starts the agent as cooee does."""
+    command = [agent.name, *agent.arguments]
+    _, hosting = _until_shown(home, [home.program, *command], agent.prompt_mark)
+    [session] = home.client.sessions()  # whose plugins and mailbox the others use
+    process = psutil.Process(session["pid"])
+    added = [f"{k}={v}" for k, v in process.environ().items() if home.env.get(k) != v]
+    least = ["env", *added, sys.executable, "-c", _EXEC, *process.cmdline()]
+
+    def start(command):
+        took, terminal = _until_shown(home, command, agent.prompt_mark)
+        _end(terminal)
+        return took * 1000
+
+    ours, bare = interleaved(3 * ROUNDS, partial(start, least), partial(start, command))
+    hosting.close()
+    what = "A Python that does nothing but start it with cooee's plugins"
+    return Row(what, ours, f"`{agent.name}`", bare, "ms", None)
+
+
 def _wake(home, session):
     home.until(lambda: not home.client.session(session)["pid"])
     took, terminal = _until_shown(home, [home.program, "attach", session], ANSWER)
@@ -87,6 +112,8 @@ def starts(_rig):
             interleaved(1, *measures)  # an agent's first start fills its caches
             ours, bare = interleaved(ROUNDS, *measures)
             yield Row(f"`cooee {name}` to its prompt", ours, f"`{name}`", bare, "ms", 1.15)
+            if name == "claude":
+                yield _least(home, agent)
             if name in READY:
                 ours, bare = interleaved(
                     ROUNDS, *(partial(it, agent.prompt_mark) for it in measures)
