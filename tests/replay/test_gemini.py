@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from cooee import CooeeError
-from cooee.agents.gemini import adapter
+from cooee.agents.gemini import adapter, requests
 from cooee.core.signals import Quiet, Typed
 
 KEY = '"op": "key"'
@@ -44,6 +44,21 @@ def test_a_dialog_that_has_had_no_key_is_not_taken_for_answered_while_it_is_bein
     for _ in range(5):
         look(played, "screen", after=0.2)
     assert [ask["state"] for ask in played.asks] == ["delivering"]
+
+
+def test_nor_is_one_that_is_drawn_again_between_the_keys_of_an_answer(replay, monkeypatch):
+    keys = requests.keys
+    monkeypatch.setattr(requests, "keys", lambda *given: 2 * keys(*given))  # as for two questions
+    played = with_a_key_ordered(replay("gemini/permission"))
+    played.carry_out("key")
+    for _ in range(5):
+        look(played, "screen", after=0.2)
+    assert [ask["state"] for ask in played.asks] == ["delivering"]
+    look(played, after=0.2)
+    played.carry_out("key")
+    for _ in "ab":
+        look(played, "screen")
+    assert [(it["state"], it["answered_by"]) for it in played.asks] == [("answered", "api")]
 
 
 def test_dialogs_that_no_daemon_has_put_in_order_are_left_to_the_terminal(replay):

@@ -38,8 +38,9 @@ _AFTER_TYPING = 1.0  # for the person's own key to take effect
 _PATIENCE = "patience"  # a timer, while an answer makes no progress
 _PATIENCE_SECONDS = 10.0
 _DRAWN_WITHIN = 3.0
-# On a busy machine the box before it can pass for a dialog that has yet to be drawn.
-_MISSES_WITH_NO_KEY = 50
+# On a busy machine the box before it can pass for a dialog that has yet to be drawn, and one with
+# several questions can stay half drawn between two.
+_MISSES_UNANSWERED = 50
 _REMEMBERED = 8
 _NOT_SHOWN = "Gemini CLI's dialog does not take that choice now; pick another, or attach"
 _BEGUN = "someone has begun to answer this at its terminal; attach to finish it"
@@ -196,8 +197,8 @@ class Dialogs:
         elif result.refused == "screen":
             is_overdue = dialog.touched and ledger.now - dialog.shown_at > _DRAWN_WITHIN
             dialog.misses += dialog.seen or is_overdue
-        may_be_gone = dialog.touched or dialog.keys or interrupted or not dialog.ask
-        if dialog.misses > (1 if may_be_gone else _MISSES_WITH_NO_KEY):
+        may_be_gone = dialog.touched or dialog.answered or interrupted or not dialog.ask
+        if dialog.misses > (1 if may_be_gone else _MISSES_UNANSWERED):
             self._close(dialog, withdrawn=interrupted)
         elif result.refused or dialog.touched or dialog.keys:
             dialog.looks = 0 if dialog.misses else min(dialog.looks + 1, 20)
