@@ -70,6 +70,10 @@ class Terminal:
         while data:
             data = data[os.write(self._master, data) :]
 
+    def holds_input(self):
+        """For a program that reads none yet. A PTY takes a while to pass on what was typed."""
+        assert select.select([self._slave], [], [], WAIT)[0]
+
     def resize(self, columns, rows):
         with self._changed:
             self.screen.resize(columns, rows)

@@ -165,6 +165,7 @@ def test_the_terminal_is_given_back_if_it_ends_before_it_has_loaded(
     terminal.shows("? keys")
     terminal.type(keys)
     if outcome is not None:
+        terminal.holds_input()
         load(outcome)
     assert terminal.exit_status() == status and is_given_back(terminal)
     assert ("no Textual" in terminal.text()) == (outcome == "fail")
