@@ -41,6 +41,7 @@ def test_it_stays_awake_only_if_its_own_wait_is_the_only_one(played, retries):
 
 def test_if_claude_goes_on_first_ours_is_dropped(played):
     meet_limit(played)
+    played.wait(3)
     with played.live.change():
         failures.retry(played.live.ledger)
     hook(played, "UserPromptSubmit", prompt=OWN_WORDS, prompt_id="next")
@@ -61,3 +62,29 @@ def test_the_menu_is_left_to_a_person_who_is_there_and_only_ever_gets_escape(pla
     assert (closing.keys, closing.pastes, played.orders) == ("\x1b", [], [])
     played.signal(Status("state=error"))
     assert played.carry_out("prompt").pastes == [CONTINUE + " "]
+
+
+@pytest.mark.parametrize("opens", [True, False])
+def test_a_prompt_is_not_typed_while_the_menu_may_be_about_to_open(played, opens):
+    meet_limit(played)
+    played.send("Try this instead")
+    played.wait(1)
+    assert played.orders == []
+    if opens:
+        played.signal(Status("state=blocked"))
+        played.carry_out("close_menu")
+        played.signal(Status("state=error"))
+    else:
+        played.wait(2)
+    assert played.carry_out("prompt").pastes == ["Try this instead "]
+
+
+@pytest.mark.parametrize("refused", ["screen", "unread", None])
+def test_escape_is_tried_again_for_a_menu_that_was_not_ready_but_not_for_ever(played, refused):
+    meet_limit(played)
+    played.signal(Status("state=blocked"))
+    for _ in range(10):
+        assert "Stop and wait" in played.carry_out("close_menu", refused).guard.screen
+        assert played.orders == []
+        played.wait(1.5)
+    assert played.orders == []

@@ -213,7 +213,7 @@ class Claude(Adapter[Memory]):
         self._failures.advance(self._in_dialog())
         self._advance_screen_ask()
         self._advance_notices()
-        self._keyboard.advance()
+        self._keyboard.advance(self._failures.menu_may_open)
 
     def _may_end_on_question(self) -> bool:
         """Claude would queue a notice now, and run it even after an [irreversible] question."""

@@ -27,6 +27,9 @@ _KINDS: dict[object, FailureKind] = {
 # Its record is written up to 0.2 s after the hook.
 _RECORD_WAIT, _LOOKS = 0.25, 12
 _AFTER_KEY = "wait_ended"  # a timer
+# Timers. The menu opens a moment after the hook, and is reported before it is drawn or takes keys.
+_MENU_DUE, _ESCAPE_AGAIN = "menu_due", "menu_escape"
+_MENU_WITHIN, _BETWEEN_ESCAPES, _ESCAPES = 3.0, 1.5, 10
 _ENDED_WAIT = b'"subtype":"informational","content":"Automatic continue cancelled'
 _OWN_WORDS = "Your claude.ai usage limit has reset."
 # Esc is the only key that is ever pressed there, since another option costs money.
@@ -50,12 +53,18 @@ class Memory(Struct):
     prompt_id: str | None = None  # of the turn that failed
     waits: bool = False  # Claude may be waiting for the reset
     menu: bool = False  # or have its menu open
+    escapes: int = 0  # that were meant for it
     typed: bool = False  # since the last look at whether the person has ended that wait
 
 
 class Failures:
     def __init__(self, ledger: Ledger, memory: Memory, process: ProcessState) -> None:
         self._ledger, self._memory, self._process = ledger, memory, process
+
+    @property
+    def menu_may_open(self) -> bool:
+        """It would swallow a prompt, and take the Enter as a choice."""
+        return self._memory.menu and self._ledger.has_timer(_MENU_DUE)
 
     def is_own_continuation(self, prompt: str) -> bool:
         return self._memory.waits and prompt.startswith(_OWN_WORDS)
@@ -68,14 +77,16 @@ class Failures:
 
     def on_turn_start(self) -> None:
         self._memory.waits = self._memory.menu = False
-        self._ledger.cancel_timer(failures.EXPLAINING)
+        for name in (failures.EXPLAINING, _MENU_DUE, _ESCAPE_AGAIN):
+            self._ledger.cancel_timer(name)
 
     def on_stop_failure(self, hook: Hook) -> None:
         error = hook.error if isinstance(hook.error, str) else None
         failures.explain(self._ledger, _KINDS.get(error, "other"))
         if error in ("rate_limit", "invalid_request"):  # each of which has two meanings
             self._memory.looks, self._memory.prompt_id = _LOOKS, hook.prompt_id
-            self._memory.menu = error == "rate_limit"
+            self._memory.menu, self._memory.escapes = error == "rate_limit", 0
+            self._ledger.set_timer(_MENU_DUE, _MENU_WITHIN)
             self._look()
 
     def _look(self) -> None:
@@ -129,20 +140,30 @@ class Failures:
     def on_result(self, kind: str, result: Result) -> None:
         if result.refused not in ("stale", "typing"):
             if kind == CLOSE_MENU:
-                self._memory.menu = False
+                self._memory.escapes += 1
+                self._memory.menu &= self._memory.escapes < _ESCAPES
+                self._ledger.set_timer(_ESCAPE_AGAIN, _BETWEEN_ESCAPES)
             else:
                 self._memory.waits = self._process.limited = False
 
     def advance(self, in_dialog: bool) -> None:
         ledger, memory, facts = self._ledger, self._memory, self._ledger.facts
+        if in_dialog:
+            ledger.cancel_timer(_MENU_DUE)
+        elif memory.escapes:
+            memory.menu = False
         if ledger.ordered(CLOSE_MENU) or ledger.ordered(END_WAIT) or facts.obstacle == "typing":
             return
         if memory.menu and in_dialog:
-            if not facts.attached or ledger.due_prompts:  # else the person is there to choose
+            is_left_to_person = facts.attached and not ledger.due_prompts
+            if not (is_left_to_person or ledger.has_timer(_ESCAPE_AGAIN)):
                 self._escape(CLOSE_MENU, _MENU)
         elif memory.waits and not (facts.failure or ledger.due_prompts or ledger.in_turn):
             self._escape(END_WAIT, _WAITING)  # the person has called ours off
 
     def _escape(self, purpose: str, screen: str) -> None:
+        """One that the menu has not read is taken back, or it would act together with the next."""
         guard = self._ledger.guard(still=True, screen=screen)
-        self._ledger.order(purpose, Order(guard=guard, keys="\x1b"))
+        self._ledger.order(
+            purpose, Order(guard=guard, keys="\x1b", must_read=purpose == CLOSE_MENU)
+        )

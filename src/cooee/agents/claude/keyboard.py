@@ -45,9 +45,9 @@ class Keyboard:
             if prompts.is_command(prompt):
                 self.ledger.mark(prompt, "submitted")
 
-    def advance(self) -> None:
+    def advance(self, menu_may_open: bool) -> None:
         self._advance_interrupt()
-        self._advance_prompts()
+        self._advance_prompts(menu_may_open)
 
     def _advance_interrupt(self) -> None:
         ledger, memory = self.ledger, self.memory
@@ -65,7 +65,7 @@ class Keyboard:
         is_next = any(it.images and it.state == "queued" for it in self.ledger.due_prompts[:1])
         return delivery.MID_TURN if is_busy and is_next else None
 
-    def _advance_prompts(self) -> None:
+    def _advance_prompts(self, menu_may_open: bool) -> None:
         ledger, memory = self.ledger, self.memory
         sent = delivery.unconfirmed(ledger)
         if sent and memory.started and prompts.is_command(sent):  # it was Claude's own argument
@@ -85,6 +85,6 @@ class Keyboard:
             ledger,
             hold,
             pastes=prompts.pastes,
-            not_yet=dialog_may_open or box_may_fill,
+            not_yet=menu_may_open or dialog_may_open or box_may_fill,
             patience=lambda sent: delivery.CONFIRM_WAIT + len(sent.text) / _CHARACTERS_A_SECOND,
         )
