@@ -12,6 +12,7 @@ from cooee.agents.claude import mod
 from cooee.system import job_files
 from tests.real.claude import Claude
 from tests.real.pi import Pi, shell
+from tests.support import releases
 from tests.support.model import bash
 
 CALLS, ROUNDS, PROMPT = 100, 7, "make the calls"
@@ -28,6 +29,9 @@ def _turn(kind, host):
             home.env[mod.SWITCH] = "1"
         if host == "bare":
             home.terminal(*arguments, program=agent.name)
+        elif host == "first release":
+            install = releases.Install(home, releases.from_git(releases.FIRST))
+            home.terminal(agent.name, *arguments, program=install.program)
         else:
             home.terminal(agent.name, *arguments)
         model.wait(lambda: True)
@@ -37,8 +41,10 @@ def _turn(kind, host):
 
 
 def pi_calls(_rig):
-    ours, bare = interleaved(PI_ROUNDS, lambda: _turn(Pi, "cooee"), lambda: _turn(Pi, "bare"))
+    turns = (lambda host=host: _turn(Pi, host) for host in ("cooee", "first release", "bare"))
+    ours, first, bare = interleaved(PI_ROUNDS, *turns)
     yield Row("A pi turn of 100 quick shell calls", ours, "bare pi", bare, "s", 1.1)
+    yield Row("The same, under cooee 0.1.0", first, "bare pi", bare, "s", None)
 
 
 def claude_calls(_rig):
