@@ -6,6 +6,7 @@ import inspect
 import sys
 
 import pytest
+from textual._context import visible_screen_stack
 
 from cooee.view import look
 from cooee.view.app import AgentView
@@ -33,6 +34,8 @@ class Driver:
 
     @property
     def lines(self):
+        """As Textual draws. Without the stack, what is under a dialog would at times be blank."""
+        visible_screen_stack.set(self.app._background_screens)
         return [strip.text for strip in self.app.screen._compositor.render_strips()]
 
     @property
