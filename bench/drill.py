@@ -34,6 +34,7 @@ class Drill:
     def __init__(self, rig, agents, seed, relays):
         self.rig, self.seed, self.folder = rig, seed, Path(rig.folder)
         self.answers, self.prompts = [], []  # that the daemon acknowledged
+        self.failed = set()  # asks about a turn
         self.killing, self.running = threading.Event(), True
         self.sessions = [
             rig.client.start(
@@ -68,16 +69,24 @@ class Drill:
     def call(self, method, **params):
         return self.rig.call_through_kills(method, **params)
 
+    def _is_scripted(self, ask):
+        """Codex's are left to its own part, and a killed agent's turn may rightly have failed."""
+        if ask["kind"] == "failure" and ask["session"] not in self.steady:
+            self.failed.add(ask["id"])
+            return False
+        return ask["source"] != "app-server"
+
     def answer(self, who):
         dice = random.Random(f"{self.seed} {who}")
         for number in count():
             if not self.running:
                 return
-            listed = (each for each in self.call("ask/list") if each["source"] != "app-server")
+            listed = filter(self._is_scripted, self.call("ask/list"))
             if not (asks := [it for it in listed if it["state"] == "open" and it["options"]]):
                 time.sleep(0.02)
                 continue
             ask, choice = dice.choice(asks[:3]), dice.randint(1, 3)  # few, so that clients race
+            assert len(ask["options"]) == 3, ask
             params = {"ask": ask["id"], "choices": [choice], "request_id": f"{who} {number}"}
             try:
                 for _ in range(dice.randint(1, 2)):
@@ -205,6 +214,7 @@ def drill(kills=200, agents=20, seed=1, relays=True):
             faults.append(f"it did not come to rest: {error}")
         faults += it.faults()
         done = {"answers": len(it.answers), "prompts": len(it.prompts), "jobs": it.jobs}
+        done["failed turns"] = len(it.failed)
         done |= sum((each.done for each in it.tormented), Counter())
     of_queue, queued = drill_queue.drill(starts=min(max(6, kills // 4), 200), seed=seed)
     return faults + of_queue, done | queued
