@@ -77,7 +77,7 @@ def _start(home, agent, host, mark=None):
 
 
 def _least(home, agent):
-    """What no command in Python could beat: one that only starts the agent as cooee does."""
+    """A command in Python that only starts the agent as cooee does."""
     command = [agent.name, *agent.arguments]
     _, hosting = _until_shown(home, [home.program, *command], agent.prompt_mark)
     [session] = home.client.sessions()  # whose plugins and mailbox the others use

@@ -21,7 +21,7 @@ _REFRESH = "-q", "--ignore-submodules", "--unmerged", "--refresh", "--force-writ
 async def temporary_copy(git: Git, own: str, scratch: str, keep: bool) -> AsyncIterator[Git]:
     """A git that uses it. `own` is git's folder for the checkout.
 
-    git reads every file that is as new as the index, which in a new worktree is thousands, until a
+    git reads every file that is as new as the index, which in a new worktree can be all, until a
     later command writes the index again. With `keep`, a copy is refreshed once and used again for
     as long as the checkout's index stays the same."""
     index, copy = os.path.join(own, "index"), os.path.join(scratch, f"index-{secrets.token_hex(6)}")

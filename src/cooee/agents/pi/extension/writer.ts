@@ -25,7 +25,7 @@ const state = processWide("writer", () => {
       if (name !== last.name) last = { name, file: resolved(name) };
       const { file } = last;
       // Once it has missed the other's entries, it must never write, even after the other has left.
-      if (path.dirname(file) === SCRATCH || heldBy(file) !== undefined) it.barred.add(manager);
+      if (isResolvedScratch(file) || heldBy(file) !== undefined) it.barred.add(manager);
       return true;
     });
     prototype._persist = function (this: SessionManager, entry) {
@@ -36,8 +36,12 @@ const state = processWide("writer", () => {
   return it;
 });
 
+function isResolvedScratch(file: string): boolean {
+  return path.dirname(file) === SCRATCH;
+}
+
 export function isScratch(file: string | undefined): boolean {
-  return file !== undefined && path.dirname(resolved(file)) === SCRATCH;
+  return file !== undefined && isResolvedScratch(resolved(file));
 }
 
 export function inUse(pid: number): string {
