@@ -69,19 +69,19 @@ class Drill:
     def call(self, method, **params):
         return self.rig.call_through_kills(method, **params)
 
-    def _is_scripted(self, ask):
-        """Codex's are left to its own part, and a killed agent's turn may rightly have failed."""
-        if ask["kind"] == "failure" and ask["session"] not in self.steady:
-            self.failed.add(ask["id"])
-            return False
-        return ask["source"] != "app-server"
+    def _is_of_failed_turn(self, ask):
+        """The turn of an agent that keeps being killed may rightly have failed."""
+        return ask["kind"] == "failure" and ask["session"] not in self.steady
 
     def answer(self, who):
         dice = random.Random(f"{self.seed} {who}")
         for number in count():
             if not self.running:
                 return
-            listed = filter(self._is_scripted, self.call("ask/list"))
+            # Codex's are left to its own part.
+            listed = [it for it in self.call("ask/list") if it["source"] != "app-server"]
+            self.failed.update(it["id"] for it in listed if self._is_of_failed_turn(it))
+            listed = [it for it in listed if it["id"] not in self.failed]
             if not (asks := [it for it in listed if it["state"] == "open" and it["options"]]):
                 time.sleep(0.02)
                 continue
