@@ -1,6 +1,8 @@
 """What the first release left running, asleep or stored works under today's code."""
 
 import json
+import os
+import signal
 import sys
 
 from cooee import __version__
@@ -23,6 +25,14 @@ for place in sys.argv[1:]:
     kind = getattr(importlib.import_module("cooee." + module), name)
     found += names(inspect.type_info(kind), label)
 print(json.dumps(found))
+"""
+# An attach that found the session falling asleep, a moment that is too short to aim at.
+AS_IF_ASLEEP = """
+import sys
+from cooee.client import attach
+from cooee.system.paths import Paths
+paths = Paths()
+attach.attach(paths, attach.find(paths, sys.argv[1], False) | {"kept": "kept screen"})
 """
 # Each stored record: its module and name in the first release, and today where that differs.
 STORED = {
@@ -84,3 +94,22 @@ def test_an_old_holder_starts_todays_daemon_and_a_sleeper_and_a_job_go_on(cooee)
     end_job()
     cooee.client.wait(asker, "unknown", jobs=True)
     assert [(each["id"], each["exit_code"]) for each in cooee.json("job", "ls")] == [(job, 7)]
+
+
+def test_keys_typed_at_the_kept_screen_miss_an_old_holder_that_has_stayed_awake(cooee):
+    install = releases.Install(cooee, releases.from_git(releases.FIRST))
+    session = install("run", "--", "sh", "-c", "echo awake; read line; echo got $line.")
+    install.upgrade()
+    cooee.shows(session, "awake")
+    holder = cooee.client.session(session)["holder_pid"]
+    os.kill(holder, signal.SIGSTOP)
+    terminal = cooee.terminal("-c", AS_IF_ASLEEP, session, program=sys.executable)
+    terminal.shows("kept screen")
+    terminal.type("early")
+    terminal.holds_input()
+    os.kill(holder, signal.SIGCONT)
+    terminal.shows_once_awake("awake")
+    terminal.type("late\r")
+    terminal.shows("got late.")
+    assert terminal.exit_status() == 0
+    assert "kept screen" not in terminal.text() and terminal.modes() == terminal.modes_before
